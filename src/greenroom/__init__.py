@@ -1,0 +1,1 @@
+"""Language-model characters with a plot, a mind, a memory, relationships and actions."""

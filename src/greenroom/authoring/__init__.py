@@ -1,0 +1,1 @@
+"""Tools that find an author's mistakes before a player does."""

@@ -1,0 +1,72 @@
+"""Errors whose message is written for the user: it names the cause and, where there is one, the fix."""
+
+from os import PathLike
+
+
+class GreenroomError(Exception):
+    """The base of every error that Greenroom raises on purpose. `code` is stable; the wording is not."""
+
+    code = "error"
+
+
+class InputError(GreenroomError):
+    """A file, setting or argument cannot be used as it is."""
+
+    code = "invalid"
+
+    def __init__(self, cause: str, file: str | PathLike[str] | None = None, line: int | None = None) -> None:
+        self.cause, self.file, self.line = cause, file, line
+        place = f"{file}:{line}" if file and line else file
+        super().__init__(f"{place}: {cause}" if place else cause)
+
+
+class NotFoundError(GreenroomError):
+    """No such character, message or conversation."""
+
+    code = "not_found"
+
+
+class ConflictError(GreenroomError):
+    """The request contradicts what the conversation holds now."""
+
+    code = "conflict"
+
+
+class StorageError(GreenroomError):
+    """The database cannot be opened or written."""
+
+    code = "storage"
+
+
+class ModelError(GreenroomError):
+    """A model could not be reached or gave nothing usable."""
+
+    code = "model_failed"
+
+
+class ModelTimeoutError(ModelError):
+    """A model call passed its deadline."""
+
+    code = "model_timeout"
+
+
+class ContextOverflowError(ModelError):
+    """The prompt does not fit the model's context."""
+
+    code = "context_overflow"
+
+
+class BusyError(ModelError):
+    """The provider's queue is full."""
+
+    code = "busy"
+
+
+class BudgetError(ModelError):
+    """A cap on calls or tokens is spent. It frees up in `retry_after` seconds."""
+
+    code = "budget_spent"
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

@@ -1,0 +1,1 @@
+"""Ways to reach a character. They translate, and hold no rules."""

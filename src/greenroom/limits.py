@@ -1,0 +1,13 @@
+"""Bounds on input, set well above what users bring. Past one, Greenroom refuses and says so."""
+
+MESSAGE_CHARACTERS = 100_000
+ID_CHARACTERS = 200
+FILE_BYTES = 200 * 1024 * 1024
+UNPACKED_CARD_BYTES = 32 * 1024 * 1024
+# Counted with YAML aliases expanded.
+DOCUMENT_VALUES = 2_000_000
+DOCUMENT_DEPTH = 200
+TREE_NODES = 20_000
+TREE_DEPTH = 64
+MACRO_DEPTH = 8
+MACRO_GROWTH_CHARACTERS = 1_000_000

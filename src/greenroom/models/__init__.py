@@ -1,0 +1,1 @@
+"""Providers, the dispatcher, judges and the built-in models."""

@@ -1,0 +1,100 @@
+"""What Greenroom asks of a model. Providers, the built-in models and test doubles all fit these."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeAlias, runtime_checkable
+
+from greenroom.tracing import Trace
+from greenroom.types import Answer, JsonObject, Line, Question, Rating, Role
+
+OnText: TypeAlias = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class PromptMessage:
+    role: Literal["system", "user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """One call. What is left as None comes from the role's settings.
+
+    `stable` counts the leading messages that the next call will repeat: a provider's cache marker goes there.
+    """
+
+    role: Role
+    messages: tuple[PromptMessage, ...]
+    stable: int = 0
+    schema: JsonObject | None = None
+    max_tokens: int | None = None
+    stop: tuple[str, ...] = ()
+    temperature: float | None = None
+    think: bool | None = None
+    top_logprobs: int = 0
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`first_token` maps the likeliest first tokens to their log-probabilities, where those were given."""
+
+    text: str
+    finish: Literal["stop", "length", "refused"] = "stop"
+    reasoning: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    first_token: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """On whose behalf a call is made: it picks the character's models, the budgets and the place in the queue."""
+
+    character: str | None = None
+    world: str | None = None
+    circle: str | None = None
+    player: str | None = None
+    background: bool = False
+    trace: Trace = field(default_factory=Trace)
+
+
+@dataclass(frozen=True)
+class Room:
+    """A model's context in tokens, and how many of them are kept for its output."""
+
+    context: int
+    output: int
+
+
+@runtime_checkable
+class ChatModel(Protocol):
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Completion:
+        """Streams the text to `on_text`, if given, and returns all of it. Raises ModelError."""
+
+    async def context_size(self) -> int: ...
+
+
+@runtime_checkable
+class Judge(Protocol):
+    @property
+    def lookahead(self) -> int:
+        """How many questions are worth asking at once. 1 means only what the walk reaches."""
+
+    async def answer(self, transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
+        """One answer for each question, in order. Raises ModelError."""
+
+
+@runtime_checkable
+class Rater(Protocol):
+    async def rate(self, text: str) -> Rating:
+        """How the message treats whoever it is said to. Raises ModelError; a failure is never NEUTRAL."""
+
+
+class Progress(Protocol):
+    """Where slow preparation, such as a download, is reported. It may be called from any thread."""
+
+    def update(self, task: str, done: int, total: int | None) -> None:
+        """`done` of `total` bytes or steps; the task has ended when they are equal."""
+
+    def notice(self, text: str) -> None: ...

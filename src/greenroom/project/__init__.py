@@ -1,0 +1,1 @@
+"""Settings, and the reading of files that users save."""

@@ -1,0 +1,65 @@
+"""Finds a project's folder and reads what applies to all of it."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
+
+import platformdirs
+from dotenv import dotenv_values
+
+from greenroom.errors import InputError
+from greenroom.project.files import read_text
+from greenroom.project.prompts import Prompts
+from greenroom.project.settings import Settings
+from greenroom.project.settings.loading import load_settings
+from greenroom.types import JsonObject
+
+SETTINGS_FILE = "greenroom.toml"
+EXAMPLE = Path(__file__).with_name("example")
+
+
+@dataclass(frozen=True)
+class Project:
+    """`data` is the folder that Greenroom writes to. `environment` is the process's, over `.env`."""
+
+    root: Path
+    data: Path
+    settings: Settings
+    prompts: Prompts
+    environment: Mapping[str, str] = field(repr=False)
+
+
+def load_project(folder: str | os.PathLike[str] | None = None, overrides: JsonObject | None = None) -> Project:
+    """With no folder: the current one, or the example project if there is no `greenroom.toml` here."""
+    named = Path(folder or ".").expanduser().resolve()
+    if named.name == SETTINGS_FILE and named.is_file():
+        named = named.parent
+    environment = {**_read_dotenv(named / ".env"), **os.environ}
+    if (named / SETTINGS_FILE).exists():
+        root, data = named, named / ".greenroom"
+    elif folder is None:
+        root, data = EXAMPLE, data_folder(environment) / "example"
+    else:
+        cause = f"there is no {SETTINGS_FILE} here" if named.is_dir() else "no such folder"
+        raise InputError(f'{cause}. Check the path, or make a project with: greenroom init "{folder}"', folder)
+    settings = load_settings(root / SETTINGS_FILE, environment, overrides or {})
+    wording = {
+        "sentiment": settings.sentiment.prompt,
+        "sentiment_analysis": settings.sentiment.analysis_prompt,
+    }
+    prompts = Prompts(root / "prompts", {name: text for name, text in wording.items() if text is not None})
+    return Project(root, data, settings, prompts, environment)
+
+
+def data_folder(environment: Mapping[str, str]) -> Path:
+    """The user's own data folder, for what belongs to no project."""
+    return Path(environment.get("GREENROOM_DATA") or platformdirs.user_data_path("greenroom", appauthor=False))
+
+
+def _read_dotenv(file: Path) -> dict[str, str]:
+    if not file.is_file():
+        return {}
+    values = dotenv_values(stream=StringIO(read_text(file)), interpolate=False)
+    return {name: value for name, value in values.items() if value is not None}

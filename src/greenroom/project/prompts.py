@@ -1,0 +1,42 @@
+"""Prompt wording: the files in `default_prompts/`, each replaced by the project's `prompts/` file of that name."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from greenroom.errors import InputError
+from greenroom.project.files import read_text
+from greenroom.project.wording import did_you_mean
+
+DEFAULTS = Path(__file__).with_name("default_prompts")
+# One pair of braces is a slot; two are a card macro, and a JSON example has quotes inside its braces.
+_SLOT = re.compile(r"(?<!\{)\{([a-z_]+)\}(?!\})")
+
+
+class Prompts:
+    def __init__(self, folder: Path | None = None, settings: Mapping[str, str] | None = None) -> None:
+        """`settings` holds wording given in `greenroom.toml`, by prompt name; it wins over the files."""
+        self._templates = {path.stem: read_text(path).strip() for path in DEFAULTS.glob("*.md")}
+        self._slots = {name: set(_SLOT.findall(text)) for name, text in self._templates.items()}
+        for path in sorted(folder.iterdir()) if folder and folder.is_dir() else ():
+            if path.suffix.lower() in (".md", ".txt") and not path.name.startswith("."):
+                self._replace(path.stem.lower(), read_text(path), path)
+        for name, text in (settings or {}).items():
+            self._replace(name, text, "greenroom.toml")
+
+    def render(self, name: str, /, **slots: object) -> str:
+        """Fills the slots in one pass, so text that goes into a slot is never read as a template."""
+        return _SLOT.sub(lambda slot: str(slots[slot[1]]), self._templates[name])
+
+    def _replace(self, name: str, text: str, file: Path | str) -> None:
+        if name not in self._templates:
+            known = ", ".join(sorted(self._templates))
+            raise InputError(
+                f"no prompt is named '{name}'.{did_you_mean(name, self._templates)} The prompts are: {known}.",
+                file,
+            )
+        for slot in _SLOT.findall(text):
+            if slot not in self._slots[name]:
+                known = ", ".join(f"{{{each}}}" for each in sorted(self._slots[name])) or "none"
+                raise InputError(f"the '{name}' prompt has no slot {{{slot}}}. Its slots are: {known}.", file)
+        self._templates[name] = text.strip()

@@ -1,0 +1,64 @@
+"""The shape of `greenroom.toml`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from greenroom.project.settings.models import LimitSettings, ModelSettings, ProviderSettings
+from greenroom.project.settings.replies import ActionSettings, ReplySettings
+from greenroom.project.settings.scenario import ScenarioSettings
+from greenroom.project.settings.section import Section
+
+
+class SentimentSettings(Section):
+    enabled: bool = True
+    """Whether messages are rated and the model is told the result."""
+    default: float = Field(default=0.5, ge=0, le=1)
+    """Where a new relationship starts."""
+    step: float = Field(default=0.1, ge=0, le=1)
+    """How far one positive or negative message moves it."""
+    analysis_prompt: str | None = None
+    """Replaces the `sentiment_analysis` prompt, with which a chat model rates a message."""
+    prompt: str | None = None
+    """Replaces the `sentiment` prompt, which tells the character how it feels."""
+
+
+class CardSettings(ScenarioSettings):
+    """What a card may say about itself: never a path, provider or address."""
+
+    mind: Literal["direct"] = "direct"
+    """How the reply is made: `direct` is one call."""
+    actions: tuple[str, ...] = ("doEmote",)
+    """The actions that the character may perform. With none, it replies in plain text."""
+    fallback_line: str | None = None
+    """What the character says when no model gives a reply. Without one, the turn fails."""
+
+
+class CharacterSettings(CardSettings):
+    scenario: str | None = None
+    """The character's behavior tree, as a path from the project's folder."""
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    """Like `[models]`, for this character alone."""
+
+
+class PromptSettings(Section):
+    history_messages: int = Field(default=200, ge=2)
+    """The most messages of history in a prompt, however large the model's context."""
+
+
+class StorageSettings(Section):
+    url: str | None = None
+    """A database URL. The default is SQLite in the project's `.greenroom/` folder."""
+
+
+class Settings(Section):
+    providers: dict[str, ProviderSettings] = Field(default_factory=dict)
+    models: ModelSettings = Field(default_factory=ModelSettings)
+    limits: LimitSettings = Field(default_factory=LimitSettings)
+    scenario: ScenarioSettings = Field(default_factory=ScenarioSettings)
+    sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
+    prompt: PromptSettings = Field(default_factory=PromptSettings)
+    replies: ReplySettings = Field(default_factory=ReplySettings)
+    actions: dict[str, ActionSettings] = Field(default_factory=dict)
+    characters: dict[str, CharacterSettings] = Field(default_factory=dict)
+    storage: StorageSettings = Field(default_factory=StorageSettings)

@@ -1,0 +1,99 @@
+"""Reads settings from `greenroom.toml` and the environment, and words their mistakes."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from greenroom.errors import InputError
+from greenroom.project.files import read_text
+from greenroom.project.settings import Settings
+from greenroom.project.settings.section import UnknownSettingError
+from greenroom.types import Json, JsonObject
+
+_PREFIX = "GREENROOM_"
+
+
+def load_settings(file: Path, environment: Mapping[str, str], overrides: JsonObject) -> Settings:
+    """`overrides` win over `GREENROOM_TABLE__KEY` variables, which win over the file."""
+    text = read_text(file)
+    try:
+        from_file = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        cause = f"not valid TOML: {error}. Text needs quotes, and a Windows path needs 'single' ones."
+        raise InputError(cause, file, int(line[1]) if line else None) from None
+    try:
+        return Settings.model_validate(merge(merge(from_file, _from_environment(environment)), overrides))
+    except ValidationError as error:
+        location, cause = explain(error)
+        variable = _PREFIX + "__".join(location).upper()
+        if variable in environment:
+            raise InputError(cause, f"the variable {variable}") from None
+        raise InputError(cause, file, _line_of(location, text)) from None
+
+
+def explain(error: ValidationError) -> tuple[list[str], str]:
+    """The first mistake: the keys that lead to it, and a sentence about it."""
+    first = error.errors(include_url=False)[0]
+    location = [str(step) for step in first["loc"]]
+    raised = first.get("ctx", {}).get("error")
+    if isinstance(raised, UnknownSettingError):
+        location.append(raised.key)
+    if raised:
+        cause = str(raised)
+    elif first["type"] == "missing":
+        cause = "this is required."
+    elif first["type"] in ("model_type", "dict_type"):
+        cause = f"should be a table, not {first['input']!r}."
+    elif first["type"] in ("tuple_type", "list_type"):
+        cause = f"should be a list in [brackets], not {first['input']!r}."
+    else:
+        cause = f"{first['msg'].removeprefix('Input ')}, not {first['input']!r}."
+    return location, f"{'.'.join(location)}: {cause}" if location else cause
+
+
+def merge(below: JsonObject, above: JsonObject) -> JsonObject:
+    merged = dict(below)
+    for key, value in above.items():
+        both_tables = isinstance(value, dict) and isinstance(below.get(key), dict)
+        merged[key] = merge(below[key], value) if both_tables else value
+    return merged
+
+
+def _from_environment(environment: Mapping[str, str]) -> JsonObject:
+    settings: JsonObject = {}
+    for name, text in environment.items():
+        if not (name.startswith(_PREFIX) and "__" in name and text):
+            continue
+        value: Json
+        try:
+            value = json.loads(text) if text[0] in "[{" else text
+        except ValueError:
+            value = text
+        for key in reversed(name.removeprefix(_PREFIX).lower().split("__")):
+            value = {key: value}
+        settings = merge(settings, value)
+    return settings
+
+
+def _line_of(location: Sequence[str], text: str) -> int | None:
+    """The line that spells most of `location`. tomllib keeps no positions."""
+    table: list[str] = []
+    best, best_line = 0, None
+    for number, line in enumerate(text.split("\n"), 1):
+        found = re.match(r"\s*(?:\[+([^\]]+)\]|([^=#]+)=)", line)
+        if not found:
+            continue
+        keys = [key.strip(" \t\"'") for key in (found[1] or found[2]).split(".")]
+        if found[1]:
+            table = keys
+        else:
+            keys = table + keys
+        shared = min(len(keys), len(location))
+        if shared > best and keys[:shared] == list(location[:shared]):
+            best, best_line = shared, number
+    return best_line

@@ -1,0 +1,140 @@
+"""Runs transactions on threads. They are plain functions, so nothing can await a model inside one."""
+
+import asyncio
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import postgresql, sqlite
+
+from greenroom.errors import StorageError
+from greenroom.storage.migrations import upgrade
+from greenroom.storage.schema import key_counter
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_KEYS_AT_ONCE = 8
+_BUSY_SECONDS = 30
+_SERVER_CONNECTIONS = 8
+
+
+class Transaction:
+    def __init__(self, connection: sa.Connection) -> None:
+        self._connection = connection
+        self._keys: Iterator[int] = iter(())
+        self.on_postgresql = connection.dialect.name == "postgresql"
+
+    def execute(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
+        return self._connection.execute(statement, parameters)
+
+    def upsert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
+        """An insert that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
+        return postgresql.insert(table) if self.on_postgresql else sqlite.insert(table)
+
+    def new_key(self) -> int:
+        """Keys rise across all tables, so they also say what came first."""
+        if self.on_postgresql:
+            return int(self.execute(sa.select(sa.Sequence("keys").next_value())).scalar_one())
+        key = next(self._keys, None)
+        if key is None:
+            reserve = key_counter.update().values(last=key_counter.c.last + _KEYS_AT_ONCE)
+            last = self.execute(reserve.returning(key_counter.c.last)).scalar_one()
+            self._keys = iter(range(last - _KEYS_AT_ONCE + 1, last + 1))
+            key = next(self._keys)
+        return key
+
+
+class Database:
+    def __init__(self, engine: sa.Engine) -> None:
+        self.engine = engine
+        # SQLite takes one writer at a time; one thread queues them in order, with no busy waiting.
+        threads = 1 if engine.dialect.name == "sqlite" else _SERVER_CONNECTIONS
+        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="greenroom-database")
+
+    @classmethod
+    async def open(cls, url: str | None, folder: Path) -> "Database":
+        """Opens the database at `url`, or SQLite in `folder`, and brings its tables up to date."""
+        database = cls(_create_engine(url, folder))
+        try:
+            await database._on_thread(partial(database._transact, upgrade, writes=True))
+        except BaseException:
+            await database.close()
+            raise
+        return database
+
+    async def read(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._run(lambda transaction: work(transaction, *args, **kwargs), writes=False)
+
+    async def write(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Commits when `work` returns. Cancelling the caller does not stop a write that was asked for."""
+        return await asyncio.shield(self._run(lambda transaction: work(transaction, *args, **kwargs), writes=True))
+
+    async def close(self) -> None:
+        await asyncio.to_thread(self._threads.shutdown)
+        self.engine.dispose()
+
+    def _run(self, work: Callable[[Transaction], T], writes: bool) -> asyncio.Future[T]:
+        return self._on_thread(partial(self._transact, lambda connection: work(Transaction(connection)), writes))
+
+    def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    def _transact(self, work: Callable[[sa.Connection], T], writes: bool) -> T:
+        try:
+            with self.engine.begin() as connection:
+                if self.engine.dialect.name == "sqlite":
+                    # A reader that later writes gets no busy timeout, so writers lock from the start.
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                return work(connection)
+        except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
+            raise
+        except sa.exc.DBAPIError as error:
+            url = self.engine.url
+            place = url.database if self.engine.dialect.name == "sqlite" else url.render_as_string()
+            raise StorageError(
+                f"The database at {place} failed: {str(error.orig).strip()}. Check that it is a Greenroom "
+                "database, that it can be reached and written, and that the disk has room."
+            ) from error
+
+
+def _create_engine(url: str | None, folder: Path) -> sa.Engine:
+    to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
+    try:
+        address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(folder / "greenroom.db"))
+        if address.get_backend_name() in ("postgres", "postgresql"):
+            address = address.set(drivername="postgresql+psycopg")
+            return sa.create_engine(address, json_serializer=to_json, pool_size=_SERVER_CONNECTIONS)
+        if address.get_backend_name() != "sqlite" or not address.database:
+            raise ValueError(url)
+        Path(address.database).parent.mkdir(parents=True, exist_ok=True)
+    except (sa.exc.ArgumentError, ValueError):
+        raise StorageError("[storage] url should look like sqlite:///FILE or postgresql://HOST/NAME.") from None
+    except ImportError:
+        raise StorageError('PostgreSQL needs its driver. Run: pip install "psycopg[binary]"') from None
+    except OSError as error:
+        raise StorageError(f"The folder {error.filename} cannot be made: {error.strerror}.") from None
+    options = {"timeout": _BUSY_SECONDS, "isolation_level": None}
+    engine = sa.create_engine(address, json_serializer=to_json, connect_args=options)
+    sa.event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    give_up = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            # Switching to WAL ignores the busy timeout, which two processes opening a new file run into.
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                raise
+            time.sleep(0.02)

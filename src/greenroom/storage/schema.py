@@ -1,0 +1,56 @@
+"""What every table shares. Each feature declares its own tables on this metadata."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Float, ForeignKey, ForeignKeyConstraint, MetaData, String, Table
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.expression import FunctionElement
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# One row: the last key handed out. PostgreSQL uses a sequence in its place.
+key_counter = Table("key_counter", metadata, Column("last", BigInteger, nullable=False))
+
+# Rows belong to a world's key, not its name, so that the name can be pointed at a copy.
+worlds = Table(
+    "worlds",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", String, unique=True),
+)
+
+
+def world_key() -> Column[int]:
+    """The first half of a primary key. With it, a world is copied by changing this column alone."""
+    return Column("world", BigInteger, ForeignKey("worlds.key", ondelete="CASCADE"), primary_key=True)
+
+
+def own_key() -> Column[int]:
+    return Column("key", BigInteger, primary_key=True, autoincrement=False)
+
+
+def belongs_to(column: str, table: str) -> ForeignKeyConstraint:
+    return ForeignKeyConstraint(["world", column], [f"{table}.world", f"{table}.key"], ondelete="CASCADE")
+
+
+class Now(FunctionElement[float]):
+    """Seconds since 1970 by the database's clock, which every process that shares it agrees on."""
+
+    type = Float()
+    inherit_cache = True
+
+
+@compiles(Now, "sqlite")
+def _sqlite_now(element: Now, compiler: Any, **options: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Now, "postgresql")
+def _postgresql_now(element: Now, compiler: Any, **options: Any) -> str:
+    return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS double precision)"

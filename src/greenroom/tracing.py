@@ -1,0 +1,86 @@
+"""What a turn notes down as it goes, so that its reply can be explained."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from greenroom.types import Json, JsonObject, Role
+
+
+@dataclass
+class Call:
+    """One call to a model. `prompt` holds `{role, text}` messages, exactly as they were sent."""
+
+    role: Role
+    model: str
+    prompt: list[dict[str, str]]
+    output: str = ""
+    reasoning: str = ""
+    finish: str | None = None
+    error: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    start_ms: float = 0
+    ms: float = 0
+
+
+@dataclass
+class Step:
+    name: str
+    start_ms: float
+    ms: float = 0
+
+
+@dataclass
+class Trace:
+    """Steps and model calls in order. `details` holds each part's own account, under the part's name."""
+
+    steps: list[Step] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    details: dict[str, Json] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    began: float = field(default_factory=time.perf_counter)
+
+    def elapsed_ms(self) -> float:
+        return round((time.perf_counter() - self.began) * 1000, 1)
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        step = Step(name, self.elapsed_ms())
+        self.steps.append(step)
+        with self._timing(step):
+            yield
+
+    @contextmanager
+    def call(self, role: Role, model: str, prompt: list[dict[str, str]]) -> Iterator[Call]:
+        """Times a model call and notes its failure; the caller fills in what came back."""
+        call = Call(role, model, prompt, start_ms=self.elapsed_ms())
+        self.calls.append(call)
+        with self._timing(call):
+            try:
+                yield call
+            except BaseException as error:
+                call.error = str(error) or type(error).__name__
+                raise
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def to_json(self) -> JsonObject:
+        return {
+            "ms": self.elapsed_ms(),
+            "steps": [vars(step) for step in self.steps],
+            "calls": [vars(call) for call in self.calls],
+            "warnings": self.warnings,
+            **self.details,
+        }
+
+    @contextmanager
+    def _timing(self, span: Step | Call) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            span.ms = round(self.elapsed_ms() - span.start_ms, 1)

@@ -1,13 +1,140 @@
 """`[replies]` and `[actions.NAME]`."""
 
+import json
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
 from greenroom.project.settings.section import Section
+from greenroom.types import Json, JsonObject
+
+_Marker = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_NAME = re.compile(r"[^\W\d_][\w-]{0,63}")
 
 
 class ReplySettings(Section):
     """How a model's output becomes speech."""
+
+    thinking_markers: tuple[tuple[_Marker, _Marker], ...] = (
+        ("<think>", "</think>"),
+        ("<thinking>", "</thinking>"),
+        ("<thought>", "</thought>"),
+        ("<reasoning>", "</reasoning>"),
+        ("[THINK]", "[/THINK]"),
+        ("<|channel>thought", "<channel|>"),
+        ("<|channel|>analysis", "<|channel|>final<|message|>"),
+    )
+    """Pairs of opening and closing markers. What stands between them is reasoning, and never shown."""
+    hold_back: bool = False
+    """Streams nothing until a closing marker comes: for models that start thinking without an opening one."""
+    trim_other_speakers: bool = True
+    """Ends the reply where a line starts with someone else's name and a colon."""
+    newlines_to_spaces: bool = False
+    """Puts the speech on one line, for a game's speech bubble."""
+    chunk_size: int = Field(default=300, ge=1)
+    """The most characters in one chunk."""
+    delay_ms_per_character: float = Field(default=30, ge=0)
+    """The typing delay before each chunk but the first, for each of its characters."""
+    max_delay_ms: int = Field(default=3000, ge=0)
+    """The longest typing delay."""
+
+    @field_validator("thinking_markers", mode="before")
+    @classmethod
+    def _as_pairs(cls, given: Json) -> Json:
+        if not isinstance(given, list | tuple):
+            return given
+        pairs = [given] if given and all(isinstance(marker, str) for marker in given) else given
+        if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+            raise ValueError('should be pairs of an opening and a closing marker, such as [["<think>", "</think>"]].')
+        return pairs
+
+
+class ParameterSettings(Section):
+    """One parameter of an action. A bare type (`"integer"`) or a bare list of choices is short for a table."""
+
+    type: Literal["string", "integer", "number", "boolean"] = "string"
+    """The kind of value. With `choices` it may be left out."""
+    description: str = ""
+    """Tells the model what the value means."""
+    choices: tuple[Json, ...] = ()
+    """The only values allowed. Text matches in any letter case."""
+    min: float | None = None
+    """The smallest number, or the fewest characters of a string."""
+    max: float | None = None
+    """The largest number, or the most characters of a string."""
+    optional: bool = False
+    """Whether the model may leave it out."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_short_forms(cls, given: Json) -> Json:
+        if isinstance(given, str):
+            return {"type": given}
+        if isinstance(given, list | tuple):
+            given = {"choices": given}
+        if not isinstance(given, dict) or not isinstance(given.get("choices"), list | tuple):
+            return given
+        if not given["choices"]:
+            raise ValueError("`choices` is empty. List at least one value, or leave it out.")
+        kinds = {_kind(choice) for choice in given["choices"]}
+        inferred = "number" if "number" in kinds else _kind(given["choices"][0]) or "string"
+        return {**given, "type": given.get("type") or inferred}
+
+    @model_validator(mode="after")
+    def _check_limits(self) -> Self:
+        for choice in self.choices:
+            if _kind(choice) != self.type and (_kind(choice), self.type) != ("integer", "number"):
+                raise ValueError(f"the choice {choice!r} is not of the type '{self.type}'.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`, so no value could fit.")
+        return self
 
 
 class ActionSettings(Section):
     """A command that a character may give."""
 
     description: str = ""
+    """Tells the model what the action does and when to use it."""
+    parameters: dict[str, ParameterSettings] = Field(default_factory=dict)
+    """The values that the model gives with it, by name."""
+    min_sentiment: float = Field(default=0, ge=0, le=1)
+    """The action is withheld while the character's sentiment for the player is below this."""
+    max_sentiment: float = Field(default=1, ge=0, le=1)
+    """The action is withheld while that sentiment is above this."""
+    state: JsonObject = Field(default_factory=dict)
+    """The action is withheld until the scenario's state has each of these values."""
+
+    @field_validator("parameters")
+    @classmethod
+    def _check_names(cls, parameters: dict[str, ParameterSettings]) -> dict[str, ParameterSettings]:
+        for name in parameters:
+            if name.lower() == "type":
+                raise ValueError("'type' holds the action's own name. Call the parameter something else, like 'kind'.")
+            check_name(name)
+        return parameters
+
+    @field_validator("state")
+    @classmethod
+    def _check_state(cls, state: JsonObject) -> JsonObject:
+        try:
+            json.dumps(state)
+        except (TypeError, ValueError):
+            raise ValueError("state holds only JSON values. Put a date or a time in quotes.") from None
+        return state
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.min_sentiment > self.max_sentiment:
+            raise ValueError("`min_sentiment` is above `max_sentiment`, so the action would never be allowed.")
+        return self
+
+
+def check_name(name: object) -> None:
+    """Refuses a name for an action or a parameter that a model could not be trusted to repeat."""
+    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+        raise ValueError(f"{name!r} cannot be a name. Use a letter, then up to 63 letters, digits, '_' or '-'.")
+
+
+def _kind(value: Json) -> str | None:
+    return {str: "string", int: "integer", float: "number", bool: "boolean"}.get(type(value))

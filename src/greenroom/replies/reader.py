@@ -1,0 +1,82 @@
+"""Reads a model's reply, whole or as it streams, into speech, commands and reasoning."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from greenroom.project.documents import storable
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.commands import CommandFinder
+from greenroom.replies.lines import LineFilter
+from greenroom.replies.scanner import Scanner
+from greenroom.replies.sections import SectionFilter
+from greenroom.replies.spacing import CharacterFilter, SpaceFilter
+from greenroom.replies.unwrap import Unwrapper
+from greenroom.types import JsonObject
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What `feed` returned, followed by `tail`, is `retracted` followed by `speech`.
+
+    `retracted` is empty unless streamed text turned out to be reasoning, which the `hold_back` setting prevents.
+    `commands` are not validated yet.
+    """
+
+    speech: str
+    tail: str = ""
+    commands: list[JsonObject] = field(default_factory=list)
+    reasoning: str = ""
+    retracted: str = ""
+
+
+class ReplyReader:
+    """Reads one reply. `character` and `others` are names; `private` holds the lines of the turn's stage notes."""
+
+    def __init__(
+        self,
+        settings: ReplySettings,
+        character: Sequence[str],
+        others: Sequence[str],
+        action_types: Collection[str] = (),
+        private: Sequence[str] = (),
+    ) -> None:
+        self._settings, self._character, self._private = settings, character, private
+        self._others = [*others, "{{user}}"] if settings.trim_other_speakers else []
+        self._finder = CommandFinder(action_types)
+        self._characters = CharacterFilter()
+        self._sections = SectionFilter(settings, self._start_speech)
+        self._shown: list[str] = []
+        self._start_speech()
+
+    def feed(self, piece: str) -> str:
+        """Returns the speech that is now safe to show."""
+        piece = self._sections.feed(self._characters.feed(piece))
+        for stage in self._speech_stages:
+            piece = stage.feed(piece) if piece else ""
+        self._shown.append(piece)
+        return piece
+
+    def finish(self, cut: bool = False) -> Reading:
+        """`cut` means that the token limit or an interruption ended the reply: none of its commands count."""
+        tail = self._sections.finish(self._characters.finish(), cut)
+        for stage in self._speech_stages:
+            tail = stage.finish(tail, cut)
+        thoughts = (thought.strip() for thought in self._sections.reasoning + self._unwrapper.reasoning)
+        return Reading(
+            speech="".join(self._shown) + tail,
+            tail=tail,
+            commands=[] if cut else self._unwrapper.commands,
+            reasoning=storable("\n\n".join(filter(None, thoughts))),
+            retracted=self._retracted,
+        )
+
+    def _start_speech(self) -> None:
+        self._retracted, self._shown = "".join(self._shown), []
+        self._unwrapper = Unwrapper(self._finder, self._character)
+        self._speech_stages: list[Scanner] = [
+            self._unwrapper,
+            # JSON's escapes can spell anything that the first of these filters removed.
+            CharacterFilter(),
+            LineFilter(self._character, self._others, self._private),
+            SpaceFilter(self._settings.newlines_to_spaces),
+        ]

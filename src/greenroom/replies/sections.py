@@ -1,0 +1,75 @@
+"""Takes out the marked sections of a reply: reasoning, and stage notes that the model echoed."""
+
+from collections.abc import Callable
+
+import regex
+
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.scanner import Scanner, Step, any_of, pattern
+
+_NOTES_OPEN, _NOTES_CLOSE = "<stage_notes>", "</stage_notes>"
+# Pieces of chat templates that a badly configured server lets through.
+_STRAY_TAGS = (_NOTES_CLOSE, "<tool_call>", "</tool_call>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|return|>")
+
+
+class SectionFilter(Scanner):
+    def __init__(self, settings: ReplySettings, restart: Callable[[], None]) -> None:
+        """`restart` is called when all the output so far turns out to have been reasoning."""
+        super().__init__()
+        self.reasoning: list[str] = []
+        self._restart = restart
+        self._hold_back = settings.hold_back
+        self._closers = {_NOTES_OPEN: [_NOTES_CLOSE]}
+        for opener, closer in settings.thinking_markers:
+            self._closers.setdefault(opener.casefold(), []).append(closer)
+        self._thought_ends = {closer.casefold() for _, closer in settings.thinking_markers}
+        markers = [_NOTES_OPEN, *_STRAY_TAGS, *(marker for pair in settings.thinking_markers for marker in pair)]
+        self._marker = pattern(any_of(markers))
+        self._ordinary = pattern(f"[^{regex.escape(''.join(sorted({marker[0] for marker in markers})))}]+")
+        # The text before the first thought ends: a closing marker with no opening one makes it reasoning.
+        self._doubtful: list[str] | None = []
+
+    def parse(self) -> Step[None]:
+        while char := (yield from self.peek()):
+            if self._ordinary.match(char):
+                self._pass_on(self.take_run(self._ordinary))
+            elif found := (yield from self.accept(self._marker)):
+                yield from self._follow(found[0].casefold())
+            elif self.ends_inside(self._marker) and self.cut:
+                break
+            else:
+                self._pass_on(self.take())
+        if self._hold_back and self.cut and self._doubtful:
+            self.reasoning.append("".join(self._doubtful))
+        else:
+            self._settle()
+
+    def _follow(self, marker: str) -> Step[None]:
+        if marker in self._closers:
+            section = yield from self._read_until(self._closers[marker])
+            if marker != _NOTES_OPEN:
+                self.reasoning.append(section)
+                self._settle()
+        elif marker in self._thought_ends and self._doubtful is not None:
+            self.reasoning.append("".join(self._doubtful))
+            self._doubtful = None
+            self._output.clear()
+            self._restart()
+
+    def _read_until(self, closers: list[str]) -> Step[str]:
+        closer = pattern(any_of(closers))
+        section = []
+        while (yield from self.peek()) and not (yield from self.accept(closer)):
+            section.append(self.take_run(self._ordinary))
+        return "".join(section)
+
+    def _pass_on(self, text: str) -> None:
+        if self._doubtful is not None:
+            self._doubtful.append(text)
+        if self._doubtful is None or not self._hold_back:
+            self.emit(text)
+
+    def _settle(self) -> None:
+        if self._hold_back and self._doubtful:
+            self.emit("".join(self._doubtful))
+        self._doubtful = None

@@ -1,0 +1,206 @@
+"""Finds the JSON in a reply, and gives its speech and commands. Prose and real code pass through."""
+
+from collections.abc import Sequence
+
+from greenroom.replies.actions.spec import fold
+from greenroom.replies.commands import CommandFinder
+from greenroom.replies.loose_json import GAP, QUOTED_KEY, REPLY_KEY, LooseJsonScanner
+from greenroom.replies.scanner import Match, Step, any_of, pattern
+from greenroom.types import JsonObject
+
+# Spoken only where there is no `text`: they could also be an action's parameters.
+_OTHER_SPEECH_KEYS = ("speech", "say", "dialogue", "reply", "response", "answer", "message", "content")
+_REASONING_KEYS = ("thought", "thoughts", "thinking", "think", "reasoning")
+
+_FENCE = rf"(?P<fence>`{{1,4}})[ ]?(?:json[5c]?|javascript|js)?{GAP}"
+_FIRST_KEY = (
+    rf"(?://[^\n]{{0,200}}\n{GAP})?(?:{QUOTED_KEY}{GAP}[:=：]|"
+    rf"(?:\w{{1,30}}[ ]?:[^{{}}]{{1,80}},{GAP})?[\"']?{REPLY_KEY}[\"']?{GAP}[:=：])"
+)
+_OPENING = rf"(?P<wrapper>(?:{_FENCE})?(?:[\[{{]{GAP})?\{{){GAP}{_FIRST_KEY}"
+_OBJECT = pattern(_OPENING)
+_BRACELESS = pattern(rf"(?P<wrapper>(?:{_FENCE})?)[\"']{REPLY_KEY}[\"'][ ]?:")
+_BRACELESS_START = pattern(r"(?P<wrapper>)text:")
+_EMPTY = pattern(rf"(?:{_FENCE})?(?:\{{{GAP}\}}|\[{GAP}\])(?:{GAP}`{{1,4}})?")
+_CLOSER = pattern(rf"{GAP}[\]}}]|,")
+_CLOSING_FENCE = pattern(rf"{GAP}`{{1,4}}")
+_MORE_OF_THE_SENTENCE = pattern(r"[ ]{0,4}[^\s]")
+_CODE_FENCE = pattern(r"`{3,12}")
+_PROSE = pattern(r"[^{\[`\n]+")
+_CODE = pattern(r"[^`]+")
+
+# What an assistant says before its JSON. It is held for as long as it could be that, and no longer.
+_ASSENT = r"(?:sure(?: thing)?|ok(?:ay)?|certainly|of course|alright|absolutely|understood|got it)[,.!:]{0,3}\s{0,4}"
+_PRESENTING = (
+    r"(?:here(?:['’]s| is| are| you go| it is)|below is|(?:this is )?(?:my|the) (?:json|reply|response|answer)"
+    r"|i(?:['’]ll| will| would) (?:reply|respond|answer))[^\n{`.!?]{0,80}[.!]?"
+)
+_LABELS = ("json", "output", "reply", "response", "answer", "assistant", "action", "actions", "command", "commands")
+_CODE_AFTER = 200
+_REMEMBERED = 2000
+
+
+class Unwrapper(LooseJsonScanner):
+    def __init__(self, finder: CommandFinder, names: Sequence[str] = (), nested: bool = False) -> None:
+        """A `nested` one reads the value of `text`, where a small model may start its JSON all over again."""
+        super().__init__()
+        self.commands: list[JsonObject] = []
+        self.reasoning: list[str] = []
+        self._finder, self._nested = finder, nested
+        self._speech_keys = (*_OTHER_SPEECH_KEYS, *map(fold, names))
+        label = rf"(?:\*\*)?{any_of([*_LABELS, *names])}(?:\*\*)?:(?:\*\*)?|json"
+        self._lead_in = pattern(rf"(?P<lead>(?:{_ASSENT}){{0,2}}(?:{_PRESENTING}|{label})?\s{{0,8}}){_OPENING}")
+        self._said = ""
+        # Once JSON has given the speech, prose after it is the model's own remark.
+        self._answered = False
+        self._remarked = False
+
+    def parse(self) -> Step[None]:
+        line_start = True
+        while char := (yield from self.peek()):
+            if char.isspace():
+                line_start |= char == "\n"
+                self._say_prose(self.take())
+                continue
+            if opening := (yield from self._find_opening(char, line_start)):
+                yield from self._read_json(opening)
+            elif char in "{[`" and (yield from self._skip_fragment()):
+                pass
+            elif char == "`" and (fence := (yield from self.accept(_CODE_FENCE))):
+                self._say_prose(fence[0])
+                yield from self._pass_code(fence[0])
+            else:
+                self._say_prose(self.take_run(_PROSE))
+            line_start = False
+
+    def _find_opening(self, char: str, line_start: bool) -> "Step[Match | None]":
+        candidates = [_OBJECT] if char in "{[`" else []
+        if line_start:
+            candidates += [_BRACELESS] if self._nested else [_BRACELESS, self._lead_in]
+            candidates += [] if self._said or self._nested else [_BRACELESS_START]
+        for candidate in candidates:
+            if found := (yield from self.match(candidate)):
+                return found
+        return None
+
+    def _skip_fragment(self) -> Step[bool]:
+        """Drops JSON that is empty, or that ended before its first key did."""
+        rest = self.ends_inside(_OBJECT)
+        if rest and (not self._said or self.cut or '{"' in "".join(rest.split())):
+            return bool(self.take(len(rest)))
+        return not self._said and bool((yield from self.accept(_EMPTY)))
+
+    def _pass_code(self, fence: str) -> Step[None]:
+        while char := (yield from self.peek()):
+            if char == "`" and (found := (yield from self.accept(_CODE_FENCE))):
+                self._say_prose(found[0])
+                if len(found[0]) >= len(fence):
+                    return
+            else:
+                self._say_prose(self.take_run(_CODE))
+
+    def _read_json(self, opening: Match) -> Step[None]:
+        lead_in = self.take(len(opening.groupdict().get("lead") or ""))
+        fence = opening.groupdict().get("fence") or ""
+        # Among speech, JSON with none of a reply's keys may be something that the character is showing.
+        shown = bool(self._said or (lead_in and fence))
+        raw = self.recording = []
+        self.take(len(opening["wrapper"]))
+        members, has_text = yield from self._read_members(might_be_code=shown and len(fence) >= 3)
+        self.recording = None
+        if not (has_text or self._is_reply(members)) and shown:
+            if fence or (not self.truncated and (yield from self.match(_MORE_OF_THE_SENTENCE))):
+                self._say_prose(lead_in + "".join(raw))
+                if len(fence) >= 3:
+                    yield from self._pass_code(fence)
+                return
+        elif not has_text:
+            self._speak_instead(members, lead_in)
+        self.reasoning += [str(value) for key, value in members.items() if fold(key) in _REASONING_KEYS and value]
+        if not self.truncated:
+            self.commands += self._finder.find(members)
+        while (yield from self.accept(_CLOSER)):
+            pass
+        if fence or self._answered:
+            yield from self.accept(_CLOSING_FENCE)
+
+    def _read_members(self, might_be_code: bool, depth: int = 0) -> Step[tuple[JsonObject, bool]]:
+        """Speaks `text` as it arrives, and returns the other members."""
+        members: JsonObject = {}
+        has_text = False
+        size = 0
+        while (key := (yield from self.next_key())) is not None:
+            wraps = fold(key) in ("text", *self._speech_keys) and (yield from self.peek()) == "{"
+            if wraps and depth < 2 and not might_be_code:
+                self.take()
+                inner, inner_has_text = yield from self._read_members(False, depth + 1)
+                members.update(inner)
+                has_text |= inner_has_text
+            elif fold(key) == "text":
+                has_text = True
+                yield from self._speak_text()
+            else:
+                members[key] = yield from self.read_value()
+                might_be_code &= not (has_text or self._is_reply({key: members[key]}))
+                size += len(key) + len(str(members[key]))
+                if might_be_code and size > _CODE_AFTER:
+                    break
+        return members, has_text
+
+    def _is_reply(self, members: JsonObject) -> bool:
+        return any(self._finder.concerns(key, value) or fold(key) in _REASONING_KEYS for key, value in members.items())
+
+    def _speak_text(self) -> Step[None]:
+        speech = _Unrepeated(self._said)
+        inner = None if self._nested else Unwrapper(self._finder, nested=True)
+        silenced = self._remarked
+        spoke = False
+
+        def say(text: str) -> None:
+            nonlocal spoke
+            spoke |= bool(text.strip())
+            if not silenced:
+                self._say(speech.feed(text))
+
+        yield from self.read_speech(lambda text: say(inner.feed(text) if inner else text))
+        if inner:
+            say(inner.finish(cut=self.truncated))
+            self.commands += [] if self.truncated else inner.commands
+        self._answered |= spoke
+
+    def _speak_instead(self, members: JsonObject, lead_in: str) -> None:
+        """Finds the speech of an object that has no `text`."""
+        folded = {fold(key): value for key, value in members.items()}
+        speech = next((folded[key] for key in self._speech_keys if isinstance(folded.get(key), str)), "")
+        if speech.strip() and not self._answered:
+            self._say(_Unrepeated(self._said).feed(speech))
+            self._answered = True
+        elif not lead_in.rstrip("* \n").lower().endswith((":", "json")):
+            self._say_prose(lead_in)
+
+    def _say_prose(self, text: str) -> None:
+        if self._answered:
+            self._remarked |= bool(text.strip())
+        else:
+            self._say(text)
+
+    def _say(self, text: str) -> None:
+        self._said = (self._said + text if self._said else text.lstrip())[-_REMEMBERED:]
+        self.emit(text)
+
+
+class _Unrepeated:
+    """Holds speech while it only repeats what was said: models often write their line, then the same line as JSON."""
+
+    def __init__(self, said: str) -> None:
+        self._said = said
+        self._held: str | None = "" if said else None
+
+    def feed(self, text: str) -> str:
+        if self._held is None:
+            return text
+        self._held += text
+        if self._held in self._said:
+            return ""
+        text, self._held = self._held, None
+        return text if self._said[-1].isspace() else " " + text

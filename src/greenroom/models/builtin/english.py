@@ -1,0 +1,68 @@
+"""The little English grammar that rewriting questions and messages needs."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BE = _words("am is are was were")
+HAVE = _words("has have had")
+DO = _words("do does did")
+MODALS = _words("can could will would shall should may might must")
+AUXILIARIES = BE | HAVE | DO | MODALS
+DETERMINERS = _words("the a an this that these those his her their its my your our some any no every each both all")
+PRONOUNS = _words(
+    "i you he she it we they there someone somebody something anyone anybody anything everyone everybody everything "
+    "nobody nothing him them me us himself herself themselves"
+)
+PREPOSITIONS = _words(
+    "about above across after against along among around at away back before behind below beside between by down for "
+    "from in inside into near off on onto out outside over past through to toward towards under up upon with within "
+    "without"
+)
+ADVERBS = _words("already also always even ever finally just never not now once still then too very yet")
+PARTICIPLES = _words(
+    "awoken beaten become been begun bent bet bitten bled blown born bought bound broken brought built burnt burst "
+    "cast caught chosen clung come crept cut dealt done drawn dreamt driven drunk dug eaten fallen fed felt fled flown "
+    "flung forbidden forgiven forgotten fought found frozen given gone got gotten grown had heard held hidden hit hung "
+    "hurt kept knelt known laid lain leapt learnt led left lent let lit lost made meant met paid put quit read rid "
+    "ridden risen run rung said sat seen sent set shaken shot shown shut slain slept slid snuck sold sought spat spent "
+    "spilt split spoken spread sprung spun stolen stood struck stuck stung sung sunk sworn swum swung taken taught "
+    "thought thrown told torn understood undone wept withdrawn woken won worn written"
+)
+_PAST = _words(
+    "ate awoke became began bit blew broke came chose drank drew drove fell flew forgave forgot froze gave grew hid "
+    "knew ran rang rode rose sang sank saw shook slew spoke sprang stole swam swept swore threw took tore went "
+    "withdrew woke wore wrote"
+)
+_LIKE_THE_PRESENT = _words("become bet burst cast come cut hit hurt let put quit read run set shut split spread")
+_NOT_VERB_FORMS = _words(
+    "king thing ring string wing spring sling sting ceiling morning evening viking darling sibling halfling bring "
+    "sing swing fling cling red bed shed sled need feed speed seed steed bleed breed proceed succeed heed"
+)
+
+
+def is_participle(word: str) -> bool:
+    return word in PARTICIPLES or (word.endswith("ed") and word not in _NOT_VERB_FORMS)
+
+
+def is_gerund(word: str) -> bool:
+    return word.endswith("ing") and not word.endswith("thing") and word not in _NOT_VERB_FORMS
+
+
+def is_adverb(word: str) -> bool:
+    return word in ADVERBS or (len(word) > 5 and word.endswith("ly") and not word.endswith(("family", "pply", "fly")))
+
+
+def third_person(verb: str) -> str:
+    """The form that follows a name in place of "I"."""
+    irregular = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't"}
+    irregular |= {"dont": "doesn't", "haven't": "hasn't", "aren't": "isn't", "go": "goes"}
+    if verb in irregular:
+        return irregular[verb]
+    past = verb in _PAST or (is_participle(verb) and verb not in _LIKE_THE_PRESENT)
+    if past or verb in AUXILIARIES or not verb.isalpha() or verb in ("cannot", "cant", "wont", "didnt", "and"):
+        return verb
+    if verb.endswith(("s", "sh", "ch", "x", "z")):
+        return verb + "es"
+    return verb[:-1] + "ies" if verb.endswith("y") and verb[-2:-1] not in "aeiou" else verb + "s"

@@ -1,0 +1,40 @@
+"""The chat model's own process: reads its settings, prints its address, and serves until its input closes.
+
+In Greenroom's process, llama.cpp would hold the interpreter's lock for as long as a model takes to load, and would
+end the whole program when it meets a damaged file or runs out of memory.
+"""
+
+import json
+import os
+import signal
+import sys
+
+
+def main() -> None:
+    # Ctrl-C stops a reply, not the model.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    import xllamacpp
+
+    settings = json.loads(sys.stdin.readline())
+    parameters = xllamacpp.CommonParams()
+    parameters.model.path = settings["file"]
+    parameters.hostnames = ["127.0.0.1"]
+    parameters.port = settings["port"]
+    parameters.api_keys = [settings["key"]]
+    parameters.n_ctx = settings["context"]
+    parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = settings["threads"]
+    parameters.cache_ram_mib = 512
+    parameters.ui = False
+    parameters.verbosity = 1  # Errors only.
+    try:
+        server = xllamacpp.Server(parameters)
+    except RuntimeError:
+        sys.exit(1)
+    print(server.listening_address, flush=True)
+    # The input also closes when Greenroom is killed, so no server is left behind.
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

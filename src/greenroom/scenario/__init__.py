@@ -1,0 +1,1 @@
+"""Behavior trees: loading them, running them and keeping their state."""

@@ -1,0 +1,86 @@
+"""The tests that `check_state`, `check_fact` and `check_sentiment` put to a value."""
+
+import json
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Final, TypeGuard
+
+from greenroom.types import Json, JsonObject
+
+UNSET: Final = object()
+BOUNDS: Final[Mapping[str, Callable[[float, float], bool]]] = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Pairs of a test's name and its operand. All must hold."""
+
+    tests: tuple[tuple[str, Json], ...]
+
+    def holds(self, value: Json, unset_counts_as: float | None = None) -> bool:
+        """`unset_counts_as` is what the bounds make of a value that is unset or null."""
+        number = unset_counts_as if value is UNSET or value is None else value
+        return all(
+            is_number(number) and BOUNDS[test](number, operand) if test in BOUNDS else _passes(test, value, operand)
+            for test, operand in self.tests
+        )
+
+    def numbers(self) -> list[float]:
+        return [operand for _, operand in self.tests if is_number(operand)]
+
+    def __str__(self) -> str:
+        return " and ".join(_wording(test, operand) for test, operand in self.tests)
+
+
+def is_number(value: Json) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def tidy(number: float) -> float:
+    """Whole numbers lose their decimal point, as they do in JSON from a browser."""
+    return int(number) if isinstance(number, float) and number.is_integer() and abs(number) < 1e15 else number
+
+
+def equal(left: Json, right: Json) -> bool:
+    """The same JSON type and value: `1`, `"1"` and `true` all differ. Lists and objects equal nothing."""
+    if is_number(left) and is_number(right):
+        return left == right
+    return type(left) is type(right) and not isinstance(left, list | dict) and bool(left == right)
+
+
+def quoted(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def with_dotted_keys(facts: Mapping[str, Json]) -> JsonObject:
+    """Adds `quest.stage` for `{"quest": {"stage": ...}}`. A key that is really there wins."""
+    nested = {
+        f"{key}.{inner}": item
+        for key, value in facts.items()
+        if isinstance(value, Mapping)
+        for inner, item in with_dotted_keys(value).items()
+    }
+    return {**nested, **facts}
+
+
+def _passes(test: str, value: Json, operand: Json) -> bool:
+    if test == "exists":
+        return bool((value is not UNSET and value is not None) == operand)
+    if test == "contains":
+        if isinstance(value, str):
+            return isinstance(operand, str) and operand in value
+        return isinstance(value, list | tuple | dict) and any(equal(item, operand) for item in value)
+    return equal(value, operand)
+
+
+def _wording(test: str, operand: Json) -> str:
+    if test == "exists":
+        return "exists" if operand else "does not exist"
+    verb = {"target": "is", "contains": "contains"}.get(test) or f"is {test.replace('_', ' ')}"
+    return f"{verb} {quoted(operand)}"

@@ -1,0 +1,137 @@
+"""Runs a tree once. It needs no database and no model: a position goes in; a position, a block and a path come out."""
+
+import copy
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from greenroom.errors import GreenroomError, InputError, ModelError
+from greenroom.macros import show
+from greenroom.project.settings.scenario import ScenarioSettings
+from greenroom.scenario.lookahead import questions_ahead
+from greenroom.scenario.nodes import Node, Tree
+from greenroom.scenario.position import Dice, Position, Scene, seeded_dice
+from greenroom.scenario.walk import Record, Undecided, Walk
+from greenroom.types import Action, Answer, Json, JsonObject, Question
+
+__all__ = ["Ask", "Position", "Run", "Scene", "run"]
+
+Ask: TypeAlias = Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """`asked` and `answers` hold what the walk consulted, not what was asked ahead.
+
+    `path` lists the visits to nodes in order. Each has `node` (its number), `depth`, `type`, `name`, `text` and
+    `result` ("success" or "failure"), and whichever of these apply: `answer` (null is unknown), `confidence`,
+    `note`, `cache` ("used", "stored", or "unsure" beside `cache_confidence`), `roll`, `value` or `unset`,
+    `locked`, `did` (the effects of a `yes` or `no` block) and `error`.
+    """
+
+    position: Position
+    vars: dict[str, float]
+    scenarios: list[str]
+    block: str
+    actions: list[Action]
+    asked: list[str]
+    answers: dict[str, Answer]
+    rolls: list[int]
+    warnings: list[str]
+    path: list[JsonObject]
+
+
+async def run(
+    tree: Tree,
+    position: Position,
+    scene: Scene,
+    settings: ScenarioSettings,
+    ask: Ask,
+    lookahead: int = 1,
+    dice: Dice | None = None,
+) -> Run:
+    """`ask` gets at most `lookahead` questions at a time, and no question twice. `dice` replaces the position's."""
+    walk = Walk(tree, position, scene, dice or seeded_dice(position.seed), settings.cache_confidence)
+    walk.record = record = Record()
+    failure: GreenroomError | None = None
+    while walk.node is not None:
+        try:
+            walk.step()
+        except Undecided as undecided:
+            assert undecided.question is not None
+            questions = [undecided.question]
+            if lookahead > 1 and not failure:
+                ahead = questions_ahead(tree, walk, lookahead)
+                questions += [other for other in ahead if other.text != undecided.question.text][: lookahead - 1]
+            answers, failure = await _consult(ask, questions, failure, record)
+            walk.told.update((("answer", each.text), answer) for each, answer in zip(questions, answers, strict=True))
+
+    scenarios = [_expanded(text, node, walk, record) for node, text in record.scenarios]
+    return Run(
+        position=replace(position, state=copy.deepcopy(walk.state), cooldowns=walk.cooldowns, rolled=walk.rolled),
+        vars=walk.vars,
+        scenarios=scenarios,
+        block=_block(
+            settings, record.labels, walk.vars, scenarios, lambda text: _expanded(text, tree.root, walk, record)
+        ),
+        actions=[_expanded(action, node, walk, record) for node, action in record.actions],
+        asked=record.asked,
+        answers={text: walk.told["answer", text] for text in record.asked},
+        rolls=record.rolls,
+        warnings=record.warnings,
+        path=copy.deepcopy(record.path),
+    )
+
+
+async def _consult(
+    ask: Ask, questions: list[Question], failure: GreenroomError | None, record: Record
+) -> tuple[Sequence[Answer], GreenroomError | None]:
+    """A judge that has failed is not asked again in this run: each try could cost the player a whole timeout."""
+    if failure is None:
+        try:
+            answers = await ask(questions)
+            if len(answers) != len(questions):
+                raise ModelError(f"it gave {len(answers)} answers to {len(questions)} questions.")
+            return answers, None
+        except GreenroomError as error:
+            failure = error
+            record.warnings.append(f"The judge failed, so the scenario's open questions count as unknown: {error}")
+    return [Answer(None, note=f"the judge failed: {failure}")] * len(questions), failure
+
+
+def _expanded(value: Json, node: Node, walk: Walk, record: Record) -> Json:
+    if isinstance(value, dict):
+        return {key: _expanded(item, node, walk, record) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_expanded(item, node, walk, record) for item in value]
+    try:
+        return walk.expand(value) if isinstance(value, str) else value
+    except InputError as error:
+        record.warn(node, error.cause)
+        return ""
+
+
+def _block(
+    settings: ScenarioSettings,
+    labels: dict[str, str],
+    values: dict[str, float],
+    scenarios: list[str],
+    expand: Callable[[str], str],
+) -> str:
+    shown = [
+        f"{expand(labels[name]).rstrip()} {show(value)}%"
+        for name, value in values.items()
+        if value >= 0 and labels.get(name)
+    ]
+    if not shown and not scenarios:
+        return ""
+
+    def heading(text: str) -> list[str]:
+        return [line] if (line := expand(text).removesuffix("\n")) else []
+
+    lines = heading(settings.preamble)
+    if shown:
+        lines += heading(settings.vars_heading) + shown
+    if scenarios:
+        lines += heading(settings.scenarios_heading) + scenarios
+    return "".join(f"{line}\n" for line in lines)

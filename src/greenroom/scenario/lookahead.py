@@ -40,10 +40,7 @@ def _possible_questions(tree: Tree, start: Walk) -> Iterator[Question]:
         except Undecided as undecided:
             assert undecided.question is not None
             yield undecided.question
-            onward = [walk.fork() for _ in undecided.options]
-            for fork, option in zip(onward, undecided.options, strict=True):
-                fork.told[undecided.key] = option
-                fork.step()
+            onward = list(walk.suppose(undecided))
         for fork in onward:
             if fork.node is not None and (identity := horizon.identity(fork)) not in seen:
                 seen.add(identity)

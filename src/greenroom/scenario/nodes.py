@@ -1,7 +1,7 @@
 """A loaded tree. Nodes are immutable data: `walk.py` says what they do."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -82,6 +82,10 @@ class Node:
         yield self
         for child in self.children:
             yield from child.descend()
+
+    def topmost(self, numbers: Container[int]) -> list["Node"]:
+        """The nodes with these numbers, leaving out those that are under another."""
+        return [self] if self.number in numbers else [node for each in self.children for node in each.topmost(numbers)]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,7 +6,7 @@ walk and try every possibility.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self, TypeAlias
 
@@ -92,6 +92,14 @@ class Walk:
         other.state, other.cooldowns = dict(self.state), dict(self.cooldowns)
         other.vars, other.told, other.record = dict(self.vars), dict(self.told), None
         return other
+
+    def suppose(self, undecided: Undecided) -> Iterator[Self]:
+        """A copy for each option, one step on."""
+        for option in undecided.options:
+            fork = self.fork()
+            fork.told[undecided.key] = option
+            fork.step()
+            yield fork
 
     def step(self) -> None:
         node = self.node

@@ -1,7 +1,7 @@
 """Nodes and effects in a few words, for traces and drawings."""
 
 from greenroom.scenario.comparisons import quoted
-from greenroom.scenario.nodes import Check, Cooldown, Effects, Loop, Node, Query, Roll, Subtree, Writer
+from greenroom.scenario.nodes import Broken, Check, Cooldown, Effects, Loop, Node, Query, Roll, Subtree, Writer
 
 
 def summary(node: Node) -> str:
@@ -23,6 +23,14 @@ def summary(node: Node) -> str:
             waits = [(node.turns, "turn"), (node.seconds, "second")]
             return " and ".join(counted(*wait) for wait in waits if wait[0])
     return ""
+
+
+def notes(node: Node) -> str:
+    """What a drawing adds after the summary."""
+    if isinstance(node, Broken):
+        return f" (broken: {node.cause})"
+    kept = [word for word, answer in (("yes", True), ("no", False)) if isinstance(node, Query) and node.caches(answer)]
+    return f" (caches {' and '.join(kept)})" if kept else ""
 
 
 def effect_lines(effects: Effects) -> list[str]:

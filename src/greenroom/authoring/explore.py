@@ -1,0 +1,168 @@
+"""Plays a tree from empty state over all answers, rolls, facts and sentiments, to see what can ever happen."""
+
+import heapq
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from greenroom.macros import Macros
+from greenroom.scenario.branching import Horizon
+from greenroom.scenario.comparisons import UNSET, is_number
+from greenroom.scenario.nodes import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
+from greenroom.scenario.position import Position, Scene, seeded_dice
+from greenroom.scenario.walk import Key, Undecided, Walk
+from greenroom.types import Json, JsonObject, Question
+
+STEPS = 50_000
+# A node's number, and None for its running at all, or one of its two outcomes.
+Event: TypeAlias = tuple[int, bool | None]
+_GUESS: Key = ("guess", "")
+
+
+@dataclass(frozen=True)
+class Exploration:
+    """`missed` holds the events that never happened. Unless `complete`, they may lie beyond the bound."""
+
+    missed: frozenset[Event]
+    complete: bool
+
+
+def explore(tree: Tree) -> Exploration:
+    survey = _Survey(tree)
+    horizon = Horizon(tree, survey.reads, [("state", key) for key in survey.lasting])
+    waiting = [(0, 0, _GuessingWalk(survey, {}))]
+    seen: set[Hashable] = set()
+    queued: Counter[int] = Counter()
+    order = itertools.count(1)
+    steps = 0
+    while waiting and survey.missed and steps < STEPS:
+        for walk in heapq.heappop(waiting)[2].onward():
+            steps += 1
+            if walk.node is None:
+                walk = _GuessingWalk(survey, survey.carried(walk.state))
+            assert walk.node is not None
+            if (identity := horizon.identity(walk)) not in seen:
+                seen.add(identity)
+                # The least trodden node goes first, which finds most of a tree long before the bound.
+                queued[walk.node.number] += 1
+                heapq.heappush(waiting, (queued[walk.node.number], -next(order), walk))
+    return Exploration(frozenset(survey.missed), complete=not (waiting and survey.missed))
+
+
+class _Survey:
+    """What is worth telling apart in this tree, and what has yet to happen."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.missed: set[Event] = {event for node in tree.nodes for event in _events(node)}
+        self.checks: dict[Key, list[Check]] = defaultdict(list)
+        self._counter_steps: dict[str, set[float]] = defaultdict(set)
+        for node in tree.nodes:
+            if isinstance(node, Check):
+                self.checks[node.source, node.key].append(node)
+            for key, step in (pair for _, effects in effects_of(node) for pair in effects.increment_state):
+                self._counter_steps[key].add(step)
+        queries = [node for node in tree.nodes if isinstance(node, Query)]
+        names, questions = Counter(node.name for node in queries), Counter(node.question for node in queries)
+        # A cache that nothing else looks at only repeats an answer that the judge could give again.
+        self.lasting = {key for source, key in self.checks if source == "state"} | {
+            node.name or node.question
+            for node in queries
+            if questions[node.question] > 1 or (node.name and names[node.name] > 1)
+        }
+
+    def reads(self, node: Node) -> Iterator[Key]:
+        if isinstance(node, Query) and not _varies(node):
+            yield ("answer", node.question)
+        elif isinstance(node, Check) and node.source != "state":
+            yield (node.source, node.key)
+
+    def carried(self, state: JsonObject) -> JsonObject:
+        return {key: self._capped(key, value) for key, value in state.items() if key in self.lasting}
+
+    def _capped(self, key: str, value: Json) -> Json:
+        """A counter that only moves one way looks the same anywhere beyond the last number it is compared with."""
+        steps = self._counter_steps.get(key)
+        if not steps or not is_number(value):
+            return value
+        marks = [0, *(mark for check in self.checks.get(("state", key), ()) for mark in check.comparison.numbers())]
+        if min(steps) >= 0:
+            return min(value, max(marks) + 1)
+        return max(value, min(marks) - 1) if max(steps) <= 0 else value
+
+
+class _GuessingWalk(Walk):
+    """A walk that is undecided about everything outside its state."""
+
+    def __init__(self, survey: _Survey, state: JsonObject) -> None:
+        super().__init__(survey.tree, Position(state), Scene(Macros("", "")), seeded_dice(""), cache_confidence=0.5)
+        self._survey = survey
+
+    def onward(self) -> Iterator["_GuessingWalk"]:
+        try:
+            self.step()
+            yield self
+        except Undecided as undecided:
+            yield from self.suppose(undecided)
+
+    def question(self, node: Query) -> Question:
+        return Question(f"{node.question}\0{self.steps}" if _varies(node) else node.question)
+
+    def _enter(self, node: Node, visit: JsonObject) -> Node | bool:
+        self._survey.missed.discard((node.number, None))
+        # A broken node is reported already. Once mended, it may go either way.
+        return bool(self._guess([True, False])) if isinstance(node, Broken) else super()._enter(node, visit)
+
+    def _fire(self, node: Condition, succeeded: bool, visit: JsonObject) -> bool:
+        self._survey.missed.discard((node.number, succeeded))
+        return super()._fire(node, succeeded, visit)
+
+    def _roll(self, low: int, high: int) -> int:
+        every_side_counts = self.node is not None and self.node.type == "random"
+        return int(self._guess(range(low, high + 1) if every_side_counts else [high, low]))
+
+    def _locked(self, node: Cooldown) -> bool:
+        return bool(self._guess([False, True]))
+
+    def _check(self, node: Check, visit: JsonObject) -> bool:
+        if node.source == "fact" and any(test == "contains" for test, _ in node.comparison.tests):
+            return bool(self._guess([True, False]))
+        return super()._check(node, visit)
+
+    def _look_up(self, node: Check) -> Json:
+        key = (node.source, node.key)
+        if node.source == "state":
+            return super()._look_up(node)
+        if key not in self.told:
+            raise Undecided(key, _telling_values(self._survey.checks[key]))
+        return self.told[key]
+
+    def _guess(self, options: Iterable[Json]) -> Json:
+        if _GUESS not in self.told:
+            raise Undecided(_GUESS, list(options))
+        return self.told.pop(_GUESS)
+
+
+def _events(node: Node) -> Iterator[Event]:
+    yield (node.number, None)
+    if isinstance(node, Check) or (isinstance(node, Condition) and node.yes):
+        yield (node.number, True)
+    if isinstance(node, Condition) and node.no:
+        yield (node.number, False)
+
+
+def _varies(node: Query) -> bool:
+    """Whether the question may read differently each time that it is reached."""
+    return "{{" in node.question.lower().replace("{{user}}", "").replace("{{char}}", "")
+
+
+def _telling_values(checks: list[Check]) -> list[Json]:
+    """A value from each range that these checks, all of one fact or of the sentiment, can tell apart."""
+    marks = sorted({0, 1, *(mark for check in checks for mark in check.comparison.numbers())})
+    numbers = [marks[0] - 1, *marks, *((low + high) / 2 for low, high in itertools.pairwise(marks)), marks[-1] + 1]
+    if checks[0].source == "sentiment":
+        return [number for number in numbers if 0 <= number <= 1]
+    targets = [operand for check in checks for test, operand in check.comparison.tests if test == "target"]
+    return [UNSET, [], *targets, *numbers]

@@ -1,0 +1,182 @@
+"""Finds the mistakes in a scenario before a player does."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeAlias
+
+from greenroom.authoring import explore
+from greenroom.authoring.problems import Level, Problem
+from greenroom.errors import InputError
+from greenroom.project.documents import Document, Location, read_document
+from greenroom.project.wording import did_you_mean
+from greenroom.scenario import schema
+from greenroom.scenario.fields import brief
+from greenroom.scenario.loader import read_tree
+from greenroom.scenario.nodes import (
+    LOOP_ROUNDS,
+    Broken,
+    Check,
+    Loop,
+    Node,
+    Place,
+    Query,
+    Roll,
+    Tree,
+    effects_of,
+    tables_read,
+)
+from greenroom.scenario.wording import counted
+from greenroom.types import Json
+
+Finding: TypeAlias = tuple[Level, Place, str]
+_MACRO_NAME = re.compile(r"\{\{\s*(\w+)")
+_COMMON_MACROS = ("user", "char", "state", "var", "fact")
+
+
+def looks_like_tree(value: Json) -> bool:
+    """True of a tree with mistakes too, so that they can be reported as such."""
+    if not isinstance(value, dict) or "spec" in value or looks_like_rehearsal(value):
+        return False
+    kind = value.get("type")
+    if "nodes" in value or "node" in value:
+        return True
+    return isinstance(kind, str) and ("data" in value or bool(did_you_mean(kind, schema.TYPES)))
+
+
+def looks_like_rehearsal(value: Json) -> bool:
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and "turns" in first and ("scenario" in first or isinstance(first["turns"], list))
+
+
+def check_tree_file(path: Path, root: Path | None = None) -> list[Problem]:
+    try:
+        document = read_document(path)
+    except InputError as error:
+        return [Problem("error", str(error))]
+    return check_tree_document(document, root=root or path.parent)
+
+
+def check_tree_document(document: Document, location: Location = (), root: Path | None = None) -> list[Problem]:
+    """Every problem, the errors first."""
+    try:
+        tree = read_tree(document, location, root)
+    except InputError as error:
+        return [Problem("error", str(error))]
+    findings: list[Finding] = [("error", mistake.place, mistake.cause) for mistake in tree.mistakes]
+    findings += [finding for node in tree.nodes for finding in _on_its_own(node)]
+    findings += _names(tree)
+    # With a part of the tree unread, there is no telling what is declared, written or reached.
+    if not any(isinstance(node, Broken) and (node.children or node.type == "subtree") for node in tree.nodes):
+        findings += _vars_and_state(tree)
+        findings += _reach(tree)
+    levels = ["error", "warning", "note"]
+    findings.sort(key=lambda each: (levels.index(each[0]), str(each[1].document.file), each[1].line or 0))
+    # A file that is included twice would show each of its mistakes twice.
+    return list(dict.fromkeys(Problem(level, str(place.error(cause))) for level, place, cause in findings))
+
+
+def _on_its_own(node: Node) -> Iterator[Finding]:
+    if isinstance(node, Roll) and node.target > node.high:
+        cause = f"the roll cannot succeed: it needs {node.target} and the highest is {node.high}. Lower 'target'."
+        yield "error", node.place.at("data", "target"), cause
+    elif isinstance(node, Roll) and node.target <= node.low:
+        cause = f"the roll cannot fail: it needs {node.target} and the lowest is {node.low}."
+        yield "note", node.place.at("data", "target"), cause
+    elif isinstance(node, Query) and not node.question.strip():
+        yield "warning", node.place, "there is no question in 'data', so it succeeds and fires neither block."
+    elif isinstance(node, Loop) and node.rounds is None:
+        yield "note", node.place, f"without 'loop' it stops when its child fails, or after {LOOP_ROUNDS} rounds."
+    elif node.type == "task":
+        yield "warning", node.place, "a task does nothing, and fails."
+    for place, text in _texts(node):
+        for name in _MACRO_NAME.findall(text):
+            if name.lower() not in _COMMON_MACROS and (advice := did_you_mean(name, _COMMON_MACROS)):
+                yield "warning", place, f"there is no macro '{name}', so it stays as written.{advice}"
+
+
+def _names(tree: Tree) -> Iterator[Finding]:
+    first: dict[str, Query] = {}
+    for node in tree.nodes:
+        if isinstance(node, Query) and node.name and node.question.strip():
+            other = first.setdefault(node.name, node)
+            if other.question.casefold().split() != node.question.casefold().split():
+                where = f"{Path(other.place.document.file).name}:{other.place.line}"
+                cause = (
+                    f"two questions have the name '{node.name}', and would share one cached answer: this one and "
+                    f"{brief(other.question)} at {where}. Rename one."
+                )
+                yield "error", node.place.at("name"), cause
+
+
+def _vars_and_state(tree: Tree) -> Iterator[Finding]:
+    blocks = [block for node in tree.nodes for block in effects_of(node)]
+    declared = {var.name for _, effects in blocks for var in effects.create_vars}
+    written = _written(tree)
+    uses: list[tuple[Place, str, str | None]] = []
+    for node in tree.nodes:
+        if isinstance(node, Check) and node.source == "state":
+            uses.append((node.place.at("data", "state"), "state", node.key))
+        uses += [(place, *read) for place, text in _texts(node) for read in tables_read(text)]
+    for place, effects in blocks:
+        uses += [(_within(place, "set_vars").at(name), "var", name) for name, _ in effects.set_vars]
+    for place, table, key in uses:
+        if table == "var" and key and key not in declared:
+            advice = did_you_mean(key, declared) or " Add it to a create_vars node."
+            yield "error", place, f"the var '{key}' is never declared.{advice}"
+        elif table == "state" and key and key not in written:
+            advice = did_you_mean(key, written) or " That is fine only if a game or another tree writes it."
+            if any(isinstance(node, Query) and node.name == key for node in tree.nodes):
+                advice = " The query of that name stores its answer only with cacheYes or cacheNo."
+            yield "warning", place, f"the state '{key}' is read but never written.{advice}"
+
+
+def _reach(tree: Tree) -> Iterator[Finding]:
+    found = explore.explore(tree)
+    unreached = tree.root.topmost({number for number, outcome in found.missed if outcome is None})
+    if not found.complete:
+        cause = f"the search for nodes that never run stopped at its bound of {explore.STEPS:,} steps"
+        yield "note", tree.root.place, f"{cause}, so it proves nothing. Rehearsals can cover the rest."
+        yield from (("note", node.place, "not reached within the bound.") for node in unreached)
+        return
+    for node in unreached:
+        below = sum(1 for _ in node.descend()) - 1
+        also = f", nor can the {counted(below, 'node')} under it" if below else ""
+        yield "warning", node.place, f"this node can never run{also}. No answers, rolls or state lead to it."
+    written = _written(tree)
+    for number, outcome in sorted(found.missed, key=str):
+        node = tree.nodes[number]
+        reported = isinstance(node, Roll) or (isinstance(node, Query) and not node.question.strip())
+        if outcome is None or (number, None) in found.missed or reported:
+            continue
+        if isinstance(node, Check) and outcome:
+            if node.source != "state" or node.key in written:
+                cause = f"this check can never succeed: it never happens here that {node.key or 'the sentiment'}"
+                scale = " Sentiment runs from 0 to 1." if node.source == "sentiment" else ""
+                yield "warning", node.place, f"{cause} {node.comparison}.{scale}"
+        else:
+            block = "yes" if outcome else "no"
+            yield "warning", node.place.at(block), f"its '{block}' block can never run."
+
+
+def _written(tree: Tree) -> set[str]:
+    blocks = [effects for node in tree.nodes for _, effects in effects_of(node)]
+    caches = [node for node in tree.nodes if isinstance(node, Query) and (node.cache_yes or node.cache_no)]
+    stored = {key for effects in blocks for key, _ in (*effects.set_state, *effects.increment_state)}
+    return stored | {node.name or node.question for node in caches}
+
+
+def _within(place: Place, kind: str) -> Place:
+    return place if place.location[-1] == "data" else place.at(kind)
+
+
+def _texts(node: Node) -> Iterator[tuple[Place, str]]:
+    """Each text whose macros are expanded."""
+    if isinstance(node, Query):
+        yield node.place.at("data"), node.question
+        yield node.place.at("statement"), node.statement or ""
+    for place, effects in effects_of(node):
+        yield from ((place.at(var.name, "prompt"), var.label) for var in effects.create_vars)
+        yield from ((_within(place, "add_scenarios").at(n), text) for n, text in enumerate(effects.add_scenarios))
+        values = [value for action in effects.perform for value in action.values()]
+        yield from ((_within(place, "perform"), value) for value in values if isinstance(value, str))

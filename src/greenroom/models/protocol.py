@@ -21,6 +21,8 @@ class Request:
     """One call. What is left as None comes from the role's settings.
 
     `stable` counts the leading messages that the next call will repeat: a provider's cache marker goes there.
+    `sampling` holds the settings other than temperature, under their names in `greenroom.toml`.
+    `omit` names fields of the provider's own making that its server has rejected.
     """
 
     role: Role
@@ -32,11 +34,16 @@ class Request:
     temperature: float | None = None
     think: bool | None = None
     top_logprobs: int = 0
+    sampling: Mapping[str, float] = field(default_factory=dict)
+    omit: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Completion:
-    """`first_token` maps the likeliest first tokens to their log-probabilities, where those were given."""
+    """`first_token` maps the likeliest first tokens to their log-probabilities, where those were given.
+
+    `logprobs` does the same for every token: it holds each one that was written, with the likeliest in its place.
+    """
 
     text: str
     finish: Literal["stop", "length", "refused"] = "stop"
@@ -45,6 +52,17 @@ class Completion:
     output_tokens: int = 0
     cached_tokens: int = 0
     first_token: Mapping[str, float] = field(default_factory=dict)
+    logprobs: Sequence[tuple[str, Mapping[str, float]]] = ()
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a role has used. `input_tokens` includes `cached_tokens`."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,143 @@
 """`[providers.NAME]`, `[models]` and `[limits]`."""
 
-from typing import Literal
+import re
+from typing import Literal, TypeAlias
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import Field, field_validator, model_validator
 
 from greenroom.project.settings.section import Section
+from greenroom.types import Json
+
+Kind: TypeAlias = Literal["openai", "anthropic", "gemini", "ollama", "koboldcpp", "llamacpp"]
+
+
+def check_url(url: str) -> str:
+    """The address without a trailing slash. Its text stays out of the error, as it may hold a key."""
+    try:
+        parts = urlsplit(url.strip())
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.strip().isprintable() or " " in url.strip():
+        raise ValueError("should be an address such as http://127.0.0.1:8080/v1.")
+    if "@" in parts.netloc or parts.query or parts.fragment:
+        raise ValueError("should hold no password, ? or #. Put the key in a variable, and name that in api_key_env.")
+    return url.strip().rstrip("/")
 
 
 class ProviderSettings(Section):
-    kind: Literal["openai", "anthropic", "gemini", "ollama", "koboldcpp", "llamacpp"] = "openai"
+    kind: Kind | None = None
+    """The server's API. The default is the provider's name where that is a kind, or else `openai`."""
     url: str | None = None
+    """The server's address. Without one, the usual address of its kind."""
     api_key_env: str | None = None
-    timeout: float = Field(default=60, gt=0)
+    """The environment variable that holds the key."""
+    timeout: float | None = Field(default=None, gt=0)
+    """Seconds for one call, retries included: 60, or 300 for Ollama, KoboldCpp and llama.cpp."""
     concurrency: int | None = Field(default=None, ge=1)
+    """Calls at once: 8, but 4 for llama.cpp and 1 for Ollama and KoboldCpp."""
+    queue: int = Field(default=64, ge=0)
+    """Calls that may wait for a worker. Past that, a turn is told that the model is busy."""
+
+    @field_validator("url")
+    @classmethod
+    def _usable_url(cls, url: str) -> str | None:
+        return check_url(url) if url else None
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _names_a_variable(cls, name: str) -> str | None:
+        if name and not re.fullmatch(r"[A-Za-z_]\w{0,63}", name):
+            raise ValueError("should be the name of a variable, such as HOME_KEY. Put the key itself in .env.")
+        return name or None
+
+
+class RoleSettings(Section):
+    """A model and how to call it. Plain text stands for a table with only `model`."""
+
+    model: str | None = None
+    """`PROVIDER:MODEL`, `builtin`, a GGUF file or a Hugging Face name."""
+    fallback: "RoleSettings | None" = None
+    """The model to try when this one fails: a name, or a table like this one."""
+    max_tokens: int | None = Field(default=None, ge=1)
+    """The longest output, thinking included."""
+    context: int | None = Field(default=None, ge=256)
+    """The model's context in tokens. The default is what its server reports."""
+    think: Literal["auto", "on", "off"] | None = None
+    """Whether a model that can reason first does so. The default, `auto`, is only for the sentiment rating."""
+    temperature: float | None = Field(default=None, ge=0)
+    """Higher is more varied. Like the settings below, it is left to the server unless it is given."""
+    top_p: float | None = Field(default=None, ge=0, le=1)
+    """Draws only from the likeliest tokens that make up this share."""
+    top_k: int | None = Field(default=None, ge=0)
+    """Draws only from this many of the likeliest tokens."""
+    min_p: float | None = Field(default=None, ge=0, le=1)
+    """Drops tokens less likely than this share of the likeliest."""
+    repeat_penalty: float | None = Field(default=None, gt=0)
+    """Above 1, discourages recent tokens."""
+    presence_penalty: float | None = None
+    """Above 0, discourages any token already used."""
+    frequency_penalty: float | None = None
+    """Above 0, discourages a token by how often it was used."""
+    seed: int | None = None
+    """Makes sampling repeatable, and so makes a swipe give the same reply."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Json) -> Json:
+        return {"model": given} if isinstance(given, str) else given
+
+    @field_validator("model")
+    @classmethod
+    def _trimmed(cls, model: str) -> str | None:
+        return model.strip() or None
+
+    @field_validator("think", mode="before")
+    @classmethod
+    def _from_boolean(cls, given: Json) -> Json:
+        word = str(given).lower()
+        return {"true": "on", "false": "off"}.get(word, word)
 
 
 class ModelSettings(Section):
     """Which model does each job. It is also the shape of `[characters.ID.models]`."""
 
-    default: str | None = None
-    reply: str | None = None
-    judge: str | None = None
-    sentiment: str | None = None
+    default: RoleSettings | None = None
+    """The model of every role that names none. Without it, the built-in models."""
+    reply: RoleSettings | None = None
+    """Writes what the character says."""
+    judge: RoleSettings | None = None
+    """Answers a scenario's yes/no questions."""
+    sentiment: RoleSettings | None = None
+    """Rates how a message treats the character."""
+    thought: RoleSettings | None = None
+    """Writes the character's private thought before a reply."""
+    theory: RoleSettings | None = None
+    """Guesses what the player thinks and wants."""
+    reflect: RoleSettings | None = None
+    """Checks a draft of the reply."""
+    journal: RoleSettings | None = None
+    """Writes the character's journal."""
+    notepad: RoleSettings | None = None
+    """Keeps the character's notepad."""
 
 
-class LimitSettings(Section):
-    """Optional caps on calls and tokens."""
+class CapSettings(Section):
+    """Caps on all roles together. Hours, days and months are those of the calendar, in UTC."""
+
+    calls_per_hour: int | None = Field(default=None, ge=1)
+    """The most model calls in an hour."""
+    tokens_per_day: int | None = Field(default=None, ge=1)
+    """The most tokens in a day, read and written."""
+    tokens_per_month: int | None = Field(default=None, ge=1)
+    """The most tokens in a month, read and written."""
+
+
+class LimitSettings(CapSettings):
+    """Optional caps on calls and tokens, for the whole project."""
+
+    circle: CapSettings = Field(default_factory=CapSettings)
+    """The same caps, for each circle."""
+    player: CapSettings = Field(default_factory=CapSettings)
+    """The same caps, for each player in a world."""

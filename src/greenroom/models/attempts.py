@@ -1,0 +1,171 @@
+"""The one layer of retries: waits out passing failures, and goes on without what a server rejects."""
+
+import asyncio
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from greenroom.models.protocol import Completion, OnText, PromptMessage, Request
+from greenroom.models.providers.base import Provider
+from greenroom.models.providers.failures import RejectedError, TransientError, UnreachableError
+from greenroom.tracing import Call, Trace
+
+_RETRIES = 3
+_FIRST_WAIT = 0.25
+# The optional parts of a request, and how servers name each one when they reject it.
+_NAMED = {
+    "max_tokens": r"use .?max_completion_tokens",
+    "stream_options": r"stream_options|include_usage",
+    "chat_template_kwargs": r"chat_template_kwargs",
+    "reasoning_effort": r"reasoning_effort",
+    "think": r"thinking|\bthink\b|reasoning|effort",
+    "logprobs": r"logprobs",
+    "schema": r"response_?format|schema|grammar|structured output|output_config\.format|\bformat\b",
+    "stop": r"\bstop\b|stop_?sequences",
+    "temperature": r"temperature",
+    "top_p": r"top_?p\b",
+    "top_k": r"top_?k\b",
+    "min_p": r"min_p\b",
+    "repeat_penalty": r"repe\w+_penalty",
+    "presence_penalty": r"presence_?penalty|penalty is not",
+    "frequency_penalty": r"frequency_?penalty|penalty is not",
+    "seed": r"\bseed\b",
+    "system messages": r"system (message|role|prompt)|developer instruction|alternate|no user query|must be a user",
+}
+_WIRE_ONLY = {"max_tokens", "stream_options", "chat_template_kwargs", "reasoning_effort"}
+# What goes, in turn, when a server rejects a request and does not say why.
+_SUSPECTS = ({"think", "stream_options", "logprobs"}, {"schema"})
+_UNNOTICED = {*_WIRE_ONLY, "think", "logprobs", "stop"}
+
+
+class Outlet:
+    """Passes streamed text on, up to the first stop string: not every server honours those."""
+
+    def __init__(self, on_text: OnText | None, stop: Sequence[str]) -> None:
+        self._on_text, self._stop = on_text, [each for each in stop if each]
+        self.sent = ""
+        self.restart()
+
+    def restart(self) -> None:
+        self._held, self._stopped = "", False
+
+    def feed(self, piece: str) -> None:
+        if self._stopped:
+            return
+        text = self._held + piece
+        kept = self._cut(text)
+        self._stopped = kept != text
+        begun = (size for stop in self._stop for size in range(1, len(stop)) if kept.endswith(stop[:size]))
+        ready = len(kept) - (0 if self._stopped else max(begun, default=0))
+        self._held = kept[ready:]
+        self._send(kept[:ready])
+
+    def close(self, completion: Completion) -> Completion:
+        text = self._cut(completion.text)
+        if text.startswith(self.sent):
+            self._send(text[len(self.sent) :])
+        return completion if text == completion.text else replace(completion, text=text, finish="stop")
+
+    def _cut(self, text: str) -> str:
+        """At the stop string that ends first, which is the one that a stream meets first."""
+        found = [(at + len(stop), at) for stop in self._stop if (at := text.find(stop)) >= 0]
+        return text[: min(found)[1]] if found else text
+
+    def _send(self, text: str) -> None:
+        if text and self._on_text:
+            self.sent += text
+            self._on_text(text)
+
+    @property
+    def streams(self) -> bool:
+        return self._on_text is not None
+
+
+async def attempt(
+    provider: Provider, request: Request, outlet: Outlet, deadline: float, call: Call, trace: Trace
+) -> Completion:
+    """Never tries again once text has gone out, nor waits past `deadline` (by the event loop's clock)."""
+    loop = asyncio.get_running_loop()
+    dropped: set[str] = set()
+    own_fault: set[str] = set()
+    retries = 0
+    while True:
+        sent = _without(request, provider.rejected | dropped)
+        call.prompt = [{"role": message.role, "text": message.text} for message in sent.messages]
+        outlet.restart()
+        try:
+            completion = await provider.complete(sent, outlet.feed if outlet.streams else None)
+        except RejectedError as error:
+            blamed = _blame(error.said, sent, outlet.streams, provider.rejected | dropped)
+            if outlet.sent or not blamed:
+                raise
+            dropped |= blamed
+            # The next schema may be one that it takes.
+            if re.search(r"invalid schema|too complex|conversion failed", error.said, re.IGNORECASE):
+                own_fault.add("schema")
+            continue
+        except TransientError as error:
+            retries += 1
+            backoff = _FIRST_WAIT * 2 ** (retries - 1) * random.uniform(1, 1.5)
+            wait = max(backoff, error.retry_after or 0)
+            most = 1 if isinstance(error, UnreachableError) else _RETRIES
+            if outlet.sent or retries > most or loop.time() + wait >= deadline:
+                raise
+            await asyncio.sleep(wait)
+            continue
+        for part in sorted(dropped - provider.rejected - _UNNOTICED):
+            trace.warn(f"{call.model} does not take this request's {part}, so it was called without.")
+        provider.rejected |= dropped - own_fault
+        return outlet.close(completion)
+
+
+def fold_system(messages: Sequence[PromptMessage], keep_first: bool) -> tuple[PromptMessage, ...]:
+    """For models that want turns to alternate from the user's, with one system message at most."""
+    head = list(messages[:1]) if keep_first and len(messages) > 1 and messages[0].role == "system" else []
+    turns = [
+        PromptMessage("assistant" if spoken else "user", "\n\n".join(message.text for message in run))
+        for spoken, run in groupby(messages[len(head) :], lambda message: message.role == "assistant")
+    ]
+    opening = [PromptMessage("user", "...")] if turns and turns[0].role == "assistant" else []
+    return (*head, *opening, *turns)
+
+
+def _blame(said: str, sent: Request, streams: bool, gone: set[str]) -> set[str]:
+    present = {
+        "max_tokens": True,
+        "stream_options": streams,
+        "chat_template_kwargs": sent.think is not None,
+        "reasoning_effort": sent.think is not None,
+        "think": sent.think is not None,
+        "logprobs": sent.top_logprobs,
+        "schema": sent.schema,
+        "stop": sent.stop,
+        "temperature": sent.temperature is not None,
+        "system messages": fold_system(sent.messages, keep_first=False) != sent.messages,
+        **dict.fromkeys(sent.sampling, True),
+    }
+    optional = [part for part in _NAMED if present.get(part) and part not in gone]
+    # One at a time, since some servers quote the whole request back.
+    if named := next((part for part in optional if re.search(_NAMED[part], said, re.IGNORECASE)), None):
+        return {named}
+    return next((found for suspects in _SUSPECTS if (found := suspects.intersection(optional))), set())
+
+
+def _without(request: Request, parts: set[str]) -> Request:
+    if not parts:
+        return request
+    folded = "system messages" in parts
+    return replace(
+        request,
+        messages=fold_system(request.messages, keep_first=False) if folded else request.messages,
+        stable=0 if folded else request.stable,
+        schema=None if "schema" in parts else request.schema,
+        stop=() if "stop" in parts else request.stop,
+        temperature=None if "temperature" in parts else request.temperature,
+        think=None if "think" in parts else request.think,
+        top_logprobs=0 if "logprobs" in parts else request.top_logprobs,
+        sampling={name: value for name, value in request.sampling.items() if name not in parts},
+        omit=frozenset(parts & _WIRE_ONLY),
+    )

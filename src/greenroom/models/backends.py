@@ -1,0 +1,203 @@
+"""A model at work: each call passes the caps, waits for a worker, runs under one deadline and is traced."""
+
+import asyncio
+import json
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from greenroom.errors import ModelError, ModelTimeoutError
+from greenroom.models.attempts import Outlet, attempt
+from greenroom.models.budget import Budget
+from greenroom.models.dispatcher import Dispatcher
+from greenroom.models.protocol import Caller, Completion, Judge, Rater, Request, Room, Usage
+from greenroom.models.providers.base import DEFAULT_CONTEXT, Provider, Traits
+from greenroom.models.providers.failures import TooLongError
+from greenroom.models.tokens import estimate, estimate_prompt
+from greenroom.project.settings.models import RoleSettings
+from greenroom.tracing import Call
+from greenroom.types import Answer, Line, Question, Rating, Role
+
+T = TypeVar("T")
+
+THINKING_TOKENS = 2048
+_SAMPLING = ("top_p", "top_k", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty", "seed")
+_PROBE_SECONDS = 3
+_PROBE_AGAIN_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Lane:
+    """What the models of one provider share."""
+
+    dispatcher: Dispatcher
+    budget: Budget
+    workers: int
+    timeout: float
+    timeout_advice: str = ""
+
+    async def run(
+        self,
+        work: Callable[[Call, float], Coroutine[Any, Any, T]],
+        call: Call,
+        caller: Caller,
+        prompt_tokens: int,
+        repeatable: bool,
+    ) -> T:
+        """`work` gets the deadline, and notes its tokens in `call`. Background work is timed from when it starts."""
+        loop = asyncio.get_running_loop()
+        deadline = None if caller.background else loop.time() + self.timeout
+        started = False
+
+        async def timed() -> T:
+            nonlocal started
+            started = True
+            if deadline is not None:
+                return await work(call, deadline)
+            async with asyncio.timeout(self.timeout):
+                return await work(call, loop.time() + self.timeout)
+
+        admission = await self.budget.admit(call.role, caller, prompt_tokens)
+        try:
+            async with asyncio.timeout_at(deadline):
+                return await self.dispatcher.run(timed, caller.background, repeatable)
+        except TimeoutError:
+            what = "did not finish" if started else "was busy with other calls, and did not start"
+            message = f"{call.model} {what} within {self.timeout:g} s. {self.timeout_advice}"
+            raise ModelTimeoutError(message.strip()) from None
+        finally:
+            used = Usage(int(started), call.input_tokens, call.output_tokens, call.cached_tokens)
+            await self.budget.settle(admission, used)
+
+
+class ChatBackend:
+    def __init__(self, name: str, provider: Provider, lane: Lane, self_hosted: bool) -> None:
+        self.name, self.provider, self.lane = name, provider, lane
+        self._self_hosted = self_hosted
+        self._probe: asyncio.Task[Traits | None] | None = None
+        self._probe_again = 0.0
+        self._overflowed_at: int | None = None
+        # Set once a short answer was cut off: some models reason though asked not to.
+        self.rambles = False
+
+    async def start(self) -> None:
+        await self.provider.start()
+
+    async def traits(self) -> Traits:
+        """Asks the server once. One that cannot be asked now says nothing, and the call itself reports why."""
+        await self.provider.start()
+        now = asyncio.get_running_loop().time()
+        if self._probe is None or (self._probe.done() and not self._probe.result() and now > self._probe_again):
+            self._probe, self._probe_again = asyncio.create_task(self._ask_traits()), now + _PROBE_AGAIN_SECONDS
+        return await asyncio.shield(self._probe) or Traits()
+
+    async def room(self, role: Role, options: RoleSettings) -> Room:
+        traits = await self.traits()
+        known = [size for size in (options.context, self._overflowed_at) if size]
+        context = min(known if options.context else [traits.context or DEFAULT_CONTEXT, *known])
+        if options.max_tokens:
+            return Room(context, min(options.max_tokens, context // 2))
+        output = 400 if self._self_hosted else 1024
+        if self.rambles or (thinks(role, options) and traits.thinks is not False):
+            output += THINKING_TOKENS
+        return Room(context, min(output, context // 3))
+
+    async def complete(self, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet) -> Completion:
+        room = await self.room(request.role, options)
+        sampling = {name: value for name, value in options if name in _SAMPLING and value is not None}
+        request = replace(
+            request,
+            max_tokens=request.max_tokens or room.output,
+            temperature=options.temperature if request.temperature is None else request.temperature,
+            think=thinks(request.role, options) if request.think is None else request.think,
+            sampling={**sampling, **request.sampling},
+        )
+        prompt_tokens = estimate_prompt(request.messages)
+
+        async def work(call: Call, deadline: float) -> Completion:
+            # A call that is cancelled or broken off is paid for all the same, and no server says how much.
+            call.input_tokens = prompt_tokens
+            try:
+                done = await attempt(self.provider, request, outlet, deadline, call, caller.trace)
+            except ModelError as error:
+                call.input_tokens = prompt_tokens if outlet.sent else 0
+                if isinstance(error, TooLongError) and error.context:
+                    self._overflowed_at = error.context
+                raise
+            finally:
+                call.output, call.output_tokens = outlet.sent, estimate(outlet.sent)
+            call.output, call.reasoning, call.finish = done.text, done.reasoning, done.finish
+            call.input_tokens, call.cached_tokens = done.input_tokens or prompt_tokens, done.cached_tokens
+            call.output_tokens = done.output_tokens or estimate(done.reasoning + done.text)
+            return replace(done, input_tokens=call.input_tokens, output_tokens=call.output_tokens)
+
+        prompt = [{"role": message.role, "text": message.text} for message in request.messages]
+        with caller.trace.call(request.role, self.name, prompt) as call:
+            return await self.lane.run(work, call, caller, prompt_tokens, repeatable=not outlet.streams)
+
+    async def aclose(self) -> None:
+        if self._probe:
+            self._probe.cancel()
+            await asyncio.wait([self._probe])
+        await self.provider.aclose()
+
+    async def _ask_traits(self) -> Traits | None:
+        try:
+            async with asyncio.timeout(min(_PROBE_SECONDS, self.lane.timeout / 4)):
+                return await self.provider.traits()
+        except (ModelError, TimeoutError):
+            return None
+
+
+class Classifier:
+    """A judge or rater that is no chat model: the built-in one, or a Python object. It uses no tokens."""
+
+    def __init__(self, name: str, model: Judge | Rater, lane: Lane) -> None:
+        self.name, self.model, self._lane = name, model, lane
+
+    @property
+    def lookahead(self) -> int:
+        return self.model.lookahead if isinstance(self.model, Judge) else 1
+
+    async def start(self) -> None:
+        """Loading is slow, so it is done before the deadline starts."""
+        if start := getattr(self.model, "start", None):
+            await start()
+
+    async def answer(self, transcript: Sequence[Line], questions: Sequence[Question], caller: Caller) -> list[Answer]:
+        judge = self.model
+        assert isinstance(judge, Judge)
+
+        async def work(call: Call, _deadline: float) -> list[Answer]:
+            answers = await judge.answer(transcript, questions)
+            if len(answers) != len(questions):
+                raise ModelError(f"{self.name} gave {len(answers)} answers to {len(questions)} questions.")
+            call.output = json.dumps([vars(answer) for answer in answers], ensure_ascii=False)
+            return answers
+
+        chat = "\n".join(f"{line.speaker}: {line.text}" for line in transcript)
+        return await self._run("judge", [chat, *(question.text for question in questions)], work, caller)
+
+    async def rate(self, text: str, caller: Caller) -> Rating:
+        rater = self.model
+        assert isinstance(rater, Rater)
+
+        async def work(call: Call, _deadline: float) -> Rating:
+            call.output = rating = await rater.rate(text)
+            if rating not in ("POSITIVE", "NEGATIVE", "NEUTRAL"):
+                raise ModelError(f"{self.name} gave {rating!r}, not POSITIVE, NEGATIVE or NEUTRAL.")
+            return rating
+
+        return await self._run("sentiment", [text], work, caller)
+
+    async def _run(
+        self, role: Role, texts: list[str], work: Callable[[Call, float], Coroutine[Any, Any, T]], caller: Caller
+    ) -> T:
+        await self.start()
+        with caller.trace.call(role, self.name, [{"role": "user", "text": text} for text in texts]) as call:
+            # Cancelling would not stop the thread that runs the model, so a turn waits its moment.
+            return await self._lane.run(work, call, caller, 0, repeatable=False)
+
+
+def thinks(role: Role, options: RoleSettings) -> bool:
+    return options.think == "on" or (options.think != "off" and role == "sentiment")

@@ -1,0 +1,140 @@
+"""Counts calls and tokens, and holds them to `[limits]`."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime, timedelta
+
+import sqlalchemy as sa
+
+from greenroom.errors import BudgetError
+from greenroom.models.protocol import Caller, Usage
+from greenroom.models.tables import spending, usage
+from greenroom.project.settings.models import CapSettings, LimitSettings
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.schema import Now
+from greenroom.types import Role
+
+_CALLS = "calls_per_hour"
+_COUNTS = [field.name for field in fields(Usage)]
+
+
+@dataclass(frozen=True)
+class _Cap:
+    world_name: str
+    scope: str
+    subject: str
+    cap: str
+    most: int
+
+
+@dataclass(frozen=True)
+class Admission:
+    """A call that was let through, and the tokens held for it until its real count is known."""
+
+    role: Role
+    caller: Caller
+    tokens: int
+    at: float = 0
+
+
+class Budget:
+    """Without a database there are no caps, and usage is counted only in memory."""
+
+    def __init__(self, limits: LimitSettings, database: Database | None) -> None:
+        self._limits, self._database = limits, database
+        self._unsaved: defaultdict[Role, Counter[str]] = defaultdict(Counter)
+
+    async def admit(self, role: Role, caller: Caller, prompt_tokens: int) -> Admission:
+        """Counts the call and its prompt before it is made, so that calls at the same time see each other."""
+        caps = list(self._caps(caller))
+        if not (caps and self._database):
+            return Admission(role, caller, prompt_tokens)
+        return Admission(role, caller, prompt_tokens, await self._database.write(_admit, caps, prompt_tokens))
+
+    async def settle(self, admission: Admission, used: Usage) -> None:
+        if self._database:
+            await self._database.write(_settle, list(self._caps(admission.caller)), admission, used)
+        else:
+            self._unsaved[admission.role].update(asdict(used))
+
+    async def usage(self) -> dict[Role, Usage]:
+        if self._database:
+            return await self._database.read(_usage)
+        return {role: Usage(**counts) for role, counts in self._unsaved.items()}
+
+    def _caps(self, caller: Caller) -> Iterator[_Cap]:
+        world = caller.world or ""
+        scopes: list[tuple[str, str, str, CapSettings]] = [("", "project", "", self._limits)]
+        if caller.world is not None or caller.circle is not None:
+            scopes.append((world, "circle", caller.circle or "", self._limits.circle))
+        if caller.player is not None:
+            scopes.append((world, "player", caller.player, self._limits.player))
+        for world_name, scope, subject, settings in scopes:
+            for cap in CapSettings.model_fields:
+                if most := getattr(settings, cap):
+                    yield _Cap(world_name, scope, subject, cap, most)
+
+
+def _admit(transaction: Transaction, caps: list[_Cap], prompt_tokens: int) -> float:
+    now = float(transaction.execute(sa.select(Now())).scalar_one())
+    spent = []
+    for cap in caps:
+        amount = 1 if cap.cap == _CALLS else prompt_tokens
+        if _add(transaction, cap, now, amount) - amount >= cap.most:
+            spent.append(cap)
+    if spent:
+        # Raising rolls the additions back.
+        cap = max(spent, key=lambda each: _period_end(each.cap, now))
+        wait = _period_end(cap.cap, now) - now
+        whose, table = ("The", "limits") if cap.scope == "project" else ("This", f"limits.{cap.scope}")
+        until = f"{math.ceil(wait / 60)} min" if wait <= 7200 else f"{math.ceil(wait / 3600)} h"
+        raise BudgetError(
+            f"{whose} {cap.scope} has reached its cap of {cap.most:,} {cap.cap.replace('_', ' ')}. "
+            f"It frees up in {until}; or raise {cap.cap} under [{table}].",
+            wait,
+        )
+    return now
+
+
+def _settle(transaction: Transaction, caps: list[_Cap], admission: Admission, used: Usage) -> None:
+    for cap in caps:
+        # A call that a full queue turned away was never made.
+        change = used.calls - 1 if cap.cap == _CALLS else used.input_tokens + used.output_tokens - admission.tokens
+        if change:
+            row = (spending.c[name] == value for name, value in _key(cap).items())
+            same_period = spending.c.period_end == _period_end(cap.cap, admission.at)
+            transaction.execute(spending.update().where(*row, same_period).values(amount=spending.c.amount + change))
+    insert = transaction.upsert(usage).values(
+        world_name=admission.caller.world or "", role=admission.role, **asdict(used)
+    )
+    sums = {name: usage.c[name] + insert.excluded[name] for name in _COUNTS}
+    transaction.execute(insert.on_conflict_do_update(index_elements=list(usage.primary_key), set_=sums))
+
+
+def _add(transaction: Transaction, cap: _Cap, now: float, amount: int) -> int:
+    end = _period_end(cap.cap, now)
+    insert = transaction.upsert(spending).values(**_key(cap), period_end=end, amount=amount)
+    carried = sa.case((spending.c.period_end >= end, spending.c.amount), else_=0)
+    upsert = insert.on_conflict_do_update(
+        index_elements=list(spending.primary_key), set_={"period_end": end, "amount": carried + amount}
+    )
+    return int(transaction.execute(upsert.returning(spending.c.amount)).scalar_one())
+
+
+def _usage(transaction: Transaction) -> dict[Role, Usage]:
+    sums = sa.select(usage.c.role, *(sa.func.sum(usage.c[name]) for name in _COUNTS)).group_by(usage.c.role)
+    return {role: Usage(*map(int, counts)) for role, *counts in transaction.execute(sums)}
+
+
+def _key(cap: _Cap) -> dict[str, str]:
+    return {column.name: getattr(cap, column.name) for column in spending.primary_key}
+
+
+def _period_end(cap: str, now: float) -> int:
+    if cap == "tokens_per_month":
+        first = datetime.fromtimestamp(now, UTC).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+        return int((first + timedelta(days=32)).replace(day=1).timestamp())
+    length = 3600 if cap == _CALLS else 86400
+    return int(now // length + 1) * length

@@ -1,0 +1,89 @@
+"""One provider's workers and queue. A turn's calls go before background work, which waits and is never refused."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from greenroom.errors import BusyError
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class _Place:
+    background: bool
+    started: asyncio.Event = field(default_factory=asyncio.Event)
+    gives_way: asyncio.Task[Any] | None = None
+
+
+class Dispatcher:
+    def __init__(self, name: str, workers: int, queue: int) -> None:
+        self._name, self._workers, self._queue = name, workers, queue
+        self._running: set[_Place] = set()
+        self._foreground: deque[_Place] = deque()
+        self._background: deque[_Place] = deque()
+
+    async def run(self, work: Callable[[], Coroutine[Any, Any, T]], background: bool, repeatable: bool = True) -> T:
+        """With one worker, `repeatable` background work is cancelled for a turn's call, and run again later."""
+        again = False
+        while True:
+            place = self._join(background, first=again)
+            try:
+                await place.started.wait()
+                if not (background and repeatable and self._workers == 1):
+                    return await work()
+                if not self._foreground:
+                    place.gives_way = asyncio.create_task(work())
+                    try:
+                        return await place.gives_way
+                    except asyncio.CancelledError:
+                        if _being_cancelled():
+                            raise
+            finally:
+                self._leave(place)
+            again = True
+
+    def _join(self, background: bool, first: bool) -> _Place:
+        place = _Place(background)
+        if background:
+            self._background.insert(0 if first else len(self._background), place)
+        else:
+            yielding = [each.gives_way for each in self._running if each.gives_way]
+            # Background work beyond half of the queue waits outside it.
+            queued = len(self._foreground) + min(len(self._background), self._queue // 2)
+            if len(self._running) >= self._workers and queued >= self._queue + len(yielding):
+                raise BusyError(
+                    f"The provider '{self._name}' is busy: its queue is full. Try again in a moment, "
+                    "or raise its concurrency or queue."
+                )
+            self._foreground.append(place)
+            for task in yielding:
+                if not task.cancelling():
+                    task.cancel()
+        self._start_next()
+        return place
+
+    def _leave(self, place: _Place) -> None:
+        if place in self._running:
+            self._running.remove(place)
+        else:
+            (self._background if place.background else self._foreground).remove(place)
+        self._start_next()
+
+    def _start_next(self) -> None:
+        while len(self._running) < self._workers:
+            if self._foreground:
+                place = self._foreground.popleft()
+            elif self._background and sum(each.background for each in self._running) < max(1, self._workers // 2):
+                place = self._background.popleft()
+            else:
+                return
+            self._running.add(place)
+            place.started.set()
+
+
+def _being_cancelled() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

@@ -1,0 +1,57 @@
+"""What the rest of Greenroom needs from any chat model."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+from greenroom.models.protocol import ChatModel, Completion, OnText, Request
+
+DEFAULT_CONTEXT = 8192
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a server says of its model. None is for what it does not say."""
+
+    context: int | None = None
+    thinks: bool | None = None
+
+
+class Provider(ABC):
+    """One model on one server. A call is a single attempt: retries and deadlines are the caller's."""
+
+    # How it best answers several of a judge's questions.
+    judging: Literal["together", "parallel", "single"] = "together"
+
+    def __init__(self) -> None:
+        # The parts of a request that this model has turned down.
+        self.rejected: set[str] = set()
+
+    async def start(self) -> None:  # noqa: B027
+        """Whatever is slow the first time, such as an import or a download. No deadline applies."""
+
+    @abstractmethod
+    async def traits(self) -> Traits:
+        """Raises ModelError if the server cannot be asked now."""
+
+    @abstractmethod
+    async def complete(self, request: Request, on_text: OnText | None) -> Completion: ...
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Frees what `start` and the calls opened."""
+
+
+class Supplied(Provider):
+    """A Python object given in place of a role's model. Whoever gave it closes it."""
+
+    judging = "parallel"
+
+    def __init__(self, model: ChatModel) -> None:
+        super().__init__()
+        self._model = model
+
+    async def traits(self) -> Traits:
+        return Traits(await self._model.context_size())
+
+    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
+        return await self._model.complete(request, on_text)

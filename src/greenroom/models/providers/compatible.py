@@ -1,0 +1,145 @@
+"""Servers that speak OpenAI's chat completions: any at all, then those whose oddities are known."""
+
+import asyncio
+import secrets
+from contextlib import suppress
+from typing import ClassVar
+from urllib.parse import urlsplit
+
+from greenroom.errors import ModelError
+from greenroom.models.endpoints import Endpoint
+from greenroom.models.protocol import Completion, OnText, Request
+from greenroom.models.providers import failures
+from greenroom.models.providers.base import Traits
+from greenroom.models.providers.schemas import is_strict
+from greenroom.models.providers.wire import Gathered, WireProvider
+from greenroom.types import Json, JsonObject
+
+_CONTEXT_KEYS = ("max_model_len", "loaded_context_length", "context_length", "context_window", "max_context_length")
+
+
+class Compatible(WireProvider):
+    _sampling_names: ClassVar[dict[str, str]] = {"repeat_penalty": "repetition_penalty"}
+
+    def __init__(self, endpoint: Endpoint, model: str) -> None:
+        super().__init__(endpoint, model)
+        url = endpoint.url.removesuffix("/chat/completions")
+        self._api = url if urlsplit(url).path else f"{url}/v1"
+        self._root = self._api.removesuffix("/v1")
+
+    async def traits(self) -> Traits:
+        listed = (await self._ask_if_served(f"{self._api}/models")).get("data")
+        models = [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+        if any(each.get("owned_by") in ("llamacpp", "koboldcpp") for each in models):
+            return await self._properties()
+        mine = next((each for each in models if each.get("id") == self.model), {})
+        parameters = mine.get("supported_parameters")
+        return Traits(
+            next((mine[key] for key in _CONTEXT_KEYS if isinstance(mine.get(key), int)), None),
+            "reasoning" in parameters if isinstance(parameters, list) else None,
+        )
+
+    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
+        return await self._generate(f"{self._api}/chat/completions", self._body(request, bool(on_text)), on_text)
+
+    async def _properties(self) -> Traits:
+        properties = await self._ask_if_served(f"{self._root}/props")
+        with self._reading():
+            context = properties.get("default_generation_settings", {}).get("n_ctx") or properties.get("n_ctx")
+            template = properties.get("chat_template")
+            return Traits(int(context) if context else None, "think" in template if template else None)
+
+    def _body(self, request: Request, stream: bool) -> JsonObject:
+        body: JsonObject = {
+            "model": self.model or self.endpoint.kind,
+            "messages": [{"role": message.role, "content": message.text} for message in request.messages],
+            "max_completion_tokens" if "max_tokens" in request.omit else "max_tokens": request.max_tokens,
+            "stream": stream,
+            **{self._sampling_names.get(name, name): value for name, value in request.sampling.items()},
+        }
+        if stream and "stream_options" not in request.omit:
+            body["stream_options"] = {"include_usage": True}
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
+        if request.stop:
+            body["stop"] = list(request.stop[:4])
+        if request.top_logprobs:
+            body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
+        if request.schema:
+            described = {"name": request.role, "strict": is_strict(request.schema), "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": described}
+        if request.think is not None:
+            body |= {key: value for key, value in self._thinking(request.think).items() if key not in request.omit}
+        return body
+
+    def _thinking(self, think: bool) -> JsonObject:
+        """Servers differ in which switch they read. Neither one makes a model think that cannot."""
+        return {"chat_template_kwargs": {"enable_thinking": think}} | ({} if think else {"reasoning_effort": "none"})
+
+    def _read(self, event: JsonObject, answer: Gathered) -> str:
+        if usage := event.get("usage"):
+            answer.input_tokens = int(usage.get("prompt_tokens") or 0)
+            answer.output_tokens = int(usage.get("completion_tokens") or 0)
+            answer.cached_tokens = int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
+        if event.get("done"):
+            answer.finish = answer.finish or "stop"
+        if not event.get("choices"):
+            return ""
+        choice = event["choices"][0]
+        if choice.get("error") or choice.get("finish_reason") == "error":
+            raise failures.failure(self.endpoint, self.model, 200, choice.get("error") or "generation failed", {})
+        said = choice.get("delta") or choice.get("message") or {}
+        answer.reasoning.append(str(said.get("reasoning_content") or said.get("reasoning") or ""))
+        answer.add_logprobs((choice.get("logprobs") or {}).get("content"))
+        if said.get("refusal"):
+            answer.finish = "content_filter"
+        answer.finish = answer.finish or choice.get("finish_reason") or (None if "delta" in choice else "stop")
+        return _text(said.get("content"))
+
+
+class LlamaCpp(Compatible):
+    judging = "parallel"
+    _sampling_names: ClassVar[dict[str, str]] = {}
+
+    async def traits(self) -> Traits:
+        return await self._properties()
+
+
+class KoboldCpp(Compatible):
+    judging = "single"
+    _sampling_names: ClassVar[dict[str, str]] = {"repeat_penalty": "rep_pen"}
+
+    async def traits(self) -> Traits:
+        return await self._properties()
+
+    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
+        key = {"genkey": f"KCPP{secrets.token_hex(4)}"}
+        try:
+            body = self._body(request, bool(on_text)) | key
+            return await self._generate(f"{self._api}/chat/completions", body, on_text)
+        except asyncio.CancelledError:
+            # It goes on writing after the connection closes, and takes no other call meanwhile.
+            with suppress(ModelError, TimeoutError):
+                async with asyncio.timeout(1):
+                    await self._ask(f"{self._root}/api/extra/abort", key)
+            raise
+
+
+class OpenRouter(Compatible):
+    def _body(self, request: Request, stream: bool) -> JsonObject:
+        body = super()._body(request, stream)
+        if request.stable and self.model.startswith("anthropic/"):
+            for message in body["messages"][0], body["messages"][: request.stable][-1]:
+                part = {"type": "text", "text": _text(message["content"]), "cache_control": {"type": "ephemeral"}}
+                message["content"] = [part]
+        return body
+
+    def _thinking(self, think: bool) -> JsonObject:
+        return {"reasoning": {"enabled": think}}
+
+
+def _text(content: Json) -> str:
+    """Some servers send a list of parts, with the reasoning as one of them."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""

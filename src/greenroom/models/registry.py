@@ -1,0 +1,155 @@
+"""The engine's one door to models: it picks each role's model, and falls back when that one fails."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import TypeVar
+
+from greenroom.errors import BudgetError, InputError, ModelError
+from greenroom.models.attempts import Outlet
+from greenroom.models.backends import ChatBackend, Classifier
+from greenroom.models.budget import Budget
+from greenroom.models.chat_judge import ChatJudge
+from greenroom.models.choice import Choice, Choices
+from greenroom.models.pool import Pool
+from greenroom.models.protocol import (
+    Caller,
+    ChatModel,
+    Completion,
+    Judge,
+    OnText,
+    Progress,
+    Rater,
+    Request,
+    Room,
+    Usage,
+)
+from greenroom.models.tokens import estimate_prompt
+from greenroom.project.folder import Project
+from greenroom.storage.database import Database
+from greenroom.types import Answer, Line, Question, Rating, Role
+
+T = TypeVar("T")
+
+
+class Models:
+    def __init__(
+        self,
+        project: Project,
+        database: Database | None = None,
+        progress: Progress | None = None,
+        overrides: Mapping[str, ChatModel | Judge | Rater] | None = None,
+        model: str | None = None,
+    ) -> None:
+        """`overrides` puts Python objects in the place of roles or of "default". `model` is the `--model` flag."""
+        self._prompts = project.prompts
+        self._budget = Budget(project.settings.limits, database)
+        self.choices = Choices(project, model)
+        self.pool = Pool(self.choices, self._budget, project.environment, progress, overrides or {})
+
+    async def complete(self, request: Request, caller: Caller, on_text: OnText | None = None) -> Completion:
+        """An empty, refused or length-cut reply is returned, for the caller to judge."""
+        chain = self._chain(request.role, caller)
+        outlet = Outlet(on_text, request.stop)
+
+        async def call(choice: Choice) -> Completion:
+            backend = self._chat(request.role, choice)
+            fitted = request if choice is chain[0] else _fit(request, await backend.room(request.role, choice.options))
+            completion = await backend.complete(fitted, choice.options, caller, outlet)
+            if completion.finish == "refused" and choice is not chain[-1] and not outlet.sent:
+                raise ModelError(f"{backend.name} refused to answer.")
+            return completion
+
+        return await self._first_that_works(chain, call, caller, too_late=lambda: bool(outlet.sent))
+
+    async def room(self, role: Role, caller: Caller) -> Room:
+        """The least that any of the role's models has. A built-in fallback is not loaded just to be asked."""
+        chain = self._chain(role, caller)
+        rooms: list[Room] = []
+        for choice in chain:
+            if choice.endpoint or not rooms:
+                try:
+                    rooms.append(await self._chat(role, choice).room(role, choice.options))
+                except (ModelError, InputError):
+                    if choice is chain[-1] and not rooms:
+                        raise
+        context = min(room.context for room in rooms)
+        return Room(context, min(rooms[0].output, context // 2 if chain[0].options.max_tokens else context // 3))
+
+    async def ask(self, transcript: Sequence[Line], questions: Sequence[Question], caller: Caller) -> list[Answer]:
+        if not questions:
+            return []
+        return await self._first_that_works(
+            self._chain("judge", caller),
+            lambda choice: self.judge("judge", choice).answer(transcript, questions, caller),
+            caller,
+        )
+
+    async def lookahead(self, caller: Caller) -> int:
+        """How many questions are worth asking at once."""
+        return self.judge("judge", self._chain("judge", caller)[0]).lookahead
+
+    async def rate(self, text: str, caller: Caller) -> Rating:
+        return await self._first_that_works(
+            self._chain("sentiment", caller), lambda choice: self.judge("sentiment", choice).rate(text, caller), caller
+        )
+
+    async def prepare(self, roles: Iterable[Role], caller: Caller) -> None:
+        """Fetches and starts what the roles need. Raises when a role has no model that can start."""
+        for role in roles:
+            await self._first_that_works(self._chain(role, caller), partial(self._start, role), caller)
+
+    async def usage(self) -> dict[Role, Usage]:
+        return await self._budget.usage()
+
+    async def aclose(self) -> None:
+        await self.pool.aclose()
+
+    def judge(self, role: Role, choice: Choice) -> ChatJudge | Classifier:
+        backend = self._backend(role, choice)
+        return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._prompts)
+
+    def _chain(self, role: Role, caller: Caller) -> Sequence[Choice]:
+        """A Python object keeps its role's settings, such as `context`, and has no fallback."""
+        chain = self.choices.chain(role, caller.character)
+        return chain[:1] if role in self.pool.supplied else chain
+
+    def _backend(self, role: Role, choice: Choice) -> ChatBackend | Classifier:
+        return self.pool.supplied.get(role) or self.pool.backend(choice)
+
+    async def _start(self, role: Role, choice: Choice) -> None:
+        await self._backend(role, choice).start()
+
+    def _chat(self, role: Role, choice: Choice) -> ChatBackend:
+        backend = self._backend(role, choice)
+        if isinstance(backend, Classifier):
+            raise ModelError(f"The '{role}' model, {backend.name}, writes no text. Name a chat model under [models].")
+        return backend
+
+    async def _first_that_works(
+        self,
+        chain: Sequence[Choice],
+        call: Callable[[Choice], Awaitable[T]],
+        caller: Caller,
+        too_late: Callable[[], bool] = lambda: False,
+    ) -> T:
+        for choice, fallback in pairwise(chain):
+            try:
+                return await call(choice)
+            except (ModelError, InputError) as error:
+                if isinstance(error, BudgetError) or too_late():
+                    raise
+                caller.trace.warn(f"Fell back to {fallback.name}. {error}")
+        return await call(chain[-1])
+
+
+def _fit(request: Request, room: Room) -> Request:
+    """A fallback may be smaller than the model that the prompt was made for: the oldest history gives way."""
+    output = min(request.max_tokens or room.output, max(room.output, room.context // 3))
+    messages = list(request.messages)
+    over = estimate_prompt(messages) + output - room.context
+    while over > 0 and len(messages) > 2:
+        over -= estimate_prompt([messages.pop(1)])
+    stable = max(0, request.stable - len(request.messages) + len(messages))
+    return replace(request, messages=tuple(messages), stable=stable, max_tokens=output)

@@ -1,0 +1,32 @@
+"""Counts tokens without a tokenizer, erring on the high side."""
+
+import re
+from collections.abc import Iterable
+
+from greenroom.models.protocol import PromptMessage
+
+# What a chat template spends on one message's role markers.
+PER_MESSAGE = 6
+
+# Roughly where byte-pair tokenizers split: a short run of letters, a digit, a sign, or spaces that join no word.
+_ASCII_TOKEN = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[!-@\[-`{-~]|[\0-\x1f]| {2,8}| (?![A-Za-z])")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+
+
+def estimate(text: str) -> int:
+    """Small vocabularies spell other scripts and emoji nearly byte by byte, so those count by their bytes."""
+    other = "" if text.isascii() else "".join(_NOT_ASCII.findall(text))
+    return len(_ASCII_TOKEN.findall(text)) + len(other.encode("utf-8", "replace")) * 3 // 4 + bool(other)
+
+
+def estimate_prompt(messages: Iterable[PromptMessage]) -> int:
+    return sum(estimate(message.text) + PER_MESSAGE for message in messages)
+
+
+def shorten(text: str, tokens: int) -> str:
+    """Cuts from the middle until the text fits, since a message's point is mostly at its start or its end."""
+    keep = len(text) // 2
+    while (size := estimate(text)) > tokens and keep:
+        keep = min(keep - 1, keep * max(tokens, 0) // size)
+        text = f"{text[:keep]} ... {text[len(text) - keep :]}"
+    return text

@@ -7,7 +7,7 @@ from rich.text import Text
 from rich.tree import Tree as Drawing
 
 from greenroom.scenario.comparisons import quoted
-from greenroom.scenario.nodes import Condition, Node, Tree, Writer
+from greenroom.scenario.tree import Condition, Node, Tree, Writer
 from greenroom.scenario.wording import effect_lines, notes, summary
 from greenroom.types import JsonObject
 

@@ -10,8 +10,8 @@ from typing import TypeAlias
 from greenroom.macros import Macros
 from greenroom.scenario.branching import Horizon
 from greenroom.scenario.comparisons import UNSET, is_number
-from greenroom.scenario.nodes import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
 from greenroom.scenario.position import Position, Scene, seeded_dice
+from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
 from greenroom.scenario.walk import Key, Undecided, Walk
 from greenroom.types import Json, JsonObject, Question
 

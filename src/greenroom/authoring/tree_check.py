@@ -13,7 +13,7 @@ from greenroom.project.wording import did_you_mean
 from greenroom.scenario import schema
 from greenroom.scenario.fields import brief
 from greenroom.scenario.loader import read_tree
-from greenroom.scenario.nodes import (
+from greenroom.scenario.tree import (
     LOOP_ROUNDS,
     Broken,
     Check,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 
-from greenroom.scenario.nodes import Loop, Node, Tree
+from greenroom.scenario.tree import Loop, Node, Tree
 from greenroom.scenario.walk import Key, Walk
 
 ANY = "\0any"

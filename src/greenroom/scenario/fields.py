@@ -6,7 +6,7 @@ from collections.abc import Collection
 from greenroom.project.wording import did_you_mean
 from greenroom.scenario import schema
 from greenroom.scenario.comparisons import BOUNDS, Comparison, is_number, quoted, tidy
-from greenroom.scenario.nodes import Effects, Mistake, Place, Var
+from greenroom.scenario.tree import Effects, Mistake, Place, Var
 from greenroom.types import Action, Json, JsonObject
 
 HIDDEN, FULL = -1, 100

@@ -9,8 +9,8 @@ from greenroom.errors import GreenroomError, InputError, ModelError
 from greenroom.macros import show
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.lookahead import questions_ahead
-from greenroom.scenario.nodes import Node, Tree
 from greenroom.scenario.position import Dice, Position, Scene, seeded_dice
+from greenroom.scenario.tree import Node, Tree
 from greenroom.scenario.walk import Record, Undecided, Walk
 from greenroom.types import Action, Answer, Json, JsonObject, Question
 

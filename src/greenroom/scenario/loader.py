@@ -12,7 +12,7 @@ from greenroom.project.documents import Document, Location, read_document
 from greenroom.project.wording import did_you_mean
 from greenroom.scenario import schema
 from greenroom.scenario.fields import Fields, brief
-from greenroom.scenario.nodes import (
+from greenroom.scenario.tree import (
     LOOP_ROUNDS,
     Broken,
     Check,

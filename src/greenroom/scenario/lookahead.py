@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from greenroom.errors import InputError
 from greenroom.scenario.branching import ANY, DICE, Horizon
-from greenroom.scenario.nodes import Check, Cooldown, Node, Query, Roll, Tree, tables_read
+from greenroom.scenario.tree import Check, Cooldown, Node, Query, Roll, Tree, tables_read
 from greenroom.scenario.walk import Key, Undecided, Walk
 from greenroom.types import Question
 

@@ -6,7 +6,7 @@
 import json
 from typing import Final
 
-from greenroom.scenario.nodes import LOOP_ROUNDS
+from greenroom.scenario.tree import LOOP_ROUNDS
 from greenroom.types import Json, JsonObject
 
 

@@ -12,7 +12,8 @@ from typing import NamedTuple, Self, TypeAlias
 
 from greenroom.errors import InputError
 from greenroom.scenario.comparisons import UNSET, is_number, quoted, tidy, with_dotted_keys
-from greenroom.scenario.nodes import (
+from greenroom.scenario.position import Dice, Position, Scene
+from greenroom.scenario.tree import (
     LOOP_ROUNDS,
     Broken,
     Check,
@@ -26,7 +27,6 @@ from greenroom.scenario.nodes import (
     Tree,
     Writer,
 )
-from greenroom.scenario.position import Dice, Position, Scene
 from greenroom.scenario.wording import effect_lines, summary
 from greenroom.types import Action, Answer, Json, JsonObject, Question
 

@@ -1,7 +1,7 @@
 """Nodes and effects in a few words, for traces and drawings."""
 
 from greenroom.scenario.comparisons import quoted
-from greenroom.scenario.nodes import Broken, Check, Cooldown, Effects, Loop, Node, Query, Roll, Subtree, Writer
+from greenroom.scenario.tree import Broken, Check, Cooldown, Effects, Loop, Node, Query, Roll, Subtree, Writer
 
 
 def summary(node: Node) -> str:

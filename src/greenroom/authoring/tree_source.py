@@ -1,0 +1,59 @@
+"""Opens the tree that a command is pointed at, in a scenario file or a card, with the settings that apply to it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from greenroom.characters.cards import character_from, looks_like_character, read_character
+from greenroom.characters.character import Character
+from greenroom.characters.containers import unpack_card
+from greenroom.project.documents import Document, Location, read_document
+from greenroom.project.files import read_bytes
+from greenroom.project.folder import Project
+from greenroom.project.settings import ScenarioSettings
+from greenroom.scenario.loader import tree_from_document
+from greenroom.scenario.tree import Tree
+
+
+@dataclass(frozen=True)
+class TreeSource:
+    """`character` is the card that carried the tree."""
+
+    tree: Tree
+    settings: ScenarioSettings
+    character: Character | None = None
+
+
+def open_tree(path: Path, project: Project) -> TreeSource:
+    if unpack_card(read_bytes(path), path) is not None:
+        return _from_card(read_character(path), path, project)
+    document = read_document(path)
+    if looks_like_character(document.value):
+        return _from_card(character_from(document), path, project)
+    tables = [
+        table
+        for table in project.settings.characters.values()
+        if table.scenario and (project.root / table.scenario.replace("\\", "/")).resolve() == path.resolve()
+    ]
+    return TreeSource(written_tree(document, (), project).tree, _layered(project.settings.scenario, *tables[:1]))
+
+
+def written_tree(document: Document, location: Location, project: Project) -> TreeSource:
+    """A tree in one of the author's own files, which may include others from its project or else its folder."""
+    path = Path(document.file)
+    root = project.root if path.resolve().is_relative_to(project.root) else path.parent
+    return TreeSource(tree_from_document(document, location, root), project.settings.scenario)
+
+
+def _from_card(character: Character, path: Path, project: Project) -> TreeSource:
+    if character.scenario_location is None:
+        raise character.document.error(
+            "this character carries no tree in extensions.greenroom.scenario. Name its scenario file instead."
+        )
+    tables = [table for id, table in project.settings.characters.items() if id.lower() == path.stem.lower()]
+    settings = _layered(character.settings, project.settings.scenario, *tables)
+    return TreeSource(tree_from_document(character.document, character.scenario_location), settings, character)
+
+
+def _layered(*layers: ScenarioSettings) -> ScenarioSettings:
+    names = ScenarioSettings.model_fields.keys()
+    return ScenarioSettings(**{name: getattr(each, name) for each in layers for name in each.model_fields_set & names})

@@ -1,0 +1,28 @@
+"""`greenroom draw`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from greenroom.frontends.cli.output import ProjectOption, complain, console
+
+
+def draw(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A scenario, or a card that carries one.")],
+    mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
+    project: ProjectOption = None,
+) -> None:
+    """Print a scenario's tree."""
+    from greenroom.authoring.draw import draw_mermaid, draw_tree
+    from greenroom.authoring.tree_source import open_tree
+    from greenroom.project.folder import load_project
+
+    tree = open_tree(file, load_project(project)).tree
+    if mermaid:
+        sys.stdout.write(draw_mermaid(tree))
+    else:
+        console().print(draw_tree(tree))
+    for mistake in tree.mistakes:
+        complain("warning", str(mistake))

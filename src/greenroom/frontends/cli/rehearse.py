@@ -1,0 +1,129 @@
+"""`greenroom rehearse`"""
+
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greenroom.errors import InputError
+from greenroom.frontends.cli.output import JsonOption, ProjectOption, complain, console, harmless, print_json
+from greenroom.types import Answer, Line, Question
+
+if TYPE_CHECKING:
+    from greenroom.authoring.rehearse import Outcome
+    from greenroom.models.registry import Models
+    from greenroom.project.folder import Project
+
+# With more trees than this, a list of their unvisited nodes would bury the failures.
+_TREES_IN_DETAIL = 20
+
+
+def rehearse(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Rehearsals, as YAML, JSON or JSON Lines.")],
+    judge: Annotated[
+        bool, typer.Option("--judge", help="In turns with 'say', ask the real judge the scripted questions too.")
+    ] = False,
+    project: ProjectOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Play scripted turns through a scenario and check the results."""
+    import asyncio
+
+    from greenroom.project.folder import load_project
+
+    outcomes, unreadable = asyncio.run(_play_all(files, load_project(project), judge, as_json))
+    if outcomes and not as_json:
+        _show_summary(outcomes, unreadable)
+    if unreadable or any(outcome.failures for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+async def _play_all(
+    files: list[Path], project: "Project", always_judge: bool, as_json: bool
+) -> tuple[list["Outcome"], int]:
+    from greenroom.authoring.rehearsal_files import read_rehearsals
+    from greenroom.authoring.rehearse import play
+
+    outcomes, unreadable = [], 0
+    async with AsyncExitStack() as cleanup:
+        judge = _LazyJudge(project, cleanup)
+        for file in files:
+            try:
+                rehearsals = read_rehearsals(file)
+            except InputError as error:
+                complain("error", str(error))
+                unreadable += 1
+                continue
+            for rehearsal in rehearsals:
+                outcomes.append(await play(rehearsal, project, judge.ask, always_judge))
+                _show(outcomes[-1], as_json)
+    return outcomes, unreadable
+
+
+class _LazyJudge:
+    """Fully scripted rehearsals never load a model, nor the libraries for one."""
+
+    def __init__(self, project: "Project", cleanup: AsyncExitStack) -> None:
+        self._project, self._cleanup = project, cleanup
+        self._models: Models | None = None
+
+    async def ask(self, transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
+        from greenroom.frontends.cli.progress import TerminalProgress
+        from greenroom.models.protocol import Caller
+        from greenroom.models.registry import Models
+
+        if self._models is None:
+            self._models = Models(self._project, progress=self._cleanup.enter_context(TerminalProgress()))
+            self._cleanup.push_async_callback(self._models.aclose)
+        return await self._models.ask(transcript, questions, Caller())
+
+
+def _show(outcome: "Outcome", as_json: bool) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    from greenroom.authoring.draw import draw_path
+
+    out = console(stderr=as_json)
+    if as_json:
+        print_json(outcome.to_json())
+    if outcome.failures or not as_json:
+        verdict = ("FAIL ", "bold red") if outcome.failures else ("ok   ", "green")
+        out.print(Text.assemble(verdict, harmless(str(outcome.rehearsal.id))))
+    # Later turns often differ only because an earlier one did, so one walk is enough to look at.
+    drawn = next((failure for failure in outcome.failures if failure.path), None)
+    for failure in outcome.failures:
+        out.print(f"  {harmless(failure.message)}" + (" (- expected, + found)" if failure.details else ""))
+        for line in failure.details:
+            out.print(f"    {harmless(line)}", style={"-": "red", "+": "green"}.get(line[0]))
+        if failure is drawn:
+            out.print(Padding.indent(draw_path(failure.path), 4), soft_wrap=False)
+    for warning in outcome.warnings:
+        complain("warning", warning)
+
+
+def _show_summary(outcomes: list["Outcome"], unreadable: int) -> None:
+    from greenroom.authoring.rehearse import coverage
+    from greenroom.scenario.wording import counted
+
+    out, trees = console(), coverage(outcomes)
+    out.print()
+    if len(trees) > _TREES_IN_DETAIL:
+        visited, total = sum(len(each.visited) for each in trees), sum(len(each.tree.nodes) for each in trees)
+        out.print(f"Coverage of {len(trees)} trees: {_share(visited, total)}")
+    else:
+        for each in trees:
+            out.print(harmless(f"Coverage of {each.tree.name}: {_share(len(each.visited), len(each.tree.nodes))}"))
+            for node in each.missed():
+                out.print(harmless(f"  {node.place.error('never ran.')}"))
+    failed = sum(bool(outcome.failures) for outcome in outcomes)
+    skipped = f", {counted(unreadable, 'file')} could not be read" if unreadable else ""
+    out.print(
+        f"{len(outcomes) - failed} passed, {failed} failed{skipped}", style="red" if failed or skipped else "green"
+    )
+
+
+def _share(visited: int, total: int) -> str:
+    return f"{visited:,} of {total:,} nodes ({100 * visited // total}%)"

@@ -20,6 +20,7 @@ _CALL = re.compile(r"([\w-]+)[ :(]+([^()]*)\)?")
 class CommandFinder:
     def __init__(self, action_types: Collection[str]) -> None:
         self._types = {fold(name): name for name in action_types}
+        self.expects_commands = bool(action_types)
 
     def concerns(self, key: str, value: Json) -> bool:
         """Whether this member shows that its object is meant for the engine, even if it asks for nothing."""

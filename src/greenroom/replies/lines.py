@@ -8,6 +8,7 @@ from greenroom.replies.scanner import Pattern, Scanner, Step, any_of, pattern
 # A note this long is no coincidence, wherever it appears. A shorter one counts only as a whole line.
 _TELLING_LENGTH = 30
 _DECORATION = '-*•>#_"“”([]) \t'
+_OPENERS = '(["“*'
 _FENCE = pattern("```")
 _WORD = pattern(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]+")
 _REST_OF_LINE = pattern(r"[^\n]+")
@@ -16,7 +17,7 @@ _REST_OF_LINE = pattern(r"[^\n]+")
 class LineFilter(Scanner):
     def __init__(self, character: Sequence[str], others: Sequence[str], private: Sequence[str]) -> None:
         super().__init__()
-        self._own_label = _label([*character, "{{char}}"])
+        self._own_label = _label([*character, "{{char}}", "Assistant"])
         self._other_label = _label(others)
         lines = (line for note in private for line in note.splitlines())
         self._notes = sorted({" ".join(line.strip(_DECORATION + ".").casefold().split()) for line in lines} - {""})
@@ -81,11 +82,14 @@ class LineFilter(Scanner):
         return False
 
     def _skip_echo_in_line(self) -> Step[bool]:
-        end, length = yield from self._find_note(0)
+        wrapped = (yield from self.peek()) in _OPENERS
+        end, length = yield from self._find_note(int(wrapped))
         if length < _TELLING_LENGTH:
             return False
         self.take(end)
-        while (yield from self.peek()) in (".", " "):
+        while (char := (yield from self.peek())) and char in ('.")]”*' if wrapped else '.")]”'):
+            self.take()
+        while (yield from self.peek()) == " ":
             self.take()
         return True
 

@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Callable
 
+from greenroom.project.documents import storable
 from greenroom.replies.scanner import Pattern, Scanner, Step, pattern
 from greenroom.types import Json, JsonObject
 
@@ -15,7 +16,6 @@ GAP = r"\s{0,200}"
 QUOTED_KEY = r"""(?:"(?:[^"\\\n]|\\.){0,100}"|'[^'\n]{1,60}'|“[^”\n]{1,60}”)"""
 # Only these are trusted without quotes where a word and a colon could also be speech.
 REPLY_KEY = r"(?:text|commands?|actions?|emote|follow_?player|drop|make_?item)"
-_ANY_KEY = rf"(?:{QUOTED_KEY}|\w[\w-]{{0,60}})"
 _COMMENT = r"(?://[^\n]{0,200}\n|/\*[^*]{0,200}\*/)"
 _CLOSING_QUOTES = {'"': '"', "'": "'", "“": "”"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "", "f": "", "/": "/", "\\": "\\", '"': '"', "'": "'", "\n": "\n"}
@@ -25,10 +25,14 @@ _DEEPEST = 32
 _KEY = pattern(rf"""(?:({QUOTED_KEY})|["']?(\w[\w-]{{0,60}})["']?){GAP}[:=：]""")
 _SKIPPED = pattern(_COMMENT)
 _ABANDONED = pattern(r"```|\n\n[\p{L}*]")
-_NEXT_MEMBER = rf"(?:{QUOTED_KEY}|{REPLY_KEY}){GAP}:|[\w-]{{1,60}}: ?(?:[\"'\[{{\d]|true|false|null)"
-_MEMBER_END = rf"{GAP}(?:\}}|```|{_COMMENT}|[,;]{{1,3}}{GAP}(?:\}}|```|{_COMMENT}|{_NEXT_MEMBER})|{_NEXT_MEMBER})"
-_AFTER_SPEECH = pattern(rf".{_MEMBER_END}")
-_AFTER_VALUE = pattern(rf".(?:{_MEMBER_END}|{GAP}(?:\]|,{GAP}{_ANY_KEY}{GAP}:))")
+_MEMBER_END = (
+    rf"{GAP}(?:\}}|```|{_COMMENT}|(?:[\"']\w{{1,60}}[\"']|{REPLY_KEY}){GAP}:"
+    rf"|[,;]{{1,3}}{GAP}(?:\}}|```|{_COMMENT}|(?:{QUOTED_KEY}|{REPLY_KEY}){GAP}:))"
+)
+_BARE_MEMBER = r"[,\s]{1,200}\w{1,60}: ?(?:[\"'\[{\d]|true|false|null)"
+_AFTER_QUOTATION = pattern(rf".{_MEMBER_END}")
+_AFTER_SPEECH = pattern(rf".(?:{_MEMBER_END}|{_BARE_MEMBER})")
+_AFTER_VALUE = pattern(rf".(?:{_MEMBER_END}|{_BARE_MEMBER}|{GAP}(?:\]|,{GAP}\w{{1,60}}{GAP}:))")
 _AFTER_ITEM = pattern(rf".{GAP}[,\]}}]")
 _AFTER_BARE_SPEECH = pattern(rf"\}}|[,\n]{GAP}(?:{QUOTED_KEY}|{REPLY_KEY}){GAP}:")
 _FORGOTTEN_QUOTE = pattern(rf""",{GAP}["']{REPLY_KEY}["']{GAP}:""")
@@ -36,7 +40,7 @@ _FORGOTTEN_QUOTE = pattern(rf""",{GAP}["']{REPLY_KEY}["']{GAP}:""")
 _LAST_BRACES = pattern(r"\}[\s}`]{0,20}\0")
 _UNICODE_ESCAPE = pattern(r"\\u([0-9a-f]{4})")
 _NO_SPEECH = pattern(r"(?:null|none|undefined|false)[ ]{0,20}[,}\n]")
-_NUMBER = pattern(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?(?:e[-+]?[0-9]{1,3})?")
+_NUMBER = pattern(r"-?(?:0|[1-9][0-9]{0,300})(?:\.[0-9]{1,30})?(?:e[-+]?[0-9]{1,3})?")
 _IN_STRING = pattern(r"""[^"'”\\,}\n]+""")
 
 
@@ -45,6 +49,8 @@ class LooseJsonScanner(Scanner):
         super().__init__()
         # Set when the text ends inside a value, or before one.
         self.truncated = False
+        # Whether the last object to end had its closing brace.
+        self.closed = False
 
     def next_key(self) -> Step[str | None]:
         """Moves to the value of the object's next member, or past the object's end."""
@@ -66,6 +72,7 @@ class LooseJsonScanner(Scanner):
             strays += (char == "{") - (char == "}")
             if strays < 0:
                 break
+        self.closed = strays < 0
         return None
 
     def read_value(self, depth: int = 0, in_list: bool = False) -> Step[Json]:
@@ -73,7 +80,7 @@ class LooseJsonScanner(Scanner):
         if char in _CLOSING_QUOTES:
             parts: list[str] = []
             yield from self._read_string(parts.append, _AFTER_ITEM if in_list else _AFTER_VALUE)
-            return "".join(parts)
+            return storable("".join(parts))
         if char == "{" and depth < _DEEPEST:
             return (yield from self._read_object(depth + 1))
         if char == "[" and depth < _DEEPEST:
@@ -112,7 +119,7 @@ class LooseJsonScanner(Scanner):
         return items
 
     def _read_word(self) -> Step[Json]:
-        letters = []
+        letters: list[str] = []
         while (char := (yield from self.peek())) and char not in ",}]\n`":
             if char == "/" and (yield from self.match(_SKIPPED)) and letters:
                 break
@@ -132,7 +139,8 @@ class LooseJsonScanner(Scanner):
             if char == "\\":
                 add((yield from self._read_escape()))
             elif char == quote:
-                if (yield from self._is_at(ending)) or (not quoting and (yield from self.peek(1)) == "\n"):
+                ends = yield from self._is_at(_AFTER_QUOTATION if quoting and ending is _AFTER_SPEECH else ending)
+                if ends or (not quoting and (yield from self.peek(1)) == "\n"):
                     self.take()
                     return
                 quoting = not quoting
@@ -158,12 +166,15 @@ class LooseJsonScanner(Scanner):
         return bool((yield from self.match(expected)) or self.ends_inside(expected))
 
     def _skip_space(self) -> Step[None]:
-        while (yield from self.peek()).isspace():
-            self.take()
+        while (char := (yield from self.peek())).isspace() or char == "/":
+            if char != "/":
+                self.take()
+            elif not (yield from self.accept(_SKIPPED)):
+                return
 
 
 def _unquote(key: str) -> str:
     try:
-        return str(json.loads(key))
+        return storable(json.loads(key))
     except ValueError:
         return key[1:-1]

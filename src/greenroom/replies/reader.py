@@ -41,7 +41,7 @@ class ReplyReader:
         private: Sequence[str] = (),
     ) -> None:
         self._settings, self._character, self._private = settings, character, private
-        self._others = [*others, "{{user}}"] if settings.trim_other_speakers else []
+        self._others = [*others, "{{user}}", "User"] if settings.trim_other_speakers else []
         self._finder = CommandFinder(action_types)
         self._characters = CharacterFilter()
         self._sections = SectionFilter(settings, self._start_speech)
@@ -61,22 +61,24 @@ class ReplyReader:
         tail = self._sections.finish(self._characters.finish(), cut)
         for stage in self._speech_stages:
             tail = stage.finish(tail, cut)
-        thoughts = (thought.strip() for thought in self._sections.reasoning + self._unwrapper.reasoning)
+        thoughts = self._sections.reasoning + self._unwrapper.reasoning + self._escaped_sections.reasoning
         return Reading(
             speech="".join(self._shown) + tail,
             tail=tail,
             commands=[] if cut else self._unwrapper.commands,
-            reasoning=storable("\n\n".join(filter(None, thoughts))),
+            reasoning=storable("\n\n".join(filter(None, map(str.strip, thoughts)))),
             retracted=self._retracted,
         )
 
     def _start_speech(self) -> None:
         self._retracted, self._shown = "".join(self._shown), []
         self._unwrapper = Unwrapper(self._finder, self._character)
+        self._escaped_sections = SectionFilter(self._settings)
         self._speech_stages: list[Scanner] = [
             self._unwrapper,
-            # JSON's escapes can spell anything that the first of these filters removed.
+            # JSON's escapes can spell anything that these two have already removed once.
             CharacterFilter(),
+            self._escaped_sections,
             LineFilter(self._character, self._others, self._private),
             SpaceFilter(self._settings.newlines_to_spaces),
         ]

@@ -10,11 +10,16 @@ from greenroom.replies.scanner import Scanner, Step, any_of, pattern
 _NOTES_OPEN, _NOTES_CLOSE = "<stage_notes>", "</stage_notes>"
 # Pieces of chat templates that a badly configured server lets through.
 _STRAY_TAGS = (_NOTES_CLOSE, "<tool_call>", "</tool_call>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|return|>")
+# A model held to a schema can think nowhere but inside the value of `text`.
+_INSIDE_TEXT = pattern(r'(\s*\{\s*"text"\s*:\s*")((?:[^"\\]|\\.)*+)')
 
 
 class SectionFilter(Scanner):
-    def __init__(self, settings: ReplySettings, restart: Callable[[], None]) -> None:
-        """`restart` is called when all the output so far turns out to have been reasoning."""
+    def __init__(self, settings: ReplySettings, restart: Callable[[], None] | None = None) -> None:
+        """`restart` is called when all the output so far turns out to have been reasoning.
+
+        Without it, a closing marker that has no opening one is only dropped.
+        """
         super().__init__()
         self.reasoning: list[str] = []
         self._restart = restart
@@ -27,7 +32,7 @@ class SectionFilter(Scanner):
         self._marker = pattern(any_of(markers))
         self._ordinary = pattern(f"[^{regex.escape(''.join(sorted({marker[0] for marker in markers})))}]+")
         # The text before the first thought ends: a closing marker with no opening one makes it reasoning.
-        self._doubtful: list[str] | None = []
+        self._doubtful: list[str] | None = [] if restart else None
 
     def parse(self) -> Step[None]:
         while char := (yield from self.peek()):
@@ -50,10 +55,11 @@ class SectionFilter(Scanner):
             if marker != _NOTES_OPEN:
                 self.reasoning.append(section)
                 self._settle()
-        elif marker in self._thought_ends and self._doubtful is not None:
-            self.reasoning.append("".join(self._doubtful))
-            self._doubtful = None
-            self._output.clear()
+        elif marker in self._thought_ends and self._doubtful is not None and self._restart:
+            thought, self._doubtful = "".join(self._doubtful), None
+            envelope = _INSIDE_TEXT.fullmatch(thought)
+            self.reasoning.append(envelope[2] if envelope else thought)
+            self._output = [envelope[1]] if envelope else []
             self._restart()
 
     def _read_until(self, closers: list[str]) -> Step[str]:

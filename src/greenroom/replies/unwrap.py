@@ -1,15 +1,18 @@
 """Finds the JSON in a reply, and gives its speech and commands. Prose and real code pass through."""
 
+import math
 from collections.abc import Sequence
 
 from greenroom.replies.actions.spec import fold
 from greenroom.replies.commands import CommandFinder
 from greenroom.replies.loose_json import GAP, QUOTED_KEY, REPLY_KEY, LooseJsonScanner
 from greenroom.replies.scanner import Match, Step, any_of, pattern
-from greenroom.types import JsonObject
+from greenroom.types import Json, JsonObject
 
 # Spoken only where there is no `text`: they could also be an action's parameters.
-_OTHER_SPEECH_KEYS = ("speech", "say", "dialogue", "reply", "response", "answer", "message", "content")
+_OTHER_SPEECH_KEYS = ("speech", "say", "dialogue", "reply", "response", "answer")
+# These are common in real data too, so they do not mark an object as a reply.
+_LAST_RESORT_KEYS = ("message", "content")
 _REASONING_KEYS = ("thought", "thoughts", "thinking", "think", "reasoning")
 
 _FENCE = rf"(?P<fence>`{{1,4}})[ ]?(?:json[5c]?|javascript|js)?{GAP}"
@@ -32,12 +35,17 @@ _CODE = pattern(r"[^`]+")
 # What an assistant says before its JSON. It is held for as long as it could be that, and no longer.
 _ASSENT = r"(?:sure(?: thing)?|ok(?:ay)?|certainly|of course|alright|absolutely|understood|got it)[,.!:]{0,3}\s{0,4}"
 _PRESENTING = (
-    r"(?:here(?:['’]s| is| are| you go| it is)|below is|(?:this is )?(?:my|the) (?:json|reply|response|answer)"
+    r"(?:here(?:['’]s| is| are| you go| it is|:)|below is|(?:this is )?(?:my|the) (?:json|reply|response|answer)"
     r"|i(?:['’]ll| will| would) (?:reply|respond|answer))[^\n{`.!?]{0,80}[.!]?"
 )
 _LABELS = ("json", "output", "reply", "response", "answer", "assistant", "action", "actions", "command", "commands")
-_CODE_AFTER = 200
+# A code fence with this many keys, and none of a reply's, holds real code.
+_KEYS_BEFORE_CODE = 12
 _REMEMBERED = 2000
+
+
+class _RealCodeError(Exception):
+    """Stops the reading of an object at whatever depth it has reached."""
 
 
 class Unwrapper(LooseJsonScanner):
@@ -51,6 +59,7 @@ class Unwrapper(LooseJsonScanner):
         label = rf"(?:\*\*)?{any_of([*_LABELS, *names])}(?:\*\*)?:(?:\*\*)?|json"
         self._lead_in = pattern(rf"(?P<lead>(?:{_ASSENT}){{0,2}}(?:{_PRESENTING}|{label})?\s{{0,8}}){_OPENING}")
         self._said = ""
+        self._keys_left = math.inf
         # Once JSON has given the speech, prose after it is the model's own remark.
         self._answered = False
         self._remarked = False
@@ -102,13 +111,17 @@ class Unwrapper(LooseJsonScanner):
     def _read_json(self, opening: Match) -> Step[None]:
         lead_in = self.take(len(opening.groupdict().get("lead") or ""))
         fence = opening.groupdict().get("fence") or ""
-        # Among speech, JSON with none of a reply's keys may be something that the character is showing.
-        shown = bool(self._said or (lead_in and fence))
+        # JSON with none of a reply's keys may be something that the character is showing.
+        shown = bool(self._said or (fence and (lead_in or self._nested or not self._finder.expects_commands)))
+        self._keys_left = _KEYS_BEFORE_CODE if shown and len(fence) >= 3 else math.inf
         raw = self.recording = []
         self.take(len(opening["wrapper"]))
-        members, has_text = yield from self._read_members(might_be_code=shown and len(fence) >= 3)
+        try:
+            members, has_text = yield from self._read_members()
+        except _RealCodeError:
+            members, has_text = {}, False
         self.recording = None
-        if not (has_text or self._is_reply(members)) and shown:
+        if shown and not has_text and not any(self._is_reply_key(*member) for member in members.items()):
             if fence or (not self.truncated and (yield from self.match(_MORE_OF_THE_SENTENCE))):
                 self._say_prose(lead_in + "".join(raw))
                 if len(fence) >= 3:
@@ -124,16 +137,22 @@ class Unwrapper(LooseJsonScanner):
         if fence or self._answered:
             yield from self.accept(_CLOSING_FENCE)
 
-    def _read_members(self, might_be_code: bool, depth: int = 0) -> Step[tuple[JsonObject, bool]]:
+    def next_key(self) -> Step[str | None]:
+        self._keys_left -= 1
+        if self._keys_left < 0:
+            raise _RealCodeError
+        return (yield from super().next_key())
+
+    def _read_members(self, depth: int = 0) -> Step[tuple[JsonObject, bool]]:
         """Speaks `text` as it arrives, and returns the other members."""
         members: JsonObject = {}
         has_text = False
-        size = 0
         while (key := (yield from self.next_key())) is not None:
-            wraps = fold(key) in ("text", *self._speech_keys) and (yield from self.peek()) == "{"
-            if wraps and depth < 2 and not might_be_code:
+            if fold(key) == "text" or self._is_reply_key(key, None):
+                self._keys_left = math.inf
+            if depth < 2 and fold(key) in ("text", *self._speech_keys) and (yield from self.peek()) == "{":
                 self.take()
-                inner, inner_has_text = yield from self._read_members(False, depth + 1)
+                inner, inner_has_text = yield from self._read_members(depth + 1)
                 members.update(inner)
                 has_text |= inner_has_text
             elif fold(key) == "text":
@@ -141,14 +160,10 @@ class Unwrapper(LooseJsonScanner):
                 yield from self._speak_text()
             else:
                 members[key] = yield from self.read_value()
-                might_be_code &= not (has_text or self._is_reply({key: members[key]}))
-                size += len(key) + len(str(members[key]))
-                if might_be_code and size > _CODE_AFTER:
-                    break
         return members, has_text
 
-    def _is_reply(self, members: JsonObject) -> bool:
-        return any(self._finder.concerns(key, value) or fold(key) in _REASONING_KEYS for key, value in members.items())
+    def _is_reply_key(self, key: str, value: Json) -> bool:
+        return fold(key) in (*self._speech_keys, *_REASONING_KEYS) or self._finder.concerns(key, value)
 
     def _speak_text(self) -> Step[None]:
         speech = _Unrepeated(self._said)
@@ -171,7 +186,11 @@ class Unwrapper(LooseJsonScanner):
     def _speak_instead(self, members: JsonObject, lead_in: str) -> None:
         """Finds the speech of an object that has no `text`."""
         folded = {fold(key): value for key, value in members.items()}
-        speech = next((folded[key] for key in self._speech_keys if isinstance(folded.get(key), str)), "")
+        candidates = [folded.get(key) for key in (*self._speech_keys, *_LAST_RESORT_KEYS)]
+        if not self.closed and isinstance(folded.get("command"), dict):
+            # With its own closing brace forgotten, the command took in the member after it.
+            candidates.append(folded["command"].pop("text", None))
+        speech = next((candidate for candidate in candidates if isinstance(candidate, str)), "")
         if speech.strip() and not self._answered:
             self._say(_Unrepeated(self._said).feed(speech))
             self._answered = True

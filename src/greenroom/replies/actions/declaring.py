@@ -23,7 +23,7 @@ def declared_actions(settings: Mapping[str, ActionSettings]) -> dict[str, Action
         place = f"actions.{name}"
         _check_name(name, place)
         if tables.setdefault(fold(name), name) != name:
-            raise InputError(f"{place}: a model cannot tell this from '{tables[fold(name)]}'. Rename one of them.")
+            raise InputError(f"{place}: a model cannot tell '{name}' from '{tables[fold(name)]}'. Rename one.")
         if builtin := specs.get(fold(name)):
             specs[fold(name)] = replace(builtin, **{key: getattr(table, key) for key in table.model_fields_set})
         else:

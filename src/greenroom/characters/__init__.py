@@ -1,0 +1,1 @@
+"""Character cards and personas, read into one shape."""

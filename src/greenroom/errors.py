@@ -70,3 +70,9 @@ class BudgetError(ModelError):
     def __init__(self, message: str, retry_after: float) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class StoppedError(GreenroomError):
+    """A turn was stopped before the character said anything. The player's message is kept."""
+
+    code = "stopped"

@@ -98,3 +98,30 @@ class Answer:
     value: bool | None
     confidence: float | None = None
     note: str | None = None
+
+
+@dataclass(frozen=True)
+class Relationship:
+    character: str
+    player: str
+    value: float
+
+
+@dataclass(frozen=True)
+class SentimentChange:
+    """One step of a relationship. `cause` is a message's rating, `pending` until it has one, or `set` by an admin."""
+
+    value: float
+    at: str
+    cause: str
+    message: str | None = None
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class JobCounts:
+    """`pending` counts waiting and running jobs. `errors` says why some have failed."""
+
+    pending: int
+    failed: int
+    errors: list[str]

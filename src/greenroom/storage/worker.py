@@ -1,0 +1,130 @@
+"""Runs the queued jobs of one process, beside any others that share the database."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from greenroom.errors import BudgetError, GreenroomError, StorageError
+from greenroom.storage import jobs
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.jobs import Job
+
+log = logging.getLogger(__name__)
+
+# A handler does the slow part, and returns what to store. That runs in the transaction that ends the job.
+Store: TypeAlias = Callable[[Transaction], None]
+Handler: TypeAlias = Callable[[Job], Awaitable[Store | None]]
+
+
+@dataclass(frozen=True)
+class Pace:
+    """In seconds. A job that has failed once for each `backoff`, and once more, waits for the next start."""
+
+    lease: float = 10
+    poll: float = 1
+    backoff: tuple[float, ...] = (0.5, 1, 2, 4)
+    jobs_at_once: int = 64
+
+
+class Worker:
+    def __init__(self, database: Database, handlers: Mapping[str, Handler], pace: Pace | None = None) -> None:
+        self._database = database
+        self._handlers = handlers
+        self._pace = pace or Pace()
+        self._running: dict[asyncio.Task[None], Job] = {}
+        self._woken = asyncio.Event()
+        self._loop: asyncio.Task[None] | None = None
+        self._stopping = False
+
+    async def start(self) -> None:
+        """Failed jobs get another chance: whoever restarts has often mended the cause."""
+        if self._loop is None:
+            self._stopping = False
+            await self._database.write(jobs.retry_failed)
+            self._loop = self._loop or asyncio.create_task(self._work())
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def drain(self) -> None:
+        """Returns when every job has ended or failed, but for those that wait for a budget."""
+        started_here = self._loop is None
+        await self.start()
+        self.wake()
+        horizon = max(self._pace.lease, *self._pace.backoff) + 1
+        try:
+            while await self._database.read(jobs.any_due_within, list(self._handlers), horizon):
+                if self._running:
+                    await asyncio.wait(list(self._running))
+                else:
+                    await asyncio.sleep(0.02)
+        finally:
+            if started_here:
+                await self.stop()
+
+    async def stop(self) -> None:
+        """Unfinished jobs go back to the queue."""
+        if self._loop is None:
+            return
+        self._stopping = True
+        self.wake()
+        await self._loop
+        self._loop = None
+        unfinished = dict(self._running)
+        for task in unfinished:
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+        for job in unfinished.values():
+            await self._database.write(jobs.release, job, 0)
+
+    async def _work(self) -> None:
+        renewed = time.monotonic()
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                if self._running and time.monotonic() - renewed > self._pace.lease / 3:
+                    await self._database.write(jobs.renew, list(self._running.values()), self._pace.lease)
+                    renewed = time.monotonic()
+                await self._claim()
+            except StorageError as error:
+                log.warning("Background jobs are waiting for the database: %s", error)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._woken.wait(), self._pace.poll)
+
+    async def _claim(self) -> None:
+        free = self._pace.jobs_at_once - len(self._running)
+        if free > 0:
+            for job in await self._database.write(jobs.claim, list(self._handlers), free, self._pace.lease):
+                task = asyncio.create_task(self._run(job))
+                self._running[task] = job
+                task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        del self._running[task]
+        self.wake()
+
+    async def _run(self, job: Job) -> None:
+        try:
+            await self._database.write(_finish, job, await self._handlers[job.kind](job))
+        except BudgetError as error:
+            await self._put_back(job, error.retry_after)
+        except Exception as error:
+            log.warning("A %s job failed: %s", job.kind, error, exc_info=not isinstance(error, GreenroomError))
+            backoff = self._pace.backoff[job.failures :]
+            await self._put_back(job, backoff[0] if backoff else None, str(error) or repr(error))
+
+    async def _put_back(self, job: Job, seconds: float | None, error: str | None = None) -> None:
+        # If the database is what failed, the job's lease runs out and brings it back.
+        with suppress(StorageError):
+            await self._database.write(jobs.release, job, seconds, error)
+        if seconds is not None:
+            asyncio.get_running_loop().call_later(seconds + 0.005, self.wake)
+
+
+def _finish(transaction: Transaction, job: Job, store: Store | None) -> None:
+    if jobs.finish(transaction, job) and store:
+        store(transaction)

@@ -1,0 +1,1 @@
+"""Messages, liveness, and who may know what."""

@@ -1,0 +1,118 @@
+"""Worlds, conversations and players, which come into being on first use."""
+
+import secrets
+from dataclasses import dataclass, replace
+
+import sqlalchemy as sa
+
+from greenroom.errors import ConflictError, NotFoundError
+from greenroom.storage.database import Transaction
+from greenroom.storage.schema import worlds
+from greenroom.timeline.tables import conversations, players
+from greenroom.types import Player
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """The parts of a conversation that stay put. Its head moves, so it is read where it is needed."""
+
+    world_name: str
+    world: int
+    key: int
+    name: str
+    circle: str | None
+    private_player: str | None
+    seed: str
+
+    @property
+    def row(self) -> sa.ColumnElement[bool]:
+        return sa.and_(conversations.c.world == self.world, conversations.c.key == self.key)
+
+
+_SELECT = sa.select(
+    worlds.c.name, *conversations.c["world", "key", "name", "circle", "private_player", "seed"]
+).join_from(conversations, worlds)
+
+
+def find_world(transaction: Transaction, name: str) -> int | None:
+    return transaction.execute(sa.select(worlds.c.key).where(worlds.c.name == name)).scalar()
+
+
+def open_world(transaction: Transaction, name: str) -> int:
+    """Also locks the world for this transaction: see `lock_world`."""
+    find = sa.select(worlds.c.key).where(worlds.c.name == name).with_for_update(key_share=True)
+    key = transaction.execute(find).scalar()
+    if key is None:
+        transaction.execute(
+            transaction.upsert(worlds).values(key=transaction.new_key(), name=name).on_conflict_do_nothing()
+        )
+        key = transaction.execute(find).scalar_one()
+    return int(key)
+
+
+def lock_world(transaction: Transaction, world: int) -> None:
+    """Writes to one world take turns, as all of SQLite's do: ledgers and quests span its conversations."""
+    if transaction.on_postgresql:
+        transaction.execute(sa.select(worlds.c.key).where(worlds.c.key == world).with_for_update(key_share=True))
+
+
+def find(transaction: Transaction, world: str, name: str) -> Conversation | None:
+    row = transaction.execute(_SELECT.where(worlds.c.name == world, conversations.c.name == name)).first()
+    return Conversation(*row) if row else None
+
+
+def require(transaction: Transaction, world: str, name: str) -> Conversation:
+    conversation = find(transaction, world, name)
+    if conversation is None:
+        raise NotFoundError(f"The world '{world}' has no conversation '{name}'.")
+    return conversation
+
+
+def open_conversation(transaction: Transaction, world: str, name: str) -> Conversation:
+    """For a transaction that goes on to write."""
+    world_key = open_world(transaction, world)
+    if conversation := find(transaction, world, name):
+        return conversation
+    row = {"world": world_key, "key": transaction.new_key(), "name": name, "seed": secrets.token_hex(8)}
+    transaction.execute(conversations.insert(), row)
+    return require(transaction, world, name)
+
+
+def names(transaction: Transaction, world: str) -> list[str]:
+    found = transaction.execute(_SELECT.where(worlds.c.name == world).order_by(conversations.c.key))
+    return [Conversation(*row).name for row in found]
+
+
+def admit(
+    transaction: Transaction, conversation: Conversation, player: Player, circle: str | None, private: bool | None
+) -> Conversation:
+    """Lets a player speak. The first message fixes the circle and the privacy; None leaves them as they are."""
+    if conversation.circle is None:
+        fixed = replace(conversation, circle=circle or "", private_player=player.id if private else None)
+        settle = conversations.update().values(circle=fixed.circle, private_player=fixed.private_player)
+        transaction.execute(settle.where(conversation.row))
+        conversation = fixed
+    is_private = conversation.private_player is not None
+    if circle not in (None, conversation.circle) or private not in (None, is_private):
+        raise ConflictError(
+            f"The first message of '{conversation.name}' fixed its circle and whether it is private. "
+            "Use another conversation."
+        )
+    if is_private and conversation.private_player != player.id:
+        raise ConflictError(f"'{conversation.name}' is another player's private conversation. Use another one.")
+    insert = transaction.upsert(players).values(world=conversation.world, id=player.id, name=player.name)
+    transaction.execute(insert.on_conflict_do_update(index_elements=["world", "id"], set_={"name": player.name}))
+    return conversation
+
+
+def find_player(transaction: Transaction, world: int, id: str) -> Player:
+    name = transaction.execute(sa.select(players.c.name).where(players.c.world == world, players.c.id == id)).scalar()
+    return Player(id, name or id)
+
+
+def head(transaction: Transaction, conversation: Conversation) -> int | None:
+    return transaction.execute(sa.select(conversations.c.head).where(conversation.row)).scalar()
+
+
+def set_head(transaction: Transaction, conversation: Conversation, message: int | None) -> None:
+    transaction.execute(conversations.update().where(conversation.row).values(head=message))

@@ -1,0 +1,75 @@
+"""One reply at a time in a conversation, across processes. Storing a message never needs the lease."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
+
+import sqlalchemy as sa
+
+from greenroom.errors import ConflictError, StorageError
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.schema import Now
+from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.tables import conversations
+
+_RETRY_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Lease:
+    conversation: Conversation
+    holder: str
+    seconds: float
+
+    def take(self, transaction: Transaction) -> bool:
+        free = sa.or_(conversations.c.lease_holder.is_(None), conversations.c.lease_until < Now())
+        return self._extend(transaction, free)
+
+    def renew(self, transaction: Transaction) -> bool:
+        return self._extend(transaction, conversations.c.lease_holder == self.holder)
+
+    def confirm(self, transaction: Transaction) -> None:
+        """Fences the write of a process that stalled until another took over."""
+        if not self.renew(transaction):
+            raise ConflictError("Another process took over this conversation, so the reply was discarded.")
+
+    def release(self, transaction: Transaction) -> None:
+        ours = conversations.update().where(self.conversation.row, conversations.c.lease_holder == self.holder)
+        transaction.execute(ours.values(lease_holder=None, lease_until=None))
+
+    def _extend(self, transaction: Transaction, condition: sa.ColumnElement[bool]) -> bool:
+        extend = conversations.update().values(lease_holder=self.holder, lease_until=Now() + self.seconds)
+        return transaction.execute(extend.where(self.conversation.row, condition)).rowcount == 1
+
+
+class Leases:
+    def __init__(self, database: Database, seconds: float = 10) -> None:
+        """A lease is renewed while it is held; after a crash, the conversation waits `seconds` at most."""
+        self._database = database
+        self._seconds = seconds
+        # Within a process, turns queue in order of arrival and never poll.
+        self._queues: WeakValueDictionary[tuple[int, int], asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def hold(self, conversation: Conversation) -> AsyncIterator[Lease]:
+        lease = Lease(conversation, secrets.token_hex(8), self._seconds)
+        queue = self._queues.setdefault((conversation.world, conversation.key), asyncio.Lock())
+        async with queue:
+            renewing = asyncio.create_task(self._keep(lease))
+            try:
+                while not await self._database.write(lease.take):  # noqa: ASYNC110 (the holder is another process)
+                    await asyncio.sleep(_RETRY_SECONDS)
+                yield lease
+            finally:
+                renewing.cancel()
+                with suppress(StorageError):
+                    await self._database.write(lease.release)
+
+    async def _keep(self, lease: Lease) -> None:
+        while True:
+            await asyncio.sleep(self._seconds / 3)
+            with suppress(StorageError):
+                await self._database.write(lease.renew)

@@ -1,0 +1,162 @@
+"""Appends messages to a conversation's tree and reads them back."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from greenroom.errors import NotFoundError
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations
+from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.scopes import heard_by, scope_of
+from greenroom.timeline.tables import messages, presence, revisions
+from greenroom.types import Action, JsonObject, Message
+
+
+@dataclass(frozen=True)
+class NewMessage:
+    kind: Literal["player", "character"]
+    speaker_id: str
+    speaker: str
+    text: str
+    present: Collection[str]
+    player: str
+    character: str | None
+    answers: int | None = None
+    id: str | None = None
+    at: str | None = None
+    actions: Sequence[Action] = ()
+    extras: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StoredMessage:
+    """A message at its current revision. `live` is true on the path from the root to the head."""
+
+    key: int
+    id: str
+    parent: int | None
+    revision: int
+    kind: Literal["player", "character"]
+    speaker_id: str
+    speaker: str
+    player: str
+    character: str | None
+    scope: str
+    answers: int | None
+    at: str
+    extras: JsonObject
+    live: bool
+    text: str
+    actions: list[Action]
+
+    def public(self) -> Message:
+        return Message(self.id, self.speaker, self.text, self.speaker_id, self.kind, self.at, self.actions)
+
+
+# Tombstones have no revision, so this never finds them.
+SELECT = sa.select(
+    *messages.c["key", "id", "parent", "revision", "kind", "speaker_id", "speaker", "player", "character", "scope"],
+    *messages.c["answers", "at", "extras"],
+    *revisions.c["live", "text", "actions"],
+).join_from(messages, revisions, sa.and_(revisions.c.world == messages.c.world, revisions.c.key == messages.c.revision))
+
+
+def within(conversation: Conversation) -> sa.ColumnElement[bool]:
+    return sa.and_(messages.c.world == conversation.world, messages.c.conversation == conversation.key)
+
+
+def append(transaction: Transaction, conversation: Conversation, new: NewMessage) -> StoredMessage:
+    """Stores the message under the head, and makes it the head."""
+    world, key, revision = conversation.world, transaction.new_key(), transaction.new_key()
+    row: dict[str, Any] = {
+        "key": key,
+        # Random, so that it cannot collide with an id that a client chooses later.
+        "id": new.id or secrets.token_hex(8),
+        "parent": conversations.head(transaction, conversation),
+        "revision": revision,
+        "kind": new.kind,
+        "speaker_id": new.speaker_id,
+        "speaker": new.speaker,
+        "player": new.player,
+        "character": new.character,
+        "scope": scope_of(conversation),
+        "answers": new.answers,
+        "at": new.at or datetime.now(UTC).isoformat(timespec="seconds"),
+        "extras": new.extras,
+    }
+    content: dict[str, Any] = {"live": True, "text": new.text, "actions": list(new.actions)}
+    transaction.execute(messages.insert(), {"world": world, "conversation": conversation.key, "on_path": True, **row})
+    transaction.execute(revisions.insert(), {"world": world, "key": revision, "message": key, **content})
+    if new.present:
+        transaction.execute(
+            presence.insert(), [{"world": world, "message": key, "character": each} for each in set(new.present)]
+        )
+    conversations.set_head(transaction, conversation, key)
+    return StoredMessage(**row, **content)
+
+
+def by_key(transaction: Transaction, world: int, key: int) -> StoredMessage | None:
+    return _first(transaction, SELECT.where(messages.c.world == world, messages.c.key == key))
+
+
+def by_id(transaction: Transaction, conversation: Conversation, id: str) -> StoredMessage:
+    message = _first(transaction, SELECT.where(within(conversation), messages.c.id == id))
+    if message is None:
+        raise NotFoundError(f"The conversation '{conversation.name}' has no message '{id}'.")
+    return message
+
+
+def as_first_sent(transaction: Transaction, conversation: Conversation, id: str) -> tuple[int, str, str] | None:
+    """The key, speaker and first text of the message with this id, whatever became of it."""
+    found = sa.select(messages.c.key, messages.c.speaker_id).where(within(conversation), messages.c.id == id)
+    row = transaction.execute(found).first()
+    if row is None:
+        return None
+    texts = sa.select(revisions.c.text).where(revisions.c.world == conversation.world, revisions.c.message == row.key)
+    return row.key, row.speaker_id, transaction.execute(texts.order_by(revisions.c.key).limit(1)).scalar_one()
+
+
+def live(
+    transaction: Transaction,
+    conversation: Conversation,
+    *conditions: sa.ColumnElement[bool],
+    last: int | None = None,
+) -> list[StoredMessage]:
+    """The live messages that meet the conditions, or the `last` few of them, oldest first."""
+    newest_first = SELECT.where(within(conversation), messages.c.on_path == sa.true(), *conditions)
+    rows = transaction.execute(newest_first.order_by(messages.c.key.desc()).limit(last)).all()
+    return [StoredMessage(*row) for row in reversed(rows)]
+
+
+def heard(
+    transaction: Transaction, conversation: Conversation, character: str, before: int | None, last: int | None
+) -> list[StoredMessage]:
+    """The last live messages that the character was present for."""
+    bound = sa.true() if before is None else messages.c.key < before
+    return live(transaction, conversation, heard_by(character), bound, last=last)
+
+
+def newest(transaction: Transaction, conversation: Conversation) -> StoredMessage | None:
+    found = live(transaction, conversation, last=1)
+    return found[0] if found else None
+
+
+def siblings(transaction: Transaction, conversation: Conversation, message: StoredMessage) -> list[StoredMessage]:
+    """The message and its alternatives, oldest first."""
+    rows = transaction.execute(SELECT.where(within(conversation), messages.c.parent == message.parent))
+    return sorted((StoredMessage(*row) for row in rows), key=lambda sibling: sibling.key)
+
+
+def present_at(transaction: Transaction, world: int, message: int) -> list[str]:
+    found = sa.select(presence.c.character).where(presence.c.world == world, presence.c.message == message)
+    return list(transaction.execute(found).scalars())
+
+
+def _first(transaction: Transaction, select: sa.Executable) -> StoredMessage | None:
+    row = transaction.execute(select).first()
+    return StoredMessage(*row) if row else None

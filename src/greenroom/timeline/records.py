@@ -1,0 +1,130 @@
+"""Derived records, and the liveness rule: a record counts only while its sources and its base are all live."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import sqlalchemy as sa
+
+from greenroom.storage.database import Transaction
+from greenroom.timeline.tables import records, revisions, sources
+
+_KEYS_PER_STATEMENT = 5000
+
+_base = records.alias("base_record")
+_source_revision = revisions.alias("source_revision")
+_HAS_DEAD_SOURCE = sa.exists().where(
+    sources.c.world == records.c.world,
+    sources.c.record == records.c.key,
+    _source_revision.c.world == sources.c.world,
+    _source_revision.c.key == sources.c.revision,
+    _source_revision.c.live == sa.false(),
+)
+_HAS_LIVE_BASE = sa.exists().where(_base.c.world == records.c.world, _base.c.key == records.c.base, _base.c.live)
+_COUNTS = sa.and_(~_HAS_DEAD_SOURCE, sa.or_(records.c.base.is_(None), _HAS_LIVE_BASE))
+
+
+@dataclass(frozen=True)
+class Series:
+    """Records of one kind about one subject, such as a character's sentiment toward a player, in order."""
+
+    world: int
+    kind: str
+    subject: str
+
+    @classmethod
+    def of(cls, world: int, kind: str, *subject: str | int | None) -> "Series":
+        return cls(world, kind, json.dumps(subject, ensure_ascii=False))
+
+    def select(
+        self, contents: sa.Table, before: int | None = None, newest_first: bool = True
+    ) -> sa.Select[*tuple[Any, ...]]:
+        """The live records, with their position and their row in the feature's table."""
+        order = [column.desc() if newest_first else column for column in (records.c.position, records.c.key)]
+        return (
+            sa.select(records.c.position, contents)
+            .join_from(records, contents, sa.and_(contents.c.world == records.c.world, contents.c.key == records.c.key))
+            .where(records.c.world == self.world, records.c.kind == self.kind, records.c.subject == self.subject)
+            .where(records.c.live == sa.true(), sa.true() if before is None else records.c.position < before)
+            .order_by(*order)
+        )
+
+    def newest(
+        self, transaction: Transaction, contents: sa.Table, before: int | None = None
+    ) -> sa.Row[*tuple[Any, ...]] | None:
+        return transaction.execute(self.select(contents, before).limit(1)).first()
+
+
+def add(
+    transaction: Transaction,
+    series: Series,
+    contents: sa.Table,
+    values: dict[str, Any],
+    made_from: Collection[int],
+    position: int | None = None,
+    base: int | None = None,
+) -> int:
+    """Stores a record made from these revisions, last in its series unless it is given a position.
+
+    It is live only if they still are, so a job that finishes after a rewind lands dormant.
+    """
+    world, key = series.world, transaction.new_key()
+    record = {"kind": series.kind, "subject": series.subject, "position": position or key, "base": base, "live": True}
+    transaction.execute(records.insert(), {"world": world, "key": key, **record})
+    transaction.execute(contents.insert(), {"world": world, "key": key, **values})
+    if made_from:
+        transaction.execute(
+            sources.insert(), [{"world": world, "record": key, "revision": each} for each in set(made_from)]
+        )
+    _apply_rule(transaction, world, [key])
+    return key
+
+
+def is_live(transaction: Transaction, world: int, key: int) -> bool:
+    return bool(
+        transaction.execute(sa.select(records.c.live).where(records.c.world == world, records.c.key == key)).scalar()
+    )
+
+
+def all_live(transaction: Transaction, world: int, revision_keys: Collection[int]) -> bool:
+    alive = sa.select(sa.func.count()).where(
+        revisions.c.world == world, revisions.c.key.in_(revision_keys), revisions.c.live
+    )
+    return transaction.execute(alive).scalar() == len(set(revision_keys))
+
+
+def set_revisions_live(transaction: Transaction, world: int, keys: list[int], live: bool) -> dict[Series, int]:
+    """Flips revisions and whatever depends on them. Returns the lowest position that changed in each series."""
+    affected: list[int] = []
+    for batch in _batches(keys):
+        transaction.execute(
+            revisions.update().where(revisions.c.world == world, revisions.c.key.in_(batch)).values(live=live)
+        )
+        citing = sa.select(sources.c.record).where(sources.c.world == world, sources.c.revision.in_(batch))
+        affected += transaction.execute(citing).scalars()
+    lowest: dict[Series, int] = {}
+    while affected:
+        flipped = [row for batch in _batches(affected) for row in _apply_rule(transaction, world, batch)]
+        for row in flipped:
+            series = Series(world, row.kind, row.subject)
+            lowest[series] = min(row.position, lowest.get(series, row.position))
+        affected = []
+        for batch in _batches([row.key for row in flipped]):
+            built_on = sa.select(records.c.key).where(records.c.world == world, records.c.base.in_(batch))
+            affected += transaction.execute(built_on).scalars()
+    return lowest
+
+
+def _apply_rule(transaction: Transaction, world: int, keys: list[int]) -> list[sa.Row[*tuple[Any, ...]]]:
+    flip = (
+        records.update()
+        .where(records.c.world == world, records.c.key.in_(keys), records.c.live != _COUNTS)
+        .values(live=~records.c.live)
+        .returning(*records.c["key", "kind", "subject", "position"])
+    )
+    return list(transaction.execute(flip))
+
+
+def _batches(keys: list[int]) -> list[list[int]]:
+    return [keys[start : start + _KEYS_PER_STATEMENT] for start in range(0, len(keys), _KEYS_PER_STATEMENT)]

@@ -1,0 +1,134 @@
+"""The tables of the timeline."""
+
+import sqlalchemy as sa
+
+from greenroom.storage.schema import belongs_to, metadata, own_key, world_key
+
+players = sa.Table(
+    "players",
+    metadata,
+    world_key(),
+    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("name", sa.String, nullable=False),
+)
+
+conversations = sa.Table(
+    "conversations",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("name", sa.String, nullable=False),
+    # The first message fixes these two. An empty circle is the whole world.
+    sa.Column("circle", sa.String),
+    sa.Column("private_player", sa.String),
+    sa.Column("head", sa.BigInteger),
+    sa.Column("seed", sa.String, nullable=False),
+    sa.Column("lease_holder", sa.String),
+    sa.Column("lease_until", sa.Float),
+    sa.UniqueConstraint("world", "name"),
+)
+
+messages = sa.Table(
+    "messages",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("conversation", sa.BigInteger, nullable=False),
+    sa.Column("id", sa.String, nullable=False),
+    # A child's key is always above its parent's, so key order is path order.
+    sa.Column("parent", sa.BigInteger),
+    sa.Column("on_path", sa.Boolean, nullable=False),
+    # The current revision. Null is a tombstone.
+    sa.Column("revision", sa.BigInteger),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("speaker_id", sa.String, nullable=False),
+    sa.Column("speaker", sa.String, nullable=False),
+    # The two sides of the exchange that it is part of. A message that is only overheard has no character.
+    sa.Column("player", sa.String, nullable=False),
+    sa.Column("character", sa.String),
+    # The conversation's scope, repeated here so that one index serves all the conversations in it.
+    sa.Column("scope", sa.String, nullable=False),
+    sa.Column("answers", sa.BigInteger),
+    sa.Column("at", sa.String, nullable=False),
+    # What came with the message, and is needed to answer it again: facts, offered actions.
+    sa.Column("extras", sa.JSON, nullable=False),
+    belongs_to("conversation", "conversations"),
+    sa.UniqueConstraint("world", "conversation", "id"),
+    sa.Index("ix_messages_path", "world", "conversation", "on_path", "key"),
+    sa.Index("ix_messages_parent", "world", "conversation", "parent"),
+    sa.Index("ix_messages_scope", "world", "scope", "character", "key"),
+    sa.Index("ix_messages_exchange", "world", "player", "character", "scope", "revision"),
+)
+
+revisions = sa.Table(
+    "revisions",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("message", sa.BigInteger, nullable=False),
+    sa.Column("live", sa.Boolean, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    sa.Column("actions", sa.JSON, nullable=False),
+    belongs_to("message", "messages"),
+    sa.Index("ix_revisions_message", "world", "message", "key"),
+)
+
+presence = sa.Table(
+    "presence",
+    metadata,
+    world_key(),
+    sa.Column("message", sa.BigInteger, primary_key=True),
+    sa.Column("character", sa.String, primary_key=True),
+    belongs_to("message", "messages"),
+)
+
+# One row for every derived record. A feature keeps the contents in its own table, under the same key.
+records = sa.Table(
+    "records",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("subject", sa.String, nullable=False),
+    sa.Column("position", sa.BigInteger, nullable=False),
+    sa.Column("base", sa.BigInteger),
+    sa.Column("live", sa.Boolean, nullable=False),
+    sa.Index("ix_records_series", "world", "kind", "subject", "live", "position", "key"),
+    sa.Index("ix_records_base", "world", "base"),
+)
+
+sources = sa.Table(
+    "sources",
+    metadata,
+    world_key(),
+    sa.Column("record", sa.BigInteger, primary_key=True),
+    sa.Column("revision", sa.BigInteger, primary_key=True),
+    belongs_to("record", "records"),
+    belongs_to("revision", "revisions"),
+    sa.Index("ix_sources_revision", "world", "revision", "record"),
+)
+
+turns = sa.Table(
+    "turns",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("message", sa.BigInteger, nullable=False),
+    sa.Column("reply", sa.BigInteger),
+    # What the next turn picks up, such as where its history begins.
+    sa.Column("carried", sa.JSON, nullable=False),
+    sa.Column("outcome", sa.JSON, nullable=False),
+    belongs_to("key", "records"),
+    belongs_to("message", "messages"),
+    sa.Index("ix_turns_message", "world", "message", "key"),
+)
+
+traces = sa.Table(
+    "traces",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("written", sa.Float, nullable=False),
+    sa.Column("trace", sa.JSON, nullable=False),
+    belongs_to("key", "turns"),
+)

@@ -1,0 +1,1 @@
+"""Lasting sentiment of each character toward each player."""

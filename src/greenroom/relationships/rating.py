@@ -1,0 +1,26 @@
+"""The background job that rates a message."""
+
+from dataclasses import dataclass
+
+from greenroom.models.protocol import Caller
+from greenroom.models.registry import Models
+from greenroom.relationships.ledger import Ledger
+from greenroom.storage.database import Database
+from greenroom.storage.jobs import Job
+from greenroom.storage.worker import Store
+from greenroom.timeline import messages
+
+
+@dataclass(frozen=True)
+class RatingJob:
+    database: Database
+    models: Models
+    ledger: Ledger
+
+    async def __call__(self, job: Job) -> Store | None:
+        message = await self.database.read(messages.by_key, job.world, job.payload["message"])
+        # An edited or deleted revision never comes back. One that was only rewound may, so it is rated.
+        if message is None or message.revision != job.payload["revision"]:
+            return None
+        rating = await self.models.rate(message.text, Caller(**job.payload["caller"], background=True))
+        return lambda transaction: self.ledger.rate(transaction, job.world, message.revision, rating)

@@ -1,0 +1,33 @@
+"""The tables of relationships."""
+
+import sqlalchemy as sa
+
+from greenroom.storage.schema import belongs_to, metadata, own_key, world_key
+
+# One row for each revision that was sent to be rated. The rating is null until the job ends.
+ratings = sa.Table(
+    "ratings",
+    metadata,
+    world_key(),
+    sa.Column("revision", sa.BigInteger, primary_key=True),
+    sa.Column("rating", sa.String),
+    belongs_to("revision", "revisions"),
+)
+
+# An entry is a message's `change` (null until it is rated) or an admin's `set_to`. `value` is the running result.
+sentiment_entries = sa.Table(
+    "sentiment_entries",
+    metadata,
+    world_key(),
+    own_key(),
+    sa.Column("character", sa.String, nullable=False),
+    sa.Column("player", sa.String, nullable=False),
+    sa.Column("revision", sa.BigInteger),
+    sa.Column("change", sa.Float),
+    sa.Column("set_to", sa.Float),
+    sa.Column("value", sa.Float, nullable=False),
+    sa.Column("at", sa.String, nullable=False),
+    belongs_to("key", "records"),
+    sa.Index("ix_sentiment_entries_revision", "world", "revision"),
+    sa.Index("ix_sentiment_entries_pair", "world", "character", "player"),
+)

@@ -1,7 +1,14 @@
 import os
+import secrets
+from contextlib import AsyncExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+import greenroom
+
+from support.postgresql import running_postgresql
+from support.projects import write_project
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -18,3 +25,39 @@ def _apart_from_the_user(request, tmp_path, monkeypatch):
     monkeypatch.setenv("GREENROOM_DATA", str(tmp_path / "user-data"))
     if not any(request.node.get_closest_marker(mark) for mark in ("builtin", "servers", "install")):
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Store in a real PostgreSQL, started for the run.")
+
+
+@pytest.fixture(scope="session")
+def _postgresql():
+    with running_postgresql() as url:
+        yield url
+
+
+@pytest.fixture
+def storage_url(request):
+    """An empty PostgreSQL database with --postgresql; else None, which means SQLite."""
+    if not request.config.getoption("--postgresql"):
+        return None
+    import psycopg
+
+    server, name = request.getfixturevalue("_postgresql"), f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server}/{name}"
+
+
+@pytest.fixture
+async def open_engine(tmp_path, storage_url):
+    """`await open_engine(model, ...)` writes a project, as `write_project` does, and opens it until the test ends."""
+    async with AsyncExitStack() as stack:
+
+        async def open_one(model, toml="", *, actions=(), background=True, **project):
+            folder = write_project(tmp_path / "project", toml, **project)
+            options = {"actions": actions, "background": background, "settings": {"storage": {"url": storage_url}}}
+            return await stack.enter_async_context(greenroom.open(folder, models={"default": model}, **options))
+
+        yield open_one

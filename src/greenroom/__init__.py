@@ -1,1 +1,67 @@
-"""Language-model characters with a plot, a mind, a memory, relationships and actions."""
+"""Language-model characters with a plot, a mind, a memory, relationships and actions.
+
+async with greenroom.open("my-project") as engine:
+    turn = await engine.send("Is the ferry running?", character="odile", player="Ann")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from greenroom.errors import (
+    BudgetError,
+    BusyError,
+    ConflictError,
+    ContextOverflowError,
+    GreenroomError,
+    InputError,
+    ModelError,
+    ModelTimeoutError,
+    NotFoundError,
+    StoppedError,
+    StorageError,
+)
+from greenroom.types import (
+    Action,
+    Answer,
+    Chunk,
+    JobCounts,
+    Line,
+    Message,
+    Player,
+    Question,
+    Relationship,
+    Reply,
+    ScenarioResult,
+    SentimentChange,
+    Turn,
+)
+
+if TYPE_CHECKING:
+    from greenroom.engine.core import Engine
+    from greenroom.engine.opening import open
+    from greenroom.models.protocol import ChatModel, Completion, Judge, Progress, Rater, Request
+    from greenroom.replies.actions import ActionContext, action
+
+__all__ = [
+    "Action", "ActionContext", "Answer", "BudgetError", "BusyError", "ChatModel", "Chunk", "Completion",
+    "ConflictError", "ContextOverflowError", "Engine", "GreenroomError", "InputError", "JobCounts", "Judge", "Line",
+    "Message", "ModelError", "ModelTimeoutError", "NotFoundError", "Player", "Progress", "Question", "Rater",
+    "Relationship", "Reply", "Request", "ScenarioResult", "SentimentChange", "StoppedError", "StorageError", "Turn",
+    "action", "open",
+]  # fmt: skip
+
+# Imported on first use, so that `greenroom --help` does not wait for the database and model libraries.
+_LAZY = {
+    "greenroom.engine.core": ("Engine",),
+    "greenroom.engine.opening": ("open",),
+    "greenroom.models.protocol": ("ChatModel", "Completion", "Judge", "Progress", "Rater", "Request"),
+    "greenroom.replies.actions": ("ActionContext", "action"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module 'greenroom' has no attribute {name!r}")

@@ -11,6 +11,7 @@ from greenroom.project.wording import did_you_mean
 DEFAULTS = Path(__file__).with_name("default_prompts")
 # One pair of braces is a slot; two are a card macro, and a JSON example has quotes inside its braces.
 _SLOT = re.compile(r"(?<!\{)\{([a-z_]+)\}(?!\})")
+_SLOT_OR_NAME = re.compile(_SLOT.pattern + r"|\{\{(char|user)\}\}")
 
 
 class Prompts:
@@ -25,8 +26,17 @@ class Prompts:
             self._replace(name, text, "greenroom.toml")
 
     def render(self, name: str, /, **slots: object) -> str:
-        """Fills the slots in one pass, so text that goes into a slot is never read as a template."""
-        return _SLOT.sub(lambda slot: str(slots[slot[1]]), self._templates[name])
+        """Fills the slots, and `{{char}}` and `{{user}}` where given. A line whose slots are all empty is left out.
+
+        It is one pass, so text that goes into a slot is never read as a template.
+        """
+        lines = [
+            line
+            for line in self._templates[name].split("\n")
+            if not (named := _SLOT.findall(line)) or any(slots[slot] != "" for slot in named)
+        ]
+        template = re.sub(r"\n{3,}", "\n\n", "\n".join(lines).strip())
+        return _SLOT_OR_NAME.sub(lambda slot: str(slots.get(slot[1] or slot[2], slot[0])), template)
 
     def _replace(self, name: str, text: str, file: Path | str) -> None:
         if name not in self._templates:

@@ -4,7 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from greenroom.project.settings.lore import KnowledgeSettings, LoreSettings
 from greenroom.project.settings.models import LimitSettings, ModelSettings, ProviderSettings
+from greenroom.project.settings.recall import RecallSettings
 from greenroom.project.settings.replies import ActionSettings, ReplySettings
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.project.settings.section import Section
@@ -58,6 +60,9 @@ class Settings(Section):
     scenario: ScenarioSettings = Field(default_factory=ScenarioSettings)
     sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
     prompt: PromptSettings = Field(default_factory=PromptSettings)
+    recall: RecallSettings = Field(default_factory=RecallSettings)
+    lore: LoreSettings = Field(default_factory=LoreSettings)
+    knowledge: KnowledgeSettings = Field(default_factory=KnowledgeSettings)
     replies: ReplySettings = Field(default_factory=ReplySettings)
     actions: dict[str, ActionSettings] = Field(default_factory=dict)
     characters: dict[str, CharacterSettings] = Field(default_factory=dict)

@@ -1,0 +1,83 @@
+"""Turns a played conversation into a rehearsal."""
+
+import json
+import os
+from pathlib import Path
+
+import yaml
+
+from greenroom.catalog import Actor
+from greenroom.errors import InputError
+from greenroom.scenario import snapshots
+from greenroom.scenario.director import difference
+from greenroom.scenario.snapshots import Outcome
+from greenroom.storage.database import Transaction
+from greenroom.timeline import messages
+from greenroom.timeline.conversations import Conversation
+from greenroom.types import Json, JsonObject, Player
+
+
+def record_turns(transaction: Transaction, conversation: Conversation, actor: Actor, player: Player) -> JsonObject:
+    live = messages.heard(transaction, conversation, actor.id, None, last=None)
+    runs = snapshots.all_runs(
+        transaction, snapshots.series(conversation, actor.id, player.id, actor.settings), actor.id
+    )
+    replies = {message.answers: message.text for message in live if message.kind == "character"}
+    turns, state = [], dict[str, Json]()
+    for message in live:
+        snapshot = runs.get(message.key)
+        if snapshot and snapshot.outcome and "path" in snapshot.outcome.account:
+            turn = {"say": message.text, **_inputs(snapshot.outcome, state), "facts": message.extras.get("facts")}
+            turn |= {"reply": replies.get(message.key), "expect": _expectation(snapshot.outcome, snapshot.state)}
+            turns.append({key: value for key, value in turn.items() if value not in (None, {}, []) or key == "answers"})
+            state = snapshot.state
+    if not turns:
+        raise InputError("The scenario has not run in this conversation yet, so there is nothing to rehearse.")
+    scenario = str(actor.tree_file or actor.character.document.file)
+    cast = {"user": player.name, "char": actor.character.macros(player.name).char}
+    return {"id": conversation.name, "scenario": scenario, **cast, "greeting": replies.get(None, ""), "turns": turns}
+
+
+def write_rehearsal(rehearsal: JsonObject, path: Path) -> None:
+    """Never overwrites a file."""
+    try:
+        scenario = Path(os.path.relpath(rehearsal["scenario"], path.resolve().parent)).as_posix()
+    except ValueError:
+        # On Windows, no relative path leads to another drive.
+        scenario = rehearsal["scenario"]
+    data = json.loads(json.dumps({**rehearsal, "id": path.stem, "scenario": scenario}))
+    if path.suffix.lower() == ".json":
+        text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    else:
+        text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"cannot be written ({error.strerror}). Choose another name.", path) from None
+
+
+def _inputs(outcome: Outcome, last_state: JsonObject) -> JsonObject:
+    account = outcome.account
+    edit = difference("", last_state, account["state_before"])
+    return {
+        "turn": account["turn"],
+        "at": account["now"],
+        "sentiment": account["sentiment"],
+        "set_state": edit.values,
+        "clear_state": list(edit.remove),
+        "answers": {question: _answer(answer) for question, answer in account["answers"].items()},
+        "rolls": account["rolls"],
+    }
+
+
+def _answer(answer: JsonObject) -> Json:
+    """The confidence decides whether an answer is cached, so it is part of the script."""
+    if answer["value"] is None or answer["confidence"] is None:
+        return answer["value"]
+    return {"answer": answer["value"], "confidence": answer["confidence"]}
+
+
+def _expectation(outcome: Outcome, state: JsonObject) -> JsonObject:
+    return {"vars": outcome.vars, "scenarios": outcome.scenarios, "state": state}

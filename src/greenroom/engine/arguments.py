@@ -1,0 +1,60 @@
+"""Checks what callers pass in, once, before it reaches the database or a prompt."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import TypeAlias
+
+from greenroom import limits
+from greenroom.errors import InputError
+from greenroom.project.documents import parse_document, storable
+from greenroom.types import Json, JsonObject, Player
+
+# A string is both the id and the name.
+PlayerLike: TypeAlias = Player | str | Mapping[str, str]
+
+DEFAULT = "default"
+
+
+def identifier(field: str, value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or len(value) > limits.ID_CHARACTERS or value != storable(value):
+        raise InputError(f"{field} should be text of 1 to {limits.ID_CHARACTERS} characters, not {value!r:.60}.")
+    return value
+
+
+def player(given: PlayerLike) -> Player:
+    if isinstance(given, Player):
+        given = vars(given)
+    id, name = (given.get("id"), given.get("name")) if isinstance(given, Mapping) else (given, None)
+    id = identifier("player.id", id)
+    # A line break in a name could start another speaker's line.
+    return Player(id, " ".join(identifier("player.name", name or id).split()))
+
+
+def text(given: object) -> str:
+    if not isinstance(given, str):
+        raise InputError(f"text should be a string, not {type(given).__name__}.")
+    if len(given) > limits.MESSAGE_CHARACTERS:
+        raise InputError(f"text has {len(given):,} characters; the limit is {limits.MESSAGE_CHARACTERS:,}.")
+    return storable(given)
+
+
+def moment(given: datetime | str | None) -> str | None:
+    """An ISO time. One with no zone is taken as UTC."""
+    if given is None:
+        return None
+    try:
+        at = given if isinstance(given, datetime) else datetime.fromisoformat(given)
+    except (TypeError, ValueError):
+        raise InputError(f"at should be an ISO time such as 2030-05-17T21:30:00Z, not {given!r:.60}.") from None
+    return (at if at.tzinfo else at.replace(tzinfo=UTC)).isoformat()
+
+
+def json_object(field: str, given: Mapping[str, Json] | None) -> JsonObject:
+    """A copy, as it will come back from the database."""
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{field} should be a mapping of names to values, not {type(given).__name__}.")
+    try:
+        return dict(parse_document(json.dumps(dict(given or {}), allow_nan=False), field).value)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{field} can hold only JSON values: {error}.") from None

@@ -1,0 +1,54 @@
+"""`engine.characters`."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from greenroom.models.protocol import Caller
+from greenroom.parts import Parts
+from greenroom.types import Role
+
+
+@dataclass(frozen=True)
+class CharacterInfo:
+    """`scenario` is the file that holds its tree, which may be the card. `warnings` are about the card."""
+
+    id: str
+    name: str
+    file: Path
+    scenario: Path | None
+    warnings: tuple[str, ...]
+
+
+class Characters:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    def ids(self) -> list[str]:
+        return list(self._parts.catalog.files())
+
+    def get(self, character: str | None = None) -> CharacterInfo:
+        """With no id, the project's only character."""
+        actor = self._parts.catalog.get(character)
+        file = Path(actor.character.document.file)
+        scenario = actor.tree_file or (file if actor.tree else None)
+        return CharacterInfo(actor.id, actor.character.name, file, scenario, actor.character.warnings)
+
+    def add(self, card: str | PathLike[str]) -> str:
+        """Brings in a card from outside the project until the engine closes. Returns its id, the file's stem."""
+        return self._parts.catalog.add(Path(card).expanduser())
+
+    def use_scenario(self, character: str | None, tree: str | PathLike[str]) -> None:
+        """Gives the character this tree in place of its own until the engine closes."""
+        catalog = self._parts.catalog
+        catalog.set_scenario(catalog.resolve(character), Path(tree).expanduser())
+
+    async def prepare(self, character: str | None = None) -> None:
+        """Fetches and loads the character's models now, which its first turn would otherwise wait for."""
+        actor = self._parts.catalog.get(character)
+        needed: dict[Role, bool] = {
+            "reply": True,
+            "judge": actor.tree is not None,
+            "sentiment": self._parts.project.settings.sentiment.enabled,
+        }
+        await self._parts.models.prepare([role for role, used in needed.items() if used], Caller(actor.id))

@@ -1,0 +1,225 @@
+"""The operations on conversations."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from greenroom.engine import answering, arguments
+from greenroom.engine.arguments import DEFAULT, PlayerLike
+from greenroom.engine.characters import Characters
+from greenroom.engine.relationships import Relationships
+from greenroom.engine.scenarios import Scenarios
+from greenroom.errors import InputError, NotFoundError
+from greenroom.mind.listener import Listener
+from greenroom.parts import Parts
+from greenroom.project.folder import EXAMPLE
+from greenroom.replies.actions import from_request
+from greenroom.storage import jobs
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, messages, turns
+from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.messages import NewMessage
+from greenroom.types import JobCounts, Json, JsonObject, Message, MessageRef, Turn
+
+T = TypeVar("T")
+
+
+class Engine:
+    """An open project. Worlds and conversations come into being on first use."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self.characters = Characters(parts)
+        self.scenarios = Scenarios(parts)
+        self.relationships = Relationships(parts)
+
+    @property
+    def folder(self) -> Path | None:
+        """The project's folder. None for the example project, which is part of the package."""
+        root = self._parts.project.root
+        return None if root == EXAMPLE else root
+
+    async def send(
+        self,
+        text: str,
+        *,
+        player: PlayerLike,
+        character: str | None = None,
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        id: str | None = None,
+        at: datetime | str | None = None,
+        circle: str | None = None,
+        private: bool | None = None,
+        present: Sequence[str] = (),
+        facts: Mapping[str, Json] | None = None,
+        actions: Sequence[str | Mapping[str, Json]] = (),
+        reply: bool = True,
+        on_speech: Callable[[str], None] | None = None,
+        stop: asyncio.Event | None = None,
+    ) -> Turn:
+        """Stores a player's message, and has the character answer it. With `reply=False` it is only overheard.
+
+        If the model fails, the message is kept, and sending the same `id` again finishes the turn.
+        `on_speech` gets the reply in pieces. Setting `stop` keeps what was said so far; cancelling keeps none of it.
+        """
+        parts, speaker = self._parts, arguments.player(player)
+        hearers = [parts.catalog.resolve(name) for name in ([present] if isinstance(present, str) else present)]
+        addressee = None
+        if character or reply or not hearers:
+            addressee = parts.catalog.get(character or (hearers[0] if len(hearers) == 1 else None)).id
+            hearers.append(addressee)
+        from_request(actions, parts.actions)
+        extras = {
+            "facts": arguments.json_object("facts", facts),
+            **arguments.json_object("actions", {"actions": actions}),
+        }
+        new = NewMessage(
+            "player",
+            speaker.id,
+            speaker.name,
+            arguments.text(text),
+            hearers,
+            speaker.id,
+            addressee if reply else None,
+            id=None if id is None else arguments.identifier("id", id),
+            at=arguments.moment(at),
+            extras={name: value for name, value in extras.items() if value},
+        )
+
+        def store(transaction: Transaction, opened: Conversation) -> tuple[Conversation, int, str]:
+            opened = conversations.admit(
+                transaction, opened, speaker, circle and arguments.identifier("circle", circle), private
+            )
+            return opened, *answering.receive(transaction, parts, opened, new)
+
+        opened, key, id = await self._write(world, conversation, store)
+        if not reply:
+            return Turn(MessageRef(id))
+        return await answering.answer(parts, opened, key, id, Listener(on_speech, stop))
+
+    async def greet(
+        self,
+        *,
+        player: PlayerLike,
+        character: str | None = None,
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        circle: str | None = None,
+        private: bool | None = None,
+    ) -> Message | None:
+        """Opens an empty conversation with the character's greeting. None if it has none, or the talk has begun."""
+        actor, listener = self._parts.catalog.get(character), arguments.player(player)
+
+        def store(transaction: Transaction, opened: Conversation) -> Message | None:
+            opened = conversations.admit(transaction, opened, listener, circle, private)
+            if not actor.character.greetings or messages.newest(transaction, opened):
+                return None
+            return messages.append(transaction, opened, answering.greeting(opened, actor, listener, 0)).public()
+
+        return await self._write(world, conversation, store)
+
+    async def regenerate(
+        self,
+        id: str | None = None,
+        *,
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        on_speech: Callable[[str], None] | None = None,
+        stop: asyncio.Event | None = None,
+    ) -> Turn:
+        """Writes a reply again: the last one as a new branch, an older one in place.
+
+        A last message that has no reply gets one, and a greeting gives way to the card's next.
+        """
+        opened = await self._parts.database.read(conversations.require, world, conversation)
+        return await answering.answer_again(self._parts, opened, id, Listener(on_speech, stop))
+
+    async def rewind(self, to: str | None, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
+        """Moves the head to a message on any branch, or to the start. State and sentiment follow."""
+
+        def move(transaction: Transaction, opened: Conversation) -> None:
+            key = None if to is None else messages.by_id(transaction, opened, to).key
+            self._parts.timeline.rewind(transaction, opened, key)
+
+        await self._write(world, conversation, move)
+
+    async def edit(self, id: str, text: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> Message:
+        """Changes one message and leaves the later ones standing."""
+        parts, text = self._parts, arguments.text(text)
+
+        def revise(transaction: Transaction, opened: Conversation) -> Message:
+            message = messages.by_id(transaction, opened, id)
+            if text != message.text:
+                message = parts.timeline.revise(transaction, opened.world, message, text, message.actions)
+                if message.kind == "player" and message.character:
+                    parts.ledger.note(transaction, opened, message, message.character)
+            return message.public()
+
+        return await self._write(world, conversation, revise)
+
+    async def delete(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
+        """Removes one message and leaves the later ones standing."""
+
+        def remove(transaction: Transaction, opened: Conversation) -> None:
+            self._parts.timeline.delete(transaction, opened.world, messages.by_id(transaction, opened, id))
+
+        await self._write(world, conversation, remove)
+
+    async def messages(
+        self, *, world: str = DEFAULT, conversation: str = DEFAULT, last: int | None = None
+    ) -> list[Message]:
+        """The live messages, or the `last` few, oldest first."""
+        if last is not None and last < 0:
+            raise InputError(f"last should be 0 or more, not {last}.")
+
+        def read(transaction: Transaction) -> list[Message]:
+            opened = conversations.find(transaction, world, conversation)
+            return [message.public() for message in messages.live(transaction, opened, last=last)] if opened else []
+
+        return await self._parts.database.read(read)
+
+    async def alternatives(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> list[Message]:
+        """The message and those on other branches in its place, oldest first. `rewind` goes to any of them."""
+
+        def read(transaction: Transaction) -> list[Message]:
+            opened = conversations.require(transaction, world, conversation)
+            message = messages.by_id(transaction, opened, id)
+            return [sibling.public() for sibling in messages.siblings(transaction, opened, message)]
+
+        return await self._parts.database.read(read)
+
+    async def trace(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> JsonObject:
+        """Explains a reply, or the last answer to a player's message: the tree's path, prompts, time and tokens."""
+
+        def read(transaction: Transaction) -> JsonObject | None:
+            opened = conversations.require(transaction, world, conversation)
+            return turns.trace_of(transaction, opened.world, messages.by_id(transaction, opened, id))
+
+        trace = await self._parts.database.read(read)
+        if trace is None:
+            raise NotFoundError("That message has no trace: no model has answered it or written it.")
+        return trace
+
+    async def conversations(self, *, world: str = DEFAULT) -> list[str]:
+        """A world's conversations, oldest first."""
+        return await self._parts.database.read(conversations.names, world)
+
+    async def jobs(self) -> JobCounts:
+        return await self._parts.database.read(jobs.count)
+
+    async def drain(self) -> JobCounts:
+        """Waits for the background work. What is left when the engine closes resumes when it next opens."""
+        await self._parts.worker.drain()
+        return await self.jobs()
+
+    async def _write(self, world: str, conversation: str, work: Callable[[Transaction, Conversation], T]) -> T:
+        place = arguments.identifier("world", world), arguments.identifier("conversation", conversation)
+        try:
+            return await self._parts.database.write(
+                lambda transaction: work(transaction, conversations.open_conversation(transaction, *place))
+            )
+        finally:
+            self._parts.worker.wake()

@@ -1,0 +1,1 @@
+"""Recall, notepads, the journal, lore and knowledge."""

@@ -1,0 +1,1 @@
+"""The prompt, and the calls that turn it into a reply."""

@@ -1,0 +1,168 @@
+"""Builds a prompt that fits: one system message, the history, then this turn's notes with the player's message.
+
+All but the last part stays byte-identical from turn to turn, so that servers can reuse their cache.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from greenroom.characters.character import Character
+from greenroom.macros import Macros
+from greenroom.mind.quoting import clip, spoken, stage_notes
+from greenroom.models.protocol import PromptMessage, Room
+from greenroom.models.tokens import PER_MESSAGE, estimate
+from greenroom.project.prompts import Prompts
+from greenroom.project.settings.scenario import ScenarioSettings
+from greenroom.timeline.messages import StoredMessage
+
+# Once the history is gone, notes give way in this order.
+GIVES_WAY = ("facts", "note", "sentiment", "post_history", "actions")
+# The share of the room beyond which a persona loses its examples, and to which one that cannot fit is cut.
+_PERSONA_SHARE = 0.6
+# A trim keeps this share of what would fit, so that many turns pass before the next one.
+_KEPT_BY_A_TRIM = 0.5
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Everything that a prompt is made from. `notes` are by name, in the order in which they are written."""
+
+    prompts: Prompts
+    character_id: str
+    character: Character
+    macros: Macros
+    replies_in_json: bool
+    history: Sequence[StoredMessage]
+    history_start: int
+    history_limit: int
+    message: StoredMessage
+    settings: ScenarioSettings
+    block: str = ""
+    notes: Mapping[str, str] = field(default_factory=dict)
+
+    def render(self, prompt: str, **slots: object) -> str:
+        return self.prompts.render(prompt, char=self.macros.char, user=self.macros.user, **slots)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """The first `stable` messages will be sent again next turn. `left_out` names what gave way."""
+
+    messages: tuple[PromptMessage, ...]
+    stable: int
+    history_start: int
+    left_out: list[str]
+
+
+def build_prompt(brief: Brief, room: Room) -> Prompt:
+    budget, left_out = room.context - room.output, list[str]()
+    said = spoken(brief.message.speaker, brief.message.text)
+    system = _system(brief, budget, _cost(said) + _cost(brief.block), left_out)
+    budget -= _cost(system)
+    own_message = bool(brief.block) and (brief.settings.depth is not None or brief.settings.role is not None)
+    block, last = _this_turn(brief, said, own_message, budget, left_out)
+    budget -= _cost(last) + (_cost(block) if own_message else 0)
+    opening = PromptMessage("user", brief.render("opening"))
+    history, start = _history(brief, budget - _cost(opening.text))
+
+    chat = [*history, PromptMessage("user", last)]
+    changing = len(history)
+    if own_message:
+        depth = 1 if brief.settings.depth is None else brief.settings.depth
+        place = max(0, len(chat) - depth)
+        chat.insert(place, PromptMessage(brief.settings.role or "system", block))
+        changing = min(changing, place)
+    # Many chat templates insist that the user speaks first, and that the roles alternate.
+    lead = [PromptMessage("system", system), *([opening] if chat[0].role == "assistant" else [])]
+    messages = _alternating([*lead, *chat])
+    stable = _alternating([*lead, *chat[:changing]])
+    return Prompt(messages, len(stable) - (messages[len(stable) - 1] != stable[-1]), start, left_out)
+
+
+def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
+    character, expand = brief.character, brief.macros.expand
+    ours = brief.prompts.render("system")
+    instructions = brief.macros.with_texts(original=ours).expand(character.system_prompt or ours)
+    traits = ("description", "personality", "setting", "location", "objective")
+    persona = _joined(
+        instructions, brief.render("persona", **{name: expand(getattr(character, name)) for name in traits})
+    )
+    examples = brief.render("examples", examples=expand("\n\n".join(character.examples))) if character.examples else ""
+    rules = _joined(brief.render("rules"), brief.render("reply_format") if brief.replies_in_json else "")
+    share = int(budget * _PERSONA_SHARE)
+    if examples and _cost(_joined(persona, examples, rules)) > share:
+        examples = ""
+        left_out.append("example dialogue")
+    if _cost(_joined(persona, rules)) + min(needed, budget // 4) > budget:
+        persona = clip(persona, max(share - _cost(rules), share // 2))
+        left_out.append("part of the persona")
+    return _joined(persona, examples, rules)
+
+
+def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out: list[str]) -> tuple[str, str]:
+    """The block and the last message, with as many notes as fit."""
+    block, notes = brief.block, {name: text for name, text in brief.notes.items() if text}
+
+    def last() -> str:
+        before = [text for name, text in notes.items() if name != "post_history"]
+        return _joined(
+            stage_notes("" if own_message else block, *before), said, stage_notes(notes.get("post_history", ""))
+        )
+
+    def excess() -> int:
+        return _cost(last()) + (_cost(block) if own_message else 0) - budget
+
+    for name in GIVES_WAY:
+        if name in notes and excess() > 0:
+            del notes[name]
+            left_out.append(f"the {name} note")
+    if excess() > 0 and estimate(said) > budget // 2:
+        said = clip(said, max(estimate(said) - excess() - 2, budget // 2))
+        left_out.append("part of the message")
+    if excess() > 0 and block:
+        block = clip(block, estimate(block) - excess() - 2)
+        left_out.append("part of the block")
+    return block, last()
+
+
+def _history(brief: Brief, budget: int) -> tuple[list[PromptMessage], int]:
+    """The history from where it began last turn; when that no longer fits, from a good way further on."""
+    kept = [message for message in brief.history if message.key >= brief.history_start]
+    lines = [_line(brief, message) for message in kept]
+    costs = [_cost(line.text) for line in lines]
+    if sum(costs) <= budget and len(lines) <= brief.history_limit:
+        return [line for line in lines if line.text], brief.history_start
+    count = total = 0
+    for cost in reversed(costs):
+        # The last exchange stays whenever it fits at all.
+        allowed = budget if count < 2 else budget * _KEPT_BY_A_TRIM
+        if total + cost > allowed or count >= brief.history_limit * _KEPT_BY_A_TRIM:
+            break
+        count, total = count + 1, total + cost
+    if not count:
+        # One outsize message must not cost the turns after it their history.
+        return [], brief.history_start
+    return [line for line in lines[-count:] if line.text], kept[-count].key
+
+
+def _line(brief: Brief, message: StoredMessage) -> PromptMessage:
+    if message.kind == "character" and message.speaker_id == brief.character_id:
+        return PromptMessage("assistant", message.text)
+    return PromptMessage("user", spoken(message.speaker, message.text))
+
+
+def _alternating(messages: Sequence[PromptMessage]) -> tuple[PromptMessage, ...]:
+    merged: list[PromptMessage] = []
+    for message in messages:
+        if merged and merged[-1].role == message.role != "system":
+            message = PromptMessage(message.role, f"{merged.pop().text}\n{message.text}")
+        merged.append(message)
+    return tuple(merged)
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(part for part in parts if part)
+
+
+def _cost(text: str) -> int:
+    return estimate(text) + PER_MESSAGE

@@ -1,0 +1,27 @@
+"""The parts of an open project."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from greenroom.catalog import Catalog
+from greenroom.models.registry import Models
+from greenroom.project.folder import Project
+from greenroom.relationships.ledger import Ledger
+from greenroom.replies.actions import ActionSpec
+from greenroom.storage.database import Database
+from greenroom.storage.worker import Worker
+from greenroom.timeline.leases import Leases
+from greenroom.timeline.rewinding import Timeline
+
+
+@dataclass(frozen=True)
+class Parts:
+    project: Project
+    catalog: Catalog
+    actions: Mapping[str, ActionSpec]
+    database: Database
+    timeline: Timeline
+    leases: Leases
+    worker: Worker
+    models: Models
+    ledger: Ledger

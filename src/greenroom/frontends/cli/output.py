@@ -21,6 +21,7 @@ ModelOption = Annotated[
     str | None,
     typer.Option("--model", metavar="M", help="PROVIDER:MODEL, a GGUF file, a Hugging Face name, or builtin."),
 ]
+WorldOption = Annotated[str, typer.Option("--world", metavar="NAME", help="Nothing carries over between worlds.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print only JSON, one object a line.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

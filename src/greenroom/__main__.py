@@ -1,0 +1,3 @@
+from greenroom.frontends.cli.app import main
+
+main()

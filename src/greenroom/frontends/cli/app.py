@@ -1,0 +1,51 @@
+"""Gathers the commands, and turns Greenroom's errors into one message and exit code 1."""
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from greenroom.errors import GreenroomError
+from greenroom.frontends.cli import chat, check, doctor, draw, evaluate, init, models, rehearse
+from greenroom.frontends.cli.output import complain
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(chat.chat)
+app.command()(init.init)
+app.command()(check.check)
+app.command()(rehearse.rehearse)
+app.command()(draw.draw)
+app.add_typer(evaluate.app, name="eval")
+app.command()(doctor.doctor)
+app.add_typer(models.app, name="models")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"greenroom {version('greenroom')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _greenroom(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
+) -> None:
+    """Language-model characters with a plot, relationships and actions."""
+
+
+def main() -> None:
+    # Redirected output on Windows would otherwise be in a code page that lacks most scripts.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # Commands report failures themselves; a log line would land in the middle of what someone is typing.
+    logging.getLogger("greenroom").addHandler(logging.NullHandler())
+    try:
+        app(prog_name="greenroom")
+    except GreenroomError as error:
+        complain("error", str(error))
+        sys.exit(1)

@@ -1,0 +1,187 @@
+"""The chat's slash commands. Each docstring is its line in `/help`: how to type it, then what it does."""
+
+import json
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from itertools import count
+from pathlib import Path
+
+from rich.table import Table
+from rich.text import Text
+
+from greenroom.authoring.recording import write_rehearsal
+from greenroom.errors import InputError
+from greenroom.frontends.cli.terminal import views
+from greenroom.frontends.cli.terminal.session import Session
+from greenroom.project.wording import did_you_mean
+from greenroom.types import Json, Message
+
+_COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+
+
+class QuitError(Exception):
+    """The player asked to leave."""
+
+
+async def handle(session: Session, line: str) -> None:
+    line = line.strip()
+    command = _COMMAND.fullmatch(line)
+    if command is None:
+        if line:
+            await session.say(line[1:] if line.startswith("//") else line)
+    elif run := COMMANDS.get(command[1].lower()):
+        await run(session, command[2] or "")
+    else:
+        advice = did_you_mean(command[1], COMMANDS) or " /help lists them; start with // to say it as it is."
+        raise InputError(f"There is no command /{command[1]}.{advice}")
+
+
+async def swipe(session: Session, argument: str) -> None:
+    """/swipe [N]: another reply in place of the last one, or back to version N"""
+    if not argument:
+        reply = (await session.regenerate()).reply
+        ids = [each.id for each in await session.engine.alternatives(reply.id, **session.place)] if reply else []
+        if reply and len(ids) > 1:
+            session.screen.say(f"Version {ids.index(reply.id) + 1} of {len(ids)}. /swipe N goes to another.")
+        return
+    versions = await session.engine.alternatives((await _last(session, "character")).id, **session.place)
+    if not argument.isdecimal() or not 1 <= int(argument) <= len(versions):
+        raise InputError(f"/swipe takes a version from 1 to {len(versions)}, or nothing for a new one.")
+    chosen = versions[int(argument) - 1]
+    await session.engine.rewind(chosen.id, **session.place)
+    session.screen.message(chosen)
+    session.screen.report(f"Version {argument} of {len(versions)}.", {"head": chosen.id})
+
+
+async def undo(session: Session, argument: str) -> None:
+    """/undo: take back your last message, with all that came of it"""
+    said = await _last(session, "player")
+    ids = [None, *(message.id for message in await session.engine.messages(**session.place))]
+    head = ids[ids.index(said.id) - 1]
+    await session.engine.rewind(head, **session.place)
+    session.screen.report(f"Took back: {said.text}", {"head": head})
+
+
+async def edit(session: Session, argument: str) -> None:
+    """/edit [TEXT]: change your last message, and get a new reply"""
+    said = await _last(session, "player")
+    if text := argument or await session.source.revise(said.text):
+        await session.engine.edit(said.id, text, **session.place)
+        session.screen.heard(session.player, text)
+        await session.regenerate()
+
+
+async def edit_reply(session: Session, argument: str) -> None:
+    """/edit-reply [TEXT]: change the character's last message"""
+    reply = await _last(session, "character")
+    if text := argument or await session.source.revise(reply.text):
+        session.screen.report(
+            "The reply is changed.", asdict(await session.engine.edit(reply.id, text, **session.place))
+        )
+
+
+async def state(session: Session, argument: str) -> None:
+    """/state [set KEY VALUE | unset KEY | clear | next]: show or change the state; next: run the tree next turn"""
+    scenarios, where = session.engine.scenarios, session.place
+    match argument.split(maxsplit=2):
+        case []:
+            now = await scenarios.state(**session.pair, **where)
+        case ["set", _, _]:
+            key, value = _key_and_value(argument.split(maxsplit=1)[1])
+            now = await scenarios.edit({key: value}, **session.pair, **where)
+        case ["unset", *words] if words:
+            now = await scenarios.edit(remove=[" ".join(words).strip('"')], **session.pair, **where)
+        case ["clear"]:
+            now = await scenarios.edit(clear=True, **session.pair, **where)
+        case ["next"]:
+            now = await scenarios.edit(next_run=1, **session.pair, **where)
+        case _:
+            raise InputError("Type /state, /state set KEY VALUE, /state unset KEY, /state clear or /state next.")
+    sentiment = await session.engine.relationships.get(**session.pair, world=session.world)
+    session.screen.report(views.state(now, sentiment), {**asdict(now), "sentiment": sentiment})
+
+
+async def sentiment(session: Session, argument: str) -> None:
+    """/sentiment [VALUE]: show how the character came to feel about you, or set it from 0 to 1"""
+    relationships = session.engine.relationships
+    if argument:
+        await relationships.set(_value(argument.replace(",", ".")), **session.pair, world=session.world)
+    history = await relationships.history(**session.pair, world=session.world)
+    value = await relationships.get(**session.pair, world=session.world)
+    session.screen.report(views.sentiment(value, history), {"sentiment": value, "history": [*map(asdict, history)]})
+
+
+async def why(session: Session, argument: str) -> None:
+    """/why [prompt]: explain the last reply, or show exactly what the models were sent"""
+    if argument not in ("", "prompt", "prompts"):
+        raise InputError("Type /why or /why prompt.")
+    await _last(session, "player")
+    trace = await session.engine.trace((await _last(session, None)).id, **session.place)
+    session.screen.report(views.prompts(trace) if argument else views.why(trace), trace)
+
+
+async def new(session: Session, argument: str) -> None:
+    """/new: start the scene again; how the character feels about you stays"""
+    greeting = await session.start_anew()
+    session.screen.report("A new conversation.", dict(session.place))
+    if greeting:
+        session.screen.message(greeting)
+
+
+async def save_rehearsal(session: Session, argument: str) -> None:
+    """/save-rehearsal [FILE]: keep this conversation as a test for `greenroom rehearse`"""
+    rehearsal = await session.engine.scenarios.record(**session.pair, **session.place)
+    path = _rehearsal_path(session, argument)
+    write_rehearsal(rehearsal, path)
+    session.screen.report(f'Saved. Run it with: greenroom rehearse "{path}"', {"file": str(path)})
+
+
+async def help(session: Session, argument: str) -> None:
+    """/help: this list"""
+    lines = dict((run.__doc__ or "").split(": ", 1) for run in COMMANDS.values())
+    table = Table.grid(padding=(0, 2))
+    table.add_column(max_width=26)
+    for usage, meaning in lines.items():
+        table.add_row(Text(usage, "bold"), Text(meaning))
+    session.screen.report(table, {"commands": lines})
+
+
+async def quit(session: Session, argument: str) -> None:
+    """/quit: leave; everything is kept"""
+    raise QuitError
+
+
+COMMANDS: dict[str, Callable[[Session, str], Awaitable[None]]] = {
+    run.__name__.replace("_", "-"): run
+    for run in (swipe, undo, edit, edit_reply, state, sentiment, why, new, save_rehearsal, help, quit)
+}
+
+
+async def _last(session: Session, kind: str | None) -> Message:
+    message = await session.last(kind)
+    if message is None:
+        raise InputError("You have not said anything yet." if kind == "player" else "There is no reply yet.")
+    return message
+
+
+def _rehearsal_path(session: Session, typed: str) -> Path:
+    if typed:
+        return Path(typed.strip("\"'")).expanduser()
+    folder = (session.engine.folder or Path()) / "rehearsals"
+    return next(path for number in count(1) if not (path := folder / f"{session.character}-{number}.yaml").exists())
+
+
+def _key_and_value(text: str) -> tuple[str, Json]:
+    """A key with spaces goes in quotes."""
+    quoted = re.fullmatch(r'"([^"]+)"\s+(.+)', text)
+    key, value = quoted.groups() if quoted else text.split(maxsplit=1)
+    return key, _value(value)
+
+
+def _value(text: str) -> Json:
+    """JSON where it is JSON, so that `true` and `3` keep their types; else the text itself."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

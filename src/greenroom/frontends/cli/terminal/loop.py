@@ -1,0 +1,97 @@
+"""Opens the chat, hands each line to the session or to a command, and closes it."""
+
+import asyncio
+import sys
+from contextlib import aclosing
+from dataclasses import dataclass
+from pathlib import Path
+
+import greenroom
+from greenroom.errors import GreenroomError, ModelError, StoppedError
+from greenroom.frontends.cli.output import complain
+from greenroom.frontends.cli.progress import TerminalProgress
+from greenroom.frontends.cli.terminal.commands import COMMANDS, QuitError, handle
+from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
+from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen
+from greenroom.frontends.cli.terminal.session import Session
+
+_INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class ChatOptions:
+    character: str | None
+    scenario: Path | None
+    player: str
+    world: str
+    model: str | None
+    project: Path | None
+    json: bool
+
+
+async def run_chat(options: ChatOptions) -> int:
+    """Returns the exit code."""
+    typed = sys.stdin.isatty() and sys.stdout.isatty() and not options.json
+    with TerminalProgress() as progress:
+        async with greenroom.open(options.project, model=options.model, progress=progress) as engine:
+            id = _choose_character(engine, options.character)
+            if options.scenario:
+                engine.characters.use_scenario(id, options.scenario)
+            character = engine.characters.get(id)
+            for warning in character.warnings:
+                complain("warning", warning)
+            screen = JsonScreen() if options.json else TextScreen(character.name, echo=not typed)
+            await engine.characters.prepare(id)
+            source = Keyboard(options.player, list(COMMANDS)) if typed else Pipe()
+            session = Session(engine, screen, source, character.id, options.player, options.world)
+            await session.resume()
+            return await (_play(session) if typed else _play_piped(session))
+
+
+def _choose_character(engine: "greenroom.Engine", name: str | None) -> str:
+    if name and name not in engine.characters.ids() and (Path(name).is_file() or Path(name).stem != name):
+        return engine.characters.add(name)
+    return engine.characters.get(name).id
+
+
+async def _play(session: Session) -> int:
+    async with aclosing(session.source.lines(session.status)) as lines:
+        async for line in lines:
+            try:
+                await handle(session, line)
+            except QuitError:
+                break
+            except StoppedError:
+                session.screen.say("Stopped. Your message is kept: /swipe answers it, /undo takes it back.")
+            except ModelError as error:
+                complain("error", f"{error}\nYour message is kept: /swipe tries again.")
+            except GreenroomError as error:
+                complain("error", str(error))
+    with session.screen.waiting("Finishing up (Ctrl-C leaves the rest for next time)"), ctrl_c() as skip:
+        finishing = [asyncio.ensure_future(session.finish()), asyncio.ensure_future(skip.wait())]
+        await asyncio.wait(finishing, return_when=asyncio.FIRST_COMPLETED)
+        for task in finishing:
+            task.cancel()
+    return 0
+
+
+async def _play_piped(session: Session) -> int:
+    """A failed model ends the run, since the lines after it would answer a reply that never came."""
+    code = 0
+    async with aclosing(session.source.lines(session.status)) as lines:
+        async for line in lines:
+            try:
+                await handle(session, line)
+            except QuitError:
+                break
+            except StoppedError:
+                pass
+            except ModelError:
+                raise
+            except GreenroomError as error:
+                complain("error", str(error))
+                code = 1
+            if session.interrupted:
+                return _INTERRUPTED
+    await session.finish()
+    return code

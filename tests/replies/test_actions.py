@@ -186,6 +186,11 @@ def test_a_request_that_describes_a_declared_action_anew_keeps_its_requirements(
     assert (give.description, give.min_sentiment) == ("Pass it over.", 0.6)
 
 
+def test_types_in_capitals_and_numbers_written_loosely_are_understood():
+    [spec] = from_request([{"name": "x", "parameters": {"n": {"type": "INTEGER", "choices": [1.0, "2"]}}}], DECLARED)
+    assert describe([spec]) == '- {"type": "x", "n": ...} n is one of 1, 2.'
+
+
 def schema_of(**properties):
     return {"name": "x", "parameters": {"type": "object", "properties": properties}}
 

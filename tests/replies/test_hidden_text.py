@@ -102,12 +102,15 @@ def test_case_18_can_be_switched_off():
         "Welcome. Odile knows that the key lies under the third plank.",
         "Welcome. (Odile knows that the key lies under the third plank.)",
         '{"text": "Private stage notes. Never quote them. Welcome."}',
+        "Welcome. Your feeling toward Tom is 0.5, where 0 is hostile.",
+        'Welcome.\n- {"type": "drop"} Stop, and drop what you are holding.',
+        r'{"text": "Welcome. {\"type\": \"drop\"} Stop, and drop what you are holding."}',
         '{"text": "Scenario:\\nWelcome."}',
     ],
 )
 def test_echoed_stage_notes_are_not_speech(reply):
     reading = read(reply)
-    assert (reading.speech, reading.reasoning) == ("Welcome.", "")
+    assert (reading.speech, reading.reasoning, reading.commands) == ("Welcome.", "", [])
 
 
 def test_an_echo_cut_short_is_not_speech():
@@ -117,6 +120,10 @@ def test_an_echo_cut_short_is_not_speech():
 @pytest.mark.parametrize("reply", ["Odile knows that the tide is out.", "My trust: 3 of 10.", "Scenario: you drown."])
 def test_speech_that_only_resembles_a_note_stays(reply):
     assert read(reply).speech == reply
+
+
+def test_words_that_a_note_puts_in_quotes_may_be_said():
+    assert read("The ferry stays tied up until the fog lifts.").speech == "The ferry stays tied up until the fog lifts."
 
 
 def test_newlines_can_become_spaces():

@@ -26,6 +26,9 @@ REPLY = '{"text": "Aye", "command": ' + COMMAND + "}"
         f"Sure! Here is my reply:\n\n```json\n{REPLY}\n```\nLet me know if you need more.",
         f"Here's the JSON you asked for. {REPLY} Anything else?",
         f"Response: {REPLY}",
+        f"As Odile, I would say:\n\n{REPLY}",
+        f"<json>{REPLY}</json>",
+        f'"{REPLY}"',
         f"**Odile:** {REPLY}",
         f"Aye\n\n{REPLY}",
         f"{REPLY}\n{REPLY[:14]}}}",
@@ -70,6 +73,7 @@ def test_json_gives_speech_and_command_wherever_it_stands(reply):
         '{ // reply\n"text": "Aye", // speech\n"command": /* one */ ' + COMMAND + "}",
         '{"text": "Aye", "commands": [' + COMMAND + "}",
         REPLY[1:],
+        REPLY[10:],
         REPLY[1:-1],
         REPLY[:-1],
         f"```json\n{REPLY[:-2]}\n```",
@@ -100,6 +104,7 @@ def test_broken_json_is_understood(reply):
         ('*nods* {"text": "Hi"}', "*nods* Hi"),
         ('[{"text": "One."}, {"text": "Two."}]', "One. Two."),
         ('{"text": "One."}\nTom: And then?\n{"text": "Two."}', "One."),
+        ('*smiles* {"emote": "happy"} Come aboard.', "*smiles* Come aboard."),
         ('Hello. {"mood": "glad"}', "Hello."),
         (r'{"text": "\u003cthink\u003eHm.\u003c/think\u003eHi"}', "Hi"),
     ],
@@ -152,6 +157,11 @@ def test_case_15_no_speech_is_empty_and_not_fragments(reply):
     assert (reading.speech, reading.commands) == ("", [])
 
 
+@pytest.mark.parametrize("reply", ['{"text" "Hi"}', r"{\"text\": \"Hi\"}", r'"{\"text\": \"Hi\"}"'])
+def test_json_beyond_repair_is_not_spoken(reply):
+    assert read(reply).speech == ""
+
+
 def test_case_16_missing_braces_keep_the_action_unless_the_reply_was_cut():
     reply = '{"text":"Aye","command":{"type":"doEmote","emote":"happy"'
     assert (read(reply).speech, read(reply).commands) == ("Aye", [HAPPY])
@@ -181,6 +191,8 @@ def test_wherever_json_ends_none_of_its_syntax_is_spoken(cut):
         "Sure, come aboard. Here is your ticket: keep it.",
         "Here is your ale.",
         "Answer: forty-two.",
+        "{action: draws her sword} Halt!",
+        '"Drop": the old word for it.',
         'The screen reads {"status": "ok"} and goes dark.',
         "Use `{}` or `[]` for that.",
         'Try:\n```python\nreply = {"text": "Hi"}\nprint(reply)\n```\nDone.',

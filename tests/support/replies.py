@@ -8,6 +8,8 @@ NOTES = [
     "Scenario:",
     "- Odile knows that the key lies under the third plank.",
     "trust: 3",
+    'Your feeling toward Tom is 0.5, where 0 is hostile. Say "No. The ferry stays tied up until the fog lifts."',
+    '- {"type": "drop"} Stop, and drop what you are holding.',
 ]
 
 

@@ -10,6 +10,8 @@ from greenroom.types import Chunk
 _CLOSERS = r"""["'”’»)\]*_~」』）】》]*+"""
 _ABBREVIATION = r"\b(?:Mr|Mrs|Ms|Dr|St|Mt|Sr|Jr|Prof|Capt|Sgt|Lt|vs|e\.g|i\.e|\p{Lu}(?<!I))"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+# On its own, `\X` takes quadratic time over a run of flags.
+_GRAPHEME = regex.compile(r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X")
 # Places to cut, the best first. A text is cut at the next kind only where a piece is still too long.
 _BREAKS = [
     regex.compile(source)
@@ -18,10 +20,9 @@ _BREAKS = [
         rf"|[。！？]++{_CLOSERS}\s*|\n\s*",
         rf"\s+|[，、；：]{_CLOSERS}",
         rf"(?={_UNSPACED})\X(?![\p{{Po}}\p{{Pe}}\p{{Pf}}ー])|(?<![\p{{Ps}}\p{{Pi}}])(?={_UNSPACED})",
-        r"\X",
+        _GRAPHEME.pattern,
     )
 ]
-_GRAPHEME = regex.compile(r"\X")
 _CODE_BLOCK = regex.compile(r"(?<!`)(?P<fence>`{3,}+)(?P<code>.*?)(?P<close>(?P=fence)`*|\Z)", regex.S)
 _LANGUAGE = regex.compile(r"[\w+#.-]{0,30}\n")
 

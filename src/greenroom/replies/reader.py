@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from greenroom.project.documents import storable
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.commands import CommandFinder
-from greenroom.replies.lines import LineFilter
+from greenroom.replies.echoes import EchoFilter
 from greenroom.replies.scanner import Scanner
 from greenroom.replies.sections import SectionFilter
 from greenroom.replies.spacing import CharacterFilter, SpaceFilter
+from greenroom.replies.speakers import SpeakerFilter
 from greenroom.replies.unwrap import Unwrapper
 from greenroom.types import JsonObject
 
@@ -41,7 +42,7 @@ class ReplyReader:
         private: Sequence[str] = (),
     ) -> None:
         self._settings, self._character, self._private = settings, character, private
-        self._others = [*others, "{{user}}", "User"] if settings.trim_other_speakers else []
+        self._others = others if settings.trim_other_speakers else ()
         self._finder = CommandFinder(action_types)
         self._characters = CharacterFilter()
         self._sections = SectionFilter(settings, self._start_speech)
@@ -74,11 +75,15 @@ class ReplyReader:
         self._retracted, self._shown = "".join(self._shown), []
         self._unwrapper = Unwrapper(self._finder, self._character)
         self._escaped_sections = SectionFilter(self._settings)
+        # An echo of the line that offers an action must go before it can be read as a command.
+        examples = [note for note in self._private if "{" in note]
         self._speech_stages: list[Scanner] = [
+            *([EchoFilter(examples, whole_lines_only=True)] if examples else []),
             self._unwrapper,
             # JSON's escapes can spell anything that these two have already removed once.
             CharacterFilter(),
             self._escaped_sections,
-            LineFilter(self._character, self._others, self._private),
+            SpeakerFilter(self._character, self._others),
+            EchoFilter(self._private),
             SpaceFilter(self._settings.newlines_to_spaces),
         ]

@@ -63,15 +63,17 @@ class Scanner:
             yield
         return self._text[self._position + offset]
 
-    def match(self, expected: Pattern) -> "Step[Match | None]":
-        """Looks ahead without taking anything."""
+    def match(self, expected: Pattern, eager: bool = False) -> "Step[Match | None]":
+        """Looks ahead without taking anything. `eager` is for a pattern whose matches cannot grow."""
         while not self.ended and self._could_become(expected):
+            if eager and (found := expected.match(self._text, self._position)):
+                return found
             yield
         return expected.match(self._text, self._position)
 
-    def accept(self, expected: Pattern) -> "Step[Match | None]":
+    def accept(self, expected: Pattern, eager: bool = False) -> "Step[Match | None]":
         """Takes the match, if there is one."""
-        found = yield from self.match(expected)
+        found = yield from self.match(expected, eager)
         if found:
             self.take(len(found[0]))
         return found

@@ -8,8 +8,20 @@ from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.scanner import Scanner, Step, any_of, pattern
 
 _NOTES_OPEN, _NOTES_CLOSE = "<stage_notes>", "</stage_notes>"
-# Pieces of chat templates that a badly configured server lets through.
-_STRAY_TAGS = (_NOTES_CLOSE, "<tool_call>", "</tool_call>", "<|im_end|>", "<|eot_id|>", "<end_of_turn>", "<|return|>")
+# Wrappers around an answer, and pieces of chat templates that a badly configured server lets through.
+_STRAY_TAGS = (
+    _NOTES_CLOSE,
+    "<tool_call>",
+    "</tool_call>",
+    "<json>",
+    "</json>",
+    "<answer>",
+    "</answer>",
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<end_of_turn>",
+    "<|return|>",
+)
 # A model held to a schema can think nowhere but inside the value of `text`.
 _INSIDE_TEXT = pattern(r'(\s*\{\s*"text"\s*:\s*")((?:[^"\\]|\\.)*+)')
 
@@ -30,6 +42,9 @@ class SectionFilter(Scanner):
         self._thought_ends = {closer.casefold() for _, closer in settings.thinking_markers}
         markers = [_NOTES_OPEN, *_STRAY_TAGS, *(marker for pair in settings.thinking_markers for marker in pair)]
         self._marker = pattern(any_of(markers))
+        folded = {marker.casefold() for marker in markers}
+        # Waiting for one more character would let a reply that ends with a closing marker show its reasoning.
+        self._eager = not any(one != other and one.startswith(other) for one in folded for other in folded)
         self._ordinary = pattern(f"[^{regex.escape(''.join(sorted({marker[0] for marker in markers})))}]+")
         # The text before the first thought ends: a closing marker with no opening one makes it reasoning.
         self._doubtful: list[str] | None = [] if restart else None
@@ -38,7 +53,7 @@ class SectionFilter(Scanner):
         while char := (yield from self.peek()):
             if self._ordinary.match(char):
                 self._pass_on(self.take_run(self._ordinary))
-            elif found := (yield from self.accept(self._marker)):
+            elif found := (yield from self.accept(self._marker, self._eager)):
                 yield from self._follow(found[0].casefold())
             elif self.ends_inside(self._marker) and self.cut:
                 break

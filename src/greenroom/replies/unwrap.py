@@ -16,27 +16,34 @@ _LAST_RESORT_KEYS = ("message", "content")
 _REASONING_KEYS = ("thought", "thoughts", "thinking", "think", "reasoning")
 
 _FENCE = rf"(?P<fence>`{{1,4}})[ ]?(?:json[5c]?|javascript|js)?{GAP}"
+# `{action: draws her sword}` is role-play, so a bare key counts only before something shaped like a value.
+_BARE_KEY = rf"""["']?(?:text["']?{GAP}[:=：]|{REPLY_KEY}["']?{GAP}[:=：]{GAP}(?:["'{{\[]|\w{{1,60}}{GAP}[,}}]))"""
 _FIRST_KEY = (
-    rf"(?://[^\n]{{0,200}}\n{GAP})?(?:{QUOTED_KEY}{GAP}[:=：]|"
-    rf"(?:\w{{1,30}}[ ]?:[^{{}}]{{1,80}},{GAP})?[\"']?{REPLY_KEY}[\"']?{GAP}[:=：])"
+    rf'(?://[^\n]{{0,200}}\n{GAP})?(?:{QUOTED_KEY}{GAP}[:=：]|\\?"text\\?"'
+    rf"|(?:\w{{1,30}}[ ]?:[^{{}}]{{1,80}},{GAP})?{_BARE_KEY})"
 )
-_OPENING = rf"(?P<wrapper>(?:{_FENCE})?(?:[\[{{]{GAP})?\{{){GAP}{_FIRST_KEY}"
+_OPENING = rf'(?P<wrapper>(?:{_FENCE}|")?(?:[\[{{]{GAP})?\{{){GAP}{_FIRST_KEY}'
 _OBJECT = pattern(_OPENING)
-_BRACELESS = pattern(rf"(?P<wrapper>(?:{_FENCE})?)[\"']{REPLY_KEY}[\"'][ ]?:")
+_BRACELESS = pattern(
+    rf"""(?P<wrapper>(?:{_FENCE})?)["'](?:text["'][ ]?:|{REPLY_KEY}["'][ ]?:{GAP}(?:["'{{\[]|true|false|null))"""
+)
+# Plain speech that ends as if it had been the value of `text`.
+_LATE_COMMAND = pattern(rf'(?P<wrapper>(?:",{GAP})?)"commands?":{GAP}(?:[{{\[]|null)')
 _BRACELESS_START = pattern(r"(?P<wrapper>)text:")
 _EMPTY = pattern(rf"(?:{_FENCE})?(?:\{{{GAP}\}}|\[{GAP}\])(?:{GAP}`{{1,4}})?")
 _CLOSER = pattern(rf"{GAP}[\]}}]|,")
 _CLOSING_FENCE = pattern(rf"{GAP}`{{1,4}}")
 _MORE_OF_THE_SENTENCE = pattern(r"[ ]{0,4}[^\s]")
 _CODE_FENCE = pattern(r"`{3,12}")
-_PROSE = pattern(r"[^{\[`\n]+")
+_PROSE = pattern(r'[^{\[`"\n]+')
 _CODE = pattern(r"[^`]+")
 
 # What an assistant says before its JSON. It is held for as long as it could be that, and no longer.
 _ASSENT = r"(?:sure(?: thing)?|ok(?:ay)?|certainly|of course|alright|absolutely|understood|got it)[,.!:]{0,3}\s{0,4}"
 _PRESENTING = (
     r"(?:here(?:['’]s| is| are| you go| it is|:)|below is|(?:this is )?(?:my|the) (?:json|reply|response|answer)"
-    r"|i(?:['’]ll| will| would) (?:reply|respond|answer))[^\n{`.!?]{0,80}[.!]?"
+    r"|i(?:['’]ll| will) (?:reply|respond|answer)|let me (?:reply|respond)"
+    r"|(?:as \w{1,30}, )?i(?:['’]d| would) (?:say|reply|respond)|in (?:json|response))[^\n{`.!?]{0,80}[.!]?"
 )
 _LABELS = ("json", "output", "reply", "response", "answer", "assistant", "action", "actions", "command", "commands")
 # A code fence with this many keys, and none of a reply's, holds real code.
@@ -83,7 +90,7 @@ class Unwrapper(LooseJsonScanner):
             line_start = False
 
     def _find_opening(self, char: str, line_start: bool) -> "Step[Match | None]":
-        candidates = [_OBJECT] if char in "{[`" else []
+        candidates = [_OBJECT] if char in "{[`" else [_LATE_COMMAND] if char == '"' else []
         if line_start:
             candidates += [_BRACELESS] if self._nested else [_BRACELESS, self._lead_in]
             candidates += [] if self._said or self._nested else [_BRACELESS_START]
@@ -136,6 +143,10 @@ class Unwrapper(LooseJsonScanner):
             pass
         if fence or self._answered:
             yield from self.accept(_CLOSING_FENCE)
+        elif opening["wrapper"].startswith('"{') and (yield from self.peek()) == '"':
+            self.take()
+        while self._said.endswith(" ") and (yield from self.peek()) == " ":
+            self.take()
 
     def next_key(self) -> Step[str | None]:
         self._keys_left -= 1
@@ -180,7 +191,7 @@ class Unwrapper(LooseJsonScanner):
         yield from self.read_speech(lambda text: say(inner.feed(text) if inner else text))
         if inner:
             say(inner.finish(cut=self.truncated))
-            self.commands += [] if self.truncated else inner.commands
+            self.commands += inner.commands if inner._answered and not self.truncated else []
         self._answered |= spoke
 
     def _speak_instead(self, members: JsonObject, lead_in: str) -> None:

@@ -2,9 +2,18 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, field_validator, model_validator
+from pydantic import (
+    Field,
+    FiniteFloat,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from greenroom.project.settings.section import Section
 from greenroom.types import Json, JsonObject
@@ -70,16 +79,25 @@ class ParameterSettings(Section):
     @classmethod
     def _expand_short_forms(cls, given: Json) -> Json:
         if isinstance(given, str):
-            return {"type": given}
+            given = {"type": given}
         if isinstance(given, list | tuple):
             given = {"choices": given}
-        if not isinstance(given, dict) or not isinstance(given.get("choices"), list | tuple):
+        if not isinstance(given, dict):
             return given
-        if not given["choices"]:
+        kind, choices = given.get("type"), given.get("choices")
+        if isinstance(kind, str):
+            kind = kind.strip().lower()
+        if not isinstance(choices, list | tuple):
+            return {**given, "type": kind or "string"}
+        if not choices:
             raise ValueError("`choices` is empty. List at least one value, or leave it out.")
-        kinds = {_kind(choice) for choice in given["choices"]}
-        inferred = "number" if "number" in kinds else _kind(given["choices"][0]) or "string"
-        return {**given, "type": given.get("type") or inferred}
+        if kind in ("integer", "number", "boolean"):
+            # Some game engines write every number as 1.0, and people put numbers in quotes.
+            with suppress(ValidationError):
+                reader = TypeAdapter[Json]({"integer": int, "number": FiniteFloat, "boolean": bool}[kind])
+                choices = [reader.validate_python(choice) for choice in choices]
+        inferred = "number" if "number" in map(_kind, choices) else _kind(choices[0]) or "string"
+        return {**given, "type": kind or inferred, "choices": choices}
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:

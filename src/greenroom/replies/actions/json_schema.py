@@ -56,7 +56,7 @@ def _value(parameter: ParameterSettings) -> JsonObject:
 def is_object_schema(parameters: Json) -> bool:
     if not isinstance(parameters, Mapping):
         return False
-    return parameters.get("type") == "object" or ("properties" in parameters and "required" in parameters)
+    return parameters.get("type") in ("object", "OBJECT") or ("properties" in parameters and "required" in parameters)
 
 
 def parameters_from_schema(schema: Mapping[str, Json], place: str) -> JsonObject:

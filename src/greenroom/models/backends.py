@@ -11,17 +11,16 @@ from greenroom.models.attempts import Outlet, attempt
 from greenroom.models.budget import Budget
 from greenroom.models.dispatcher import Dispatcher
 from greenroom.models.protocol import Caller, Completion, Judge, Rater, Request, Room, Usage
-from greenroom.models.providers.base import DEFAULT_CONTEXT, Provider, Traits
+from greenroom.models.providers.base import Provider, Traits
 from greenroom.models.providers.failures import TooLongError
 from greenroom.models.tokens import estimate, estimate_prompt
-from greenroom.project.settings.models import RoleSettings
+from greenroom.project.settings.models import SAMPLING, RoleSettings
 from greenroom.tracing import Call
 from greenroom.types import Answer, Line, Question, Rating, Role
 
 T = TypeVar("T")
 
 THINKING_TOKENS = 2048
-_SAMPLING = ("top_p", "top_k", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty", "seed")
 _PROBE_SECONDS = 3
 _PROBE_AGAIN_SECONDS = 10
 
@@ -71,14 +70,13 @@ class Lane:
 
 
 class ChatBackend:
-    def __init__(self, name: str, provider: Provider, lane: Lane, self_hosted: bool) -> None:
+    def __init__(self, name: str, provider: Provider, lane: Lane) -> None:
         self.name, self.provider, self.lane = name, provider, lane
-        self._self_hosted = self_hosted
         self._probe: asyncio.Task[Traits | None] | None = None
         self._probe_again = 0.0
         self._overflowed_at: int | None = None
-        # Set once a short answer was cut off: some models reason though asked not to.
-        self.rambles = False
+        # Learnt when reasoning uses up a short answer's tokens.
+        self.thinks_unasked = False
 
     async def start(self) -> None:
         await self.provider.start()
@@ -93,23 +91,26 @@ class ChatBackend:
 
     async def room(self, role: Role, options: RoleSettings) -> Room:
         traits = await self.traits()
-        known = [size for size in (options.context, self._overflowed_at) if size]
-        context = min(known if options.context else [traits.context or DEFAULT_CONTEXT, *known])
+        known = (options.context, traits.context, self._overflowed_at)
+        context = min(filter(None, known), default=self.provider.default_context)
         if options.max_tokens:
             return Room(context, min(options.max_tokens, context // 2))
-        output = 400 if self._self_hosted else 1024
-        if self.rambles or (thinks(role, options) and traits.thinks is not False):
-            output += THINKING_TOKENS
+        output = self.provider.default_output + (THINKING_TOKENS if await self.may_think(role, options) else 0)
         return Room(context, min(output, context // 3))
+
+    async def may_think(self, role: Role, options: RoleSettings) -> bool:
+        traits = await self.traits()
+        return self.thinks_unasked or traits.always_thinks or (_thinks(role, options) and traits.thinks is not False)
 
     async def complete(self, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet) -> Completion:
         room = await self.room(request.role, options)
-        sampling = {name: value for name, value in options if name in _SAMPLING and value is not None}
+        sampling = {name: value for name, value in options if name in SAMPLING and value is not None}
+        temperature = sampling.pop("temperature", None)
         request = replace(
             request,
             max_tokens=request.max_tokens or room.output,
-            temperature=options.temperature if request.temperature is None else request.temperature,
-            think=thinks(request.role, options) if request.think is None else request.think,
+            temperature=temperature if request.temperature is None else request.temperature,
+            think=_thinks(request.role, options) if request.think is None else request.think,
             sampling={**sampling, **request.sampling},
         )
         prompt_tokens = estimate_prompt(request.messages)
@@ -199,5 +200,5 @@ class Classifier:
             return await self._lane.run(work, call, caller, 0, repeatable=False)
 
 
-def thinks(role: Role, options: RoleSettings) -> bool:
+def _thinks(role: Role, options: RoleSettings) -> bool:
     return options.think == "on" or (options.think != "off" and role == "sentiment")

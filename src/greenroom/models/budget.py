@@ -54,8 +54,11 @@ class Budget:
         return Admission(role, caller, prompt_tokens, await self._database.write(_admit, caps, prompt_tokens))
 
     async def settle(self, admission: Admission, used: Usage) -> None:
+        caps = list(self._caps(admission.caller))
+        if not (used.calls or caps):
+            return
         if self._database:
-            await self._database.write(_settle, list(self._caps(admission.caller)), admission, used)
+            await self._database.write(_settle, caps, admission, used)
         else:
             self._unsaved[admission.role].update(asdict(used))
 

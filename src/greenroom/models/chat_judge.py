@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from greenroom.errors import ContextOverflowError, ModelError
 from greenroom.models.attempts import Outlet
-from greenroom.models.backends import THINKING_TOKENS, ChatBackend, thinks
+from greenroom.models.backends import THINKING_TOKENS, ChatBackend
 from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
 from greenroom.models.tokens import PER_MESSAGE, estimate, shorten
 from greenroom.models.verdicts import read_answer, read_answers, read_rating, without_thinking
-from greenroom.project.prompts import Prompts
+from greenroom.project.folder import Project
 from greenroom.project.settings.models import RoleSettings
 from greenroom.types import Answer, Line, Question, Rating, Role
 
@@ -32,9 +32,10 @@ def quoted(value: object) -> str:
 
 
 class ChatJudge:
-    def __init__(self, backend: ChatBackend, options: RoleSettings, prompts: Prompts) -> None:
+    def __init__(self, backend: ChatBackend, options: RoleSettings, project: Project) -> None:
         self.name = backend.name
-        self._backend, self._options, self._prompts = backend, options, prompts
+        self._backend, self._options, self._prompts = backend, options, project.prompts
+        self._markers = project.settings.replies.thinking_markers
 
     @property
     def lookahead(self) -> int:
@@ -66,7 +67,7 @@ class ChatJudge:
         if rating := read_rating(completion):
             return rating
         raise ModelError(
-            f"{self.name} rated a message {without_thinking(completion.text)[:60]!r}, not POSITIVE, NEGATIVE or "
+            f"{self.name} rated a message {completion.text[:60]!r}, not POSITIVE, NEGATIVE or "
             'NEUTRAL. If this goes on, set sentiment = "builtin" under [models].'
         )
 
@@ -108,14 +109,18 @@ class ChatJudge:
             async with places:
                 return read_answer(await self._call("judge", request, _WORD_TOKENS, _is_answer, caller))
 
-        tasks = [asyncio.create_task(ask(asking)) for asking in askings]
-        try:
-            return await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                if not task.cancelling():
-                    task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        results = await asyncio.gather(*map(ask, askings), return_exceptions=True)
+        answers = []
+        for result in results:
+            # One failed call leaves the others' answers standing.
+            if isinstance(result, ModelError) and any(isinstance(each, Answer) for each in results):
+                caller.trace.warn(f"The judge left a question unanswered. {result}")
+                answers.append(Answer(None, note=str(result)))
+            elif isinstance(result, BaseException):
+                raise result
+            else:
+                answers.append(result)
+        return answers
 
     def _request(self, transcript: Sequence[Line], asking: str, tokens: int) -> Request:
         rules = self._prompts.render("judge")
@@ -147,16 +152,16 @@ class ChatJudge:
         ample = max(brief, min(options.max_tokens or 0, context // 2), min(brief + THINKING_TOKENS, context // 3))
 
         async def call(output: int) -> Completion:
-            request = replace(build(output, context), max_tokens=output, temperature=0)
-            return await backend.complete(request, options, caller, Outlet(None, ()))
+            request = replace(build(output, context), max_tokens=output, temperature=options.temperature or 0)
+            return without_thinking(await backend.complete(request, options, caller, Outlet(None, ())), self._markers)
 
-        if backend.rambles or (thinks(role, options) and (await backend.traits()).thinks is not False):
+        if await backend.may_think(role, options):
             return await call(ample)
         completion = await call(brief)
         if completion.finish == "length" and not readable(completion) and ample > brief:
-            thought = bool(completion.reasoning) or not without_thinking(completion.text)
+            thought = bool(completion.reasoning) or not completion.text
             completion = await call(ample if thought else min(ample, brief * 8))
-            backend.rambles = backend.rambles or thought
+            backend.thinks_unasked |= thought
         return completion
 
 

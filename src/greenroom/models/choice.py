@@ -9,13 +9,13 @@ from typing import get_args
 from greenroom.errors import InputError
 from greenroom.models.endpoints import USUAL, Endpoint, find_endpoint
 from greenroom.project.folder import SETTINGS_FILE, Project
-from greenroom.project.settings.models import ModelSettings, ProviderSettings, RoleSettings
+from greenroom.project.settings.models import SAMPLING, ModelSettings, ProviderSettings, RoleSettings
 from greenroom.project.wording import did_you_mean
 from greenroom.types import JsonObject, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)
 BUILTIN = "builtin"
-_HUB_NAME = re.compile(r"[\w.-]+/[\w.-]+([:/].+)?")
+_HUB_NAME = re.compile(r"(https://(huggingface|hf)\.co/)?[\w.-]+/[\w.-]+([:/].+)?")
 _NOT_INHERITED = {"model", "fallback", "context"}
 
 
@@ -70,17 +70,20 @@ class Choices:
             order = [*for_role, self._flag, own.default, shared.default]
         tables: list[RoleSettings] = [table for table in order if table is not None]
         chosen = next((table for table in tables if table.model), RoleSettings(model=BUILTIN))
+        classifies = role in ("judge", "sentiment")
         named_for_role = any(table is chosen for table in for_role)
         # A table that names another model describes that model; one that names none applies to any.
         given: JsonObject = {}
         for table in reversed(tables):
             if table.model in (None, chosen.model):
-                given |= {key: value for key, value in table if value is not None}
-        options = chosen.model_copy(update=given)
+                # Sampling that suits a character's voice would skew a one-word answer.
+                meant = not classifies or any(table is each for each in for_role)
+                given |= {key: value for key, value in table if value is not None and (meant or key not in SAMPLING)}
+        options = RoleSettings(model=chosen.model).model_copy(update=given)
         while options.model:
             endpoint, model = self._locate(options.model, self._project.root, self._project.root / SETTINGS_FILE)
             choice = Choice(endpoint, model, options)
-            if role in ("judge", "sentiment") and not endpoint and (model == BUILTIN or not named_for_role):
+            if classifies and not endpoint and (model == BUILTIN or not named_for_role):
                 choice = replace(choice, model=BUILTIN, entailment=True)
             yield choice
             if options.fallback is None:
@@ -103,7 +106,7 @@ class Choices:
             return endpoint, model
         is_path = bool(re.match(r"[A-Za-z]:[\\/]|[.~]*[\\/]", text))
         if is_path or (text.lower().endswith(".gguf") and (not colon or _HUB_NAME.fullmatch(text))):
-            file = folder / Path(text).expanduser()
+            file = folder / (Path(text).expanduser() if text[:2] in ("~/", "~\\") else text)
             on_hub = not is_path and (colon or text.count("/") > 1) and not file.exists()
             return None, text if on_hub else str(file.absolute())
         if _HUB_NAME.fullmatch(text):

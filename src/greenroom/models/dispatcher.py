@@ -35,9 +35,9 @@ class Dispatcher:
                 if not (background and repeatable and self._workers == 1):
                     return await work()
                 if not self._foreground:
-                    place.gives_way = asyncio.create_task(work())
+                    place.gives_way = task = asyncio.create_task(work())
                     try:
-                        return await place.gives_way
+                        return await task
                     except asyncio.CancelledError:
                         if _being_cancelled():
                             raise

@@ -51,10 +51,6 @@ class Endpoint:
         return urlsplit(self.url).hostname or ""
 
     @property
-    def self_hosted(self) -> bool:
-        return self.kind in _LOCAL_WORKERS or self.on_this_machine
-
-    @property
     def on_this_machine(self) -> bool:
         return self.host in ("localhost", "::1") or self.host.startswith("127.")
 

@@ -11,7 +11,7 @@ from greenroom.models.choice import BUILTIN, ROLES, Choice, Choices
 from greenroom.models.dispatcher import Dispatcher
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
-from greenroom.models.providers.base import Provider, Supplied
+from greenroom.models.providers.base import DEFAULT_CONTEXT, Provider, Supplied
 from greenroom.project.wording import did_you_mean
 from greenroom.types import Role
 
@@ -56,7 +56,7 @@ class Pool:
         if choice.name not in self._chats:
             endpoint = choice.endpoint or _LOCAL
             lane = self._lane(endpoint.name, endpoint)
-            self._chats[choice.name] = ChatBackend(choice.name, self._provider(choice), lane, endpoint.self_hosted)
+            self._chats[choice.name] = ChatBackend(choice.name, self._provider(choice), lane)
         return self._chats[choice.name]
 
     def entailment(self) -> "BuiltinJudge":
@@ -103,8 +103,10 @@ class Pool:
         return Hosted(endpoint, model)
 
     def _largest_context(self, choice: Choice) -> int | None:
-        sizes = (each.options.context or 0 for _, _, each in self._choices if each.name == choice.name)
-        return max(sizes, default=0) or None
+        """None leaves it to the server's default, which a small judge must not take from the replies."""
+        uses = [(role, each.options.context) for role, _, each in self._choices if each.name == choice.name]
+        largest = max((context for _, context in uses if context), default=None)
+        return None if largest and largest < DEFAULT_CONTEXT and ("reply", None) in uses else largest
 
     def _lane(self, name: str, endpoint: Endpoint) -> Lane:
         if name not in self._lanes:
@@ -131,7 +133,7 @@ class Pool:
             if (role == "judge" and isinstance(model, Judge)) or (role == "sentiment" and isinstance(model, Rater)):
                 supplied[role] = Classifier(name, model, lane)
             elif isinstance(model, ChatModel):
-                supplied[role] = ChatBackend(name, Supplied(model), lane, self_hosted=True)
+                supplied[role] = ChatBackend(name, Supplied(model), lane)
             elif role in overrides or (model is not None and not isinstance(model, Judge | Rater)):
                 raise InputError(f"a {name} cannot be the '{role}' model: see greenroom.models.protocol.", "models")
         return supplied

@@ -43,7 +43,7 @@ class Models:
         model: str | None = None,
     ) -> None:
         """`overrides` puts Python objects in the place of roles or of "default". `model` is the `--model` flag."""
-        self._prompts = project.prompts
+        self._project = project
         self._budget = Budget(project.settings.limits, database)
         self.choices = Choices(project, model)
         self.pool = Pool(self.choices, self._budget, project.environment, progress, overrides or {})
@@ -108,7 +108,7 @@ class Models:
 
     def judge(self, role: Role, choice: Choice) -> ChatJudge | Classifier:
         backend = self._backend(role, choice)
-        return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._prompts)
+        return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._project)
 
     def _chain(self, role: Role, caller: Caller) -> Sequence[Choice]:
         """A Python object keeps its role's settings, such as `context`, and has no fallback."""

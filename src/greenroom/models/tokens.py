@@ -10,13 +10,11 @@ PER_MESSAGE = 6
 
 # Roughly where byte-pair tokenizers split: a short run of letters, a digit, a sign, or spaces that join no word.
 _ASCII_TOKEN = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[!-@\[-`{-~]|[\0-\x1f]| {2,8}| (?![A-Za-z])")
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
 
 
 def estimate(text: str) -> int:
-    """Small vocabularies spell other scripts and emoji nearly byte by byte, so those count by their bytes."""
-    other = "" if text.isascii() else "".join(_NOT_ASCII.findall(text))
-    return len(_ASCII_TOKEN.findall(text)) + len(other.encode("utf-8", "replace")) * 3 // 4 + bool(other)
+    """Small vocabularies spell other scripts in pieces: a token a Cyrillic letter, two a kanji, three an emoji."""
+    return len(_ASCII_TOKEN.findall(text)) + len(text.encode("utf-8", "surrogatepass")) - len(text)
 
 
 def estimate_prompt(messages: Iterable[PromptMessage]) -> int:

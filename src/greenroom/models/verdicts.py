@@ -2,15 +2,13 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import cast
 
 from greenroom.models.protocol import Completion
 from greenroom.types import Answer, Rating
 
-_THOUGHT_TAG = r"(?:think|thinking|thought|reasoning|seed:think)"
-_THOUGHT_END = re.compile(rf"</{_THOUGHT_TAG}>|\[/THINK\]|<channel\|>|<\|channel\|>final<\|message\|>|◁/think▷", re.I)
-_THOUGHT_START = re.compile(rf"<{_THOUGHT_TAG}>|\[THINK\]|<\|channel\|?>|◁think▷", re.I)
 _VALUES = {"yes": True, "true": True, "no": False, "false": False}
 _YES_OR_NO = "yes|no|true|false"
 _RATINGS = "positive|negative|neutral"
@@ -21,16 +19,22 @@ _DOUBT = re.compile(
 _LEAST_SHARE = 0.02
 
 
-def without_thinking(text: str) -> str:
-    return _THOUGHT_START.split(_THOUGHT_END.split(text)[-1])[0].strip()
+def without_thinking(completion: Completion, markers: Iterable[tuple[str, str]]) -> Completion:
+    """Moves reasoning out of the text, even where its opening or its closing marker is missing."""
+    text = completion.text
+    for opening, closing in markers:
+        text = re.split(re.escape(closing), text, flags=re.I)[-1]
+        text = re.split(re.escape(opening), text, flags=re.I)[0]
+    reasoning = completion.reasoning + (completion.text if text != completion.text else "")
+    return replace(completion, text=text.strip(), reasoning=reasoning)
 
 
 def read_answer(completion: Completion) -> Answer:
-    text = without_thinking(completion.text)
+    text = completion.text
     if completion.finish == "refused":
         return Answer(None, note="the model refused to answer")
     # After reasoning, the first token says nothing of the answer.
-    first = completion.first_token if text == completion.text.strip() and not completion.reasoning else {}
+    first = {} if completion.reasoning else completion.first_token
     if word := _verdict(text, _YES_OR_NO, whole=completion.finish == "stop"):
         value = _VALUES[word]
         likeliest = (_likeliest_at_answers(completion, [value]) or [first])[0]
@@ -48,7 +52,7 @@ def read_answer(completion: Completion) -> Answer:
 
 def read_answers(completion: Completion, count: int) -> list[Answer | None]:
     """Answers by number, from JSON or a numbered list, or else all in order. None is for one that is missing."""
-    text = "" if completion.finish == "refused" else without_thinking(completion.text)
+    text = "" if completion.finish == "refused" else completion.text
     pairs = re.findall(
         rf"(?<![\d.])(\d{{1,3}})[\"'*]*\s*[:.)=-][\s\"'*]*({_YES_OR_NO})(?=\s*?(?:[^\w\s/]|\n|$|\d))", text, re.I
     )
@@ -65,7 +69,7 @@ def read_answers(completion: Completion, count: int) -> list[Answer | None]:
 
 
 def read_rating(completion: Completion) -> Rating | None:
-    text = "" if completion.finish == "refused" else without_thinking(completion.text)
+    text = "" if completion.finish == "refused" else completion.text
     whole = completion.finish == "stop"
     word = _verdict(text, _RATINGS, whole)
     if not word and whole and not _DOUBT.search(text) and "?" not in text:
@@ -75,10 +79,11 @@ def read_rating(completion: Completion) -> Rating | None:
 
 
 def _verdict(text: str, words: str, whole: bool) -> str | None:
-    """The word, where it stands as an answer: first, after a label, or (in text that was not cut) last."""
-    alone = rf"({words})(?=[*_\"'`\])]*[ \t]*(?:$|[\n.,;:!(}}<—–]|- |because\b|as\b|since\b))"
+    """The word, where it stands as an answer: first on a line, after a label, or (in text that was not cut) last."""
+    text = re.sub(rf"\b(?:not|non|never)[\s*_\"'`-]+(?:{words})\b", "denied", text, flags=re.I)
+    alone = rf"({words})(?=[*_\"'`\])]*[ \t]*(?:$|[\n.,;:!(}}<—–]|- |(?:because|as|since|s?he|they|it|the)\b))"
     label = r"\b(?:answer|rating|sentiment|verdict|label|result)[\W_]{0,4}(?:is|:|=)[\s:*_\"'`\[]*"
-    places = [rf"^[\W_]*(?:1[.)]\W*)?{alone}", label + alone]
+    places = [rf"(?m)^[^\w\n]*_*(?:1[.)]\W*)?{alone}", label + alone]
     if whole:
         places += [rf"(?:\n|[.:] |>)[ *_\"'`]*({words})[*_\"'`.! ]*(?:</\w+>)?$"]
     # A list of the choices is the prompt read back.

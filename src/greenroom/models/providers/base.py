@@ -15,6 +15,7 @@ class Traits:
 
     context: int | None = None
     thinks: bool | None = None
+    always_thinks: bool = False
 
 
 class Provider(ABC):
@@ -22,6 +23,9 @@ class Provider(ABC):
 
     # How it best answers several of a judge's questions.
     judging: Literal["together", "parallel", "single"] = "together"
+    # For a model whose server does not say, and whose settings do not either.
+    default_context = DEFAULT_CONTEXT
+    default_output = 400
 
     def __init__(self) -> None:
         # The parts of a request that this model has turned down.

@@ -26,6 +26,8 @@ class Compatible(WireProvider):
         url = endpoint.url.removesuffix("/chat/completions")
         self._api = url if urlsplit(url).path else f"{url}/v1"
         self._root = self._api.removesuffix("/v1")
+        if endpoint.kind == "openai" and not endpoint.on_this_machine:
+            self.default_output = 1024
 
     async def traits(self) -> Traits:
         listed = (await self._ask_if_served(f"{self._api}/models")).get("data")

@@ -2,6 +2,7 @@
 
 import re
 
+from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
 from greenroom.models.providers.base import DEFAULT_CONTEXT, Traits
@@ -27,11 +28,16 @@ class Ollama(WireProvider):
                 trained = int(about.get(f"{about.get('general.architecture')}.context_length") or 0)
                 in_modelfile = re.search(r"num_ctx\s+(\d+)", shown.get("parameters") or "")
                 context = self._context or (int(in_modelfile[1]) if in_modelfile else DEFAULT_CONTEXT)
-                self._traits = Traits(min(context, trained or context), "thinking" in (shown.get("capabilities") or ()))
+                thinks = "thinking" in (shown.get("capabilities") or ())
+                self._traits = Traits(min(context, trained or context), thinks, always_thinks="gpt-oss" in self.model)
         return self._traits
 
     async def complete(self, request: Request, on_text: OnText | None) -> Completion:
-        traits = await self.traits()
+        try:
+            traits = await self.traits()
+        except ModelError:
+            # A proxy may serve only the chat route; any real fault shows there too.
+            traits = Traits(self._context or DEFAULT_CONTEXT)
         options: JsonObject = {"num_ctx": traits.context, "num_predict": request.max_tokens, **request.sampling}
         body: JsonObject = {
             "model": self.model,
@@ -52,7 +58,7 @@ class Ollama(WireProvider):
             body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
         if request.think is not None:
             # GPT-OSS cannot stop thinking, and takes only a level.
-            levels = ("low", "medium") if "gpt-oss" in self.model else (False, bool(traits.thinks))
+            levels = ("low", "medium") if traits.always_thinks else (False, bool(traits.thinks))
             body["think"] = levels[request.think]
         return await self._generate(f"{self._api}/chat", body, on_text)
 

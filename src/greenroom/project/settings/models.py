@@ -10,6 +10,7 @@ from greenroom.project.settings.section import Section
 from greenroom.types import Json
 
 Kind: TypeAlias = Literal["openai", "anthropic", "gemini", "ollama", "koboldcpp", "llamacpp"]
+SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty", "seed")
 
 
 def check_url(url: str) -> str:
@@ -63,7 +64,7 @@ class RoleSettings(Section):
     max_tokens: int | None = Field(default=None, ge=1)
     """The longest output, thinking included."""
     context: int | None = Field(default=None, ge=256)
-    """The model's context in tokens. The default is what its server reports."""
+    """The model's context in tokens. The default, and the most, is what its server reports."""
     think: Literal["auto", "on", "off"] | None = None
     """Whether a model that can reason first does so. The default, `auto`, is only for the sentiment rating."""
     temperature: float | None = Field(default=None, ge=0)

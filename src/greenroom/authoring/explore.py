@@ -3,22 +3,21 @@
 import heapq
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from greenroom.macros import Macros
-from greenroom.scenario.branching import Horizon
+from greenroom.scenario.branching import BranchingWalk, Horizon
 from greenroom.scenario.comparisons import UNSET, is_number
 from greenroom.scenario.position import Position, Scene, seeded_dice
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
-from greenroom.scenario.walk import Key, Undecided, Walk
+from greenroom.scenario.walk import Key, Undecided
 from greenroom.types import Json, JsonObject, Question
 
 STEPS = 50_000
 # A node's number, and None for its running at all, or one of its two outcomes.
 Event: TypeAlias = tuple[int, bool | None]
-_GUESS: Key = ("guess", "")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def explore(tree: Tree) -> Exploration:
     order = itertools.count(1)
     steps = 0
     while waiting and survey.missed and steps < STEPS:
-        for walk in heapq.heappop(waiting)[2].onward():
+        for walk in heapq.heappop(waiting)[2].onward()[0]:
             steps += 1
             if walk.node is None:
                 walk = _GuessingWalk(survey, survey.carried(walk.state))
@@ -93,19 +92,12 @@ class _Survey:
         return max(value, min(marks) - 1) if max(steps) <= 0 else value
 
 
-class _GuessingWalk(Walk):
+class _GuessingWalk(BranchingWalk):
     """A walk that is undecided about everything outside its state."""
 
     def __init__(self, survey: _Survey, state: JsonObject) -> None:
         super().__init__(survey.tree, Position(state), Scene(Macros("", "")), seeded_dice(""), cache_confidence=0.5)
         self._survey = survey
-
-    def onward(self) -> Iterator["_GuessingWalk"]:
-        try:
-            self.step()
-            yield self
-        except Undecided as undecided:
-            yield from self.suppose(undecided)
 
     def question(self, node: Query) -> Question:
         return Question(f"{node.question}\0{self.steps}" if _varies(node) else node.question)
@@ -120,8 +112,7 @@ class _GuessingWalk(Walk):
         return super()._fire(node, succeeded, visit)
 
     def _roll(self, low: int, high: int) -> int:
-        every_side_counts = self.node is not None and self.node.type == "random"
-        return int(self._guess(range(low, high + 1) if every_side_counts else [high, low]))
+        return self._guess_roll(low, high)
 
     def _locked(self, node: Cooldown) -> bool:
         return bool(self._guess([False, True]))
@@ -138,11 +129,6 @@ class _GuessingWalk(Walk):
         if key not in self.told:
             raise Undecided(key, _telling_values(self._survey.checks[key]))
         return self.told[key]
-
-    def _guess(self, options: Iterable[Json]) -> Json:
-        if _GUESS not in self.told:
-            raise Undecided(_GUESS, list(options))
-        return self.told.pop(_GUESS)
 
 
 def _events(node: Node) -> Iterator[Event]:

@@ -9,7 +9,7 @@ from greenroom.characters.containers import unpack_card
 from greenroom.project.documents import Document, Location, read_document
 from greenroom.project.files import read_bytes
 from greenroom.project.folder import Project
-from greenroom.project.settings import ScenarioSettings
+from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.loader import tree_from_document
 from greenroom.scenario.tree import Tree
 

@@ -1,12 +1,55 @@
-"""Tells when two copies of a walk have the same future, so that only one need be followed."""
+"""Follows every way that a walk could go, for look-ahead and for the checker."""
 
 from collections.abc import Callable, Hashable, Iterable
+from typing import Self
 
 from greenroom.scenario.tree import Loop, Node, Tree
-from greenroom.scenario.walk import Key, Walk
+from greenroom.scenario.walk import Frame, Key, Undecided, Walk
+from greenroom.types import Json, Question
 
 ANY = "\0any"
 DICE: Key = ("dice", "")
+_GUESS: Key = ("guess", "")
+
+
+class BranchingWalk(Walk):
+    """A walk that splits where it is undecided."""
+
+    @classmethod
+    def copy_of(cls, walk: Walk) -> Self:
+        other = cls.__new__(cls)
+        vars(other).update(vars(walk))
+        other.stack = [Frame(frame.node, frame.done, {}) for frame in walk.stack]
+        other.state, other.cooldowns = dict(walk.state), dict(walk.cooldowns)
+        other.vars, other.told, other.record = dict(walk.vars), dict(walk.told), None
+        return other
+
+    @property
+    def place(self) -> tuple[int, ...]:
+        """The next node's number, then the round of each loop around it."""
+        assert self.node is not None
+        return self.node.number, *(frame.done for frame in self.stack if isinstance(frame.node, Loop))
+
+    def onward(self) -> tuple[list[Self], Undecided | None]:
+        """Each walk that this one can be a step later, and what they differ on."""
+        try:
+            self.step()
+        except Undecided as undecided:
+            forks = [self.copy_of(self) for _ in undecided.options]
+            for fork, option in zip(forks, undecided.options, strict=True):
+                fork.told[undecided.key] = option
+                fork.step()
+            return forks, undecided
+        return [self], None
+
+    def _guess(self, options: Iterable[Json], question: Question | None = None) -> Json:
+        if _GUESS not in self.told:
+            raise Undecided(_GUESS, list(options), question)
+        return self.told.pop(_GUESS)
+
+    def _guess_roll(self, low: int, high: int) -> int:
+        every_side_counts = self.node is not None and self.node.type == "random"
+        return int(self._guess(range(low, high + 1) if every_side_counts else [high, low]))
 
 
 class Horizon:
@@ -25,9 +68,10 @@ class Horizon:
             self._last.update(dict.fromkeys(reads(node), max(node.number, loop_end)))
         self._last.update(dict.fromkeys(lasting, len(tree.nodes)))
 
-    def identity(self, walk: Walk) -> Hashable:
-        assert walk.node is not None
-        here, last = walk.node.number, self._last
+    def identity(self, walk: BranchingWalk) -> Hashable:
+        """Equal for two walks that have the same future."""
+        place, last = walk.place, self._last
+        here = place[0]
         memory = [*walk.told.items(), (DICE, walk.rolled)]
         for kind, table in (("state", walk.state), ("var", walk.vars), ("cooldown", walk.cooldowns)):
             memory += [((kind, key), value) for key, value in table.items()]
@@ -37,4 +81,4 @@ class Horizon:
             for key, value in memory
             if last.get(key, -1) >= here or last.get((key[0], ANY), -1) >= here
         )
-        return here, tuple(frame.done for frame in walk.stack if isinstance(frame.node, Loop)), matters
+        return place, matters

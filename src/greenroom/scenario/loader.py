@@ -2,7 +2,9 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Literal, TypedDict
 
@@ -61,7 +63,7 @@ def read_tree(document: Document, location: Location = (), root: Path | None = N
     for step in location:
         value = value[step]
     reader = _Reader(root)
-    top = reader.node(value, Place(document, tuple(location)), 1, (Path(document.file),))
+    top = reader.node(value, Place(document, tuple(location)), 1, (Path(document.file).resolve() if root else Path(),))
     name = top.name or Path(document.file).stem
     return Tree(name, tuple(top.descend()), _digest(repr(top)), tuple(reader.documents), tuple(reader.fields.mistakes))
 
@@ -87,6 +89,7 @@ class _Reader:
         self.fields = Fields()
         self.documents: dict[Path, Document] = {}
         self._root = root and root.resolve()
+        self._resolve: Callable[[Path], Path] = cache(Path.resolve)
         self._count = 0
         self._cooldowns: Counter[str] = Counter()
 
@@ -250,12 +253,12 @@ class _Reader:
         if relative.anchor:
             raise InputError(f"'{file}' must be a path from this file's folder.")
         try:
-            path = (within[-1].parent / relative).resolve()
+            path = self._resolve(within[-1].parent / relative)
         except (OSError, RuntimeError, ValueError) as error:
             raise InputError(f"'{file}' cannot be found ({error}).") from None
         if not path.is_relative_to(self._root):
             raise InputError(f"'{file}' is outside {self._root}. Move it into that folder.")
-        if path in [each.resolve() for each in within]:
+        if path in within:
             chain = " > ".join(each.name for each in (*within, path))
             raise InputError(f"the files include each other in a circle: {chain}. Remove one of the subtree nodes.")
         return path

@@ -5,10 +5,9 @@ A walk moves one node at a step and never waits. Where it needs something that i
 walk and try every possibility.
 """
 
-import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from greenroom.errors import InputError
 from greenroom.scenario.comparisons import UNSET, is_number, quoted, tidy, with_dotted_keys
@@ -85,21 +84,6 @@ class Walk:
         self.steps = 0
         self._turn, self._scene, self._dice, self._cache_confidence = position.turn, scene, dice, cache_confidence
         self._facts = with_dotted_keys(scene.facts)
-
-    def fork(self) -> Self:
-        other = copy.copy(self)
-        other.stack = [Frame(frame.node, frame.done, {}) for frame in self.stack]
-        other.state, other.cooldowns = dict(self.state), dict(self.cooldowns)
-        other.vars, other.told, other.record = dict(self.vars), dict(self.told), None
-        return other
-
-    def suppose(self, undecided: Undecided) -> Iterator[Self]:
-        """A copy for each option, one step on."""
-        for option in undecided.options:
-            fork = self.fork()
-            fork.told[undecided.key] = option
-            fork.step()
-            yield fork
 
     def step(self) -> None:
         node = self.node
@@ -208,8 +192,8 @@ class Walk:
     def _answer(self, node: Query, question: Question) -> Answer:
         key = ("answer", question.text)
         if key not in self.told:
-            options = [Answer(True), Answer(False), Answer(True, 0), Answer(False, 0), Answer(None)]
-            raise Undecided(key, options, question)
+            unsure = [Answer(value, confidence=0) for value in (True, False) if node.caches(value)]
+            raise Undecided(key, [Answer(True), Answer(False), *unsure, Answer(None)], question)
         answer: Answer = self.told[key]
         return answer
 

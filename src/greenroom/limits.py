@@ -11,3 +11,10 @@ TREE_NODES = 20_000
 TREE_DEPTH = 64
 MACRO_DEPTH = 8
 MACRO_GROWTH_CHARACTERS = 1_000_000
+# For one regex key of a lorebook, and for all of them in one turn.
+REGEX_SECONDS = 0.1
+REGEX_SECONDS_A_TURN = 0.5
+# Counted with repeats such as {100} written out.
+REGEX_PARTS = 50_000
+LORE_RECURSION_STEPS = 50
+UNPACKED_DOCX_BYTES = 64 * 1024 * 1024

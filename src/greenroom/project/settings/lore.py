@@ -1,11 +1,37 @@
 """`[lore]` and `[knowledge]`."""
 
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
 from greenroom.project.settings.section import Section
+
+_Ids = Annotated[tuple[str, ...], BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)]
 
 
 class LoreSettings(Section):
-    """How lorebooks are activated."""
+    """How lorebooks are activated. The defaults are SillyTavern's."""
+
+    scan_depth: int = Field(default=2, ge=0, le=1000)
+    """How many of the latest messages are searched for keys, unless an entry says otherwise."""
+    case_sensitive: bool = False
+    """Whether a key's letter case must match, unless an entry says otherwise."""
+    whole_words: bool = True
+    """Whether a key of one word must stand alone, unless an entry says otherwise."""
+    recursive: bool = True
+    """Whether the text of an active entry can trigger others."""
+    budget_percent: float = Field(default=25, ge=0, le=100)
+    """The most of the model's context that lore may fill."""
+    characters: dict[str, _Ids] = Field(default_factory=dict)
+    """Limits files in `lore/` to some characters: `"smugglers.json" = ["odile"]`. A folder or a `*` works too."""
 
 
 class KnowledgeSettings(Section):
     """How the files in `knowledge/` are searched."""
+
+    passages: int = Field(default=3, ge=0, le=50)
+    """The most passages found for one reply, not counting the neighbours that each brings."""
+    min_relevance: float = Field(default=0.3, gt=0, le=1)
+    """Lower it if characters miss what the files say; raise it if small talk brings passages."""
+    characters: dict[str, _Ids] = Field(default_factory=dict)
+    """Limits files in `knowledge/` to some characters: `"secrets" = ["odile"]`. A folder or a `*` works too."""

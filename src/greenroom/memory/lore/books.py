@@ -1,0 +1,95 @@
+"""Reads world files, `lorebook_v3` files and the books inside cards."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import regex
+
+from greenroom.memory.lore.entry import Entry, read_entry
+from greenroom.memory.lore.folders import Audiences, list_files
+from greenroom.memory.lore.javascript import compile_regex, is_regex
+from greenroom.memory.lore.keys import KeyIndex, has_macro
+from greenroom.project.documents import Document, Location, read_document
+from greenroom.project.settings.lore import LoreSettings
+from greenroom.types import Json
+
+
+@dataclass(frozen=True)
+class Lorebook:
+    """`entries` includes the disabled ones. `patterns` holds the regex keys that can be compiled ahead."""
+
+    name: str
+    entries: tuple[Entry, ...]
+    warnings: tuple[str, ...]
+    patterns: Mapping[str, regex.Pattern[str] | None] = field(repr=False, compare=False)
+    index: KeyIndex = field(repr=False, compare=False)
+
+
+def looks_like_lorebook(value: Json) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return str(value.get("spec")).lower().startswith("lorebook") or (
+        "entries" in value and isinstance(value["entries"], dict | list | None)
+    )
+
+
+def read_lorebook(path: Path) -> Lorebook:
+    return lorebook_from(read_document(path))
+
+
+def lorebook_from(document: Document, location: Location = ()) -> Lorebook:
+    """`location` is that of a book inside a card. Mistakes in entries are warnings, never errors."""
+    book = document.value
+    for step in location:
+        book = book[step]
+    if not location and not looks_like_lorebook(book):
+        raise document.error("this is not a lorebook: it has no list of 'entries'.")
+    if "entries" not in book and isinstance(book.get("data"), dict):
+        book, location = book["data"], (*location, "data")
+    entries: list[Entry] = []
+    warnings: list[str] = []
+    patterns: dict[str, regex.Pattern[str] | None] = {}
+    listed = book.get("entries") or []
+    if not isinstance(listed, dict | list):
+        warnings.append(f"{document.file}: the lorebook's 'entries' should be a list, so it is ignored.")
+        listed = []
+    for number, given in enumerate(listed.values() if isinstance(listed, dict) else listed, 1):
+        if not isinstance(given, dict):
+            warnings.append(f"{document.file}: lore entry {number} is ignored: it should have 'keys' and 'content'.")
+            continue
+        entry, mistakes = read_entry(given, number)
+        entries.append(entry)
+        mistakes += _compile_keys(entry, patterns) if entry.usable else ()
+        warnings += [f"{document.file}: lore entry {number} ({entry.name}): {mistake}" for mistake in mistakes]
+    name = str(book.get("name") or Path(document.file).stem)
+    return Lorebook(name, tuple(entries), tuple(warnings), patterns, KeyIndex(entries))
+
+
+def books_for(settings: LoreSettings, folder: Path, character: str) -> list[Path]:
+    """The standalone books in `folder` that apply to this character."""
+    files, _ = list_files(folder)
+    audiences = Audiences("lore", settings.characters, files)
+    return [path for name, path in files.items() if _may_be_book(path) and audiences.allow(name, character)]
+
+
+def folder_warnings(settings: LoreSettings, folder: Path) -> list[str]:
+    """Why `books_for` may give less than the author meant."""
+    files, warnings = list_files(folder)
+    return warnings + Audiences("lore", settings.characters, files).warnings
+
+
+def _may_be_book(path: Path) -> bool:
+    """Authors keep notes and pictures beside their books."""
+    return path.suffix.lower() not in (".md", ".png", ".jpg", ".jpeg", ".webp", ".gif")
+
+
+def _compile_keys(entry: Entry, patterns: dict[str, regex.Pattern[str] | None]) -> Iterator[str]:
+    for key in filter(is_regex, (*entry.keys, *entry.secondary_keys)):
+        try:
+            pattern = compile_regex(key)
+        except ValueError as error:
+            pattern = None
+            yield f"the key {key[:60]} is not a valid regex ({error}), so it is read as plain text."
+        if pattern is None or not has_macro(key):
+            patterns[key] = pattern

@@ -1,0 +1,147 @@
+"""Finds entries' keys in the chat and in the lore that is already active."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import regex
+
+from greenroom import limits
+from greenroom.macros import Macros
+from greenroom.memory.lore.entry import Entry
+from greenroom.memory.lore.javascript import compile_regex, escape, is_regex
+from greenroom.project.settings.lore import LoreSettings
+from greenroom.types import Line
+
+_MACRO = re.compile(r"\{\{[^{}]*\}\}|<(?:user|bot|char)>", re.IGNORECASE)
+# SillyTavern's word edges are ASCII, which is what lets a key stand inside Chinese or Japanese text.
+_WORD_LETTER = re.compile(r"\w", re.ASCII)
+# SillyTavern starts each message with this, and authors' regexes rely on it.
+_MESSAGE_START = "\x01"
+_FRAGMENT = 4
+
+
+def has_macro(key: str) -> bool:
+    return bool(_MACRO.search(key))
+
+
+class KeyIndex:
+    """Narrows a book to the entries worth testing, by one rare fragment of each key."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        usable = [(number, entry) for number, entry in enumerate(entries) if entry.usable]
+        self.scan_depth = max((entry.scan_depth or 0 for _, entry in usable), default=0)
+        self.timed = {number: entry for number, entry in usable if entry.sticky or entry.cooldown}
+        self.unindexed = {number for number, entry in usable if not _indexable(entry)}
+        fragments = [
+            (number, _fragments(key.casefold(), min(len(key.casefold()), _FRAGMENT)))
+            for number, entry in usable
+            if number not in self.unindexed
+            for key in entry.keys
+        ]
+        counts = Counter(fragment for _, own in fragments for fragment in own)
+        self._entries: dict[str, list[int]] = {}
+        for number, own in fragments:
+            self._entries.setdefault(min(own, key=counts.__getitem__), []).append(number)
+        self._sizes = set(map(len, self._entries))
+
+    def candidates(self, text: str) -> set[int]:
+        folded = text.casefold()
+        found = (self._entries.keys() & _fragments(folded, size) for size in self._sizes)
+        return {number for fragments in found for fragment in fragments for number in self._entries[fragment]}
+
+
+class KeyFinder:
+    """The text that one turn searches. It grows as entries become active."""
+
+    def __init__(self, lines: Sequence[Line], macros: Macros, settings: LoreSettings, warnings: list[str]) -> None:
+        self._lines = lines
+        self._macros = macros
+        self._settings = settings
+        self._warnings = warnings
+        self._lore = ""
+        self._texts: dict[tuple[int, bool, str], str] = {}
+        self._regex_seconds = 0.0
+        self._too_slow: set[str] = set()
+
+    def chat(self, depth: int) -> str:
+        lines = reversed(self._lines[-depth:] if depth else ())
+        return "\n".join(f"{_MESSAGE_START}{line.speaker}: {line.text.strip()}" for line in lines)
+
+    def add_lore(self, text: str) -> None:
+        self._lore += f"\n{_MESSAGE_START}{text}"
+        self._texts.clear()
+
+    def found(self, entry: Entry, keys: Sequence[str], patterns: Mapping[str, regex.Pattern[str] | None]) -> list[str]:
+        """Those of `keys` that are in the text which this entry searches."""
+        return [key for key in keys if self._holds(entry, key, patterns)]
+
+    def _holds(self, entry: Entry, key: str, patterns: Mapping[str, regex.Pattern[str] | None]) -> bool:
+        if is_regex(key) and (pattern := patterns[key] if key in patterns else self._with_macros(key)):
+            return self._search(entry, key, pattern)
+        exact = self._settings.case_sensitive if entry.case_sensitive is None else entry.case_sensitive
+        whole = self._settings.whole_words if entry.match_whole_words is None else entry.match_whole_words
+        key, text = self._macros.expand(key).strip(), self._text(entry, exact)
+        key = key if exact else key.casefold()
+        start = text.find(key) if key else -1
+        if whole and len(key.split()) == 1:
+            while start >= 0 and _inside_word(text, start, start + len(key)):
+                start = text.find(key, start + 1)
+        return start >= 0
+
+    def _text(self, entry: Entry, exact: bool) -> str:
+        depth = self._settings.scan_depth if entry.scan_depth is None else entry.scan_depth
+        which = (depth, exact, _card_texts(entry))
+        if which not in self._texts:
+            text = self.chat(depth) + self._macros.expand(which[2]) + self._lore
+            self._texts[which] = text if exact else text.casefold()
+        return self._texts[which]
+
+    def _with_macros(self, key: str) -> regex.Pattern[str] | None:
+        try:
+            # A player chooses their own name, so it must stay text.
+            return compile_regex(_MACRO.sub(lambda macro: escape(self._macros.expand(macro[0])), key))
+        except ValueError:
+            return None
+
+    def _search(self, entry: Entry, key: str, pattern: regex.Pattern[str]) -> bool:
+        if key in self._too_slow or self._regex_seconds > limits.REGEX_SECONDS_A_TURN:
+            return False
+        began = time.perf_counter()
+        try:
+            return bool(pattern.search(self._text(entry, exact=True), timeout=limits.REGEX_SECONDS))
+        except (TimeoutError, MemoryError):
+            self._too_slow.add(key)
+            self._warnings.append(
+                f"The key {key[:60]} of the lore entry '{entry.name}' took more than {limits.REGEX_SECONDS} seconds "
+                "and was skipped. Simplify the regex."
+            )
+            return False
+        finally:
+            self._regex_seconds += time.perf_counter() - began
+            if self._regex_seconds > limits.REGEX_SECONDS_A_TURN:
+                self._warnings.append(
+                    f"Regex keys of lore took over {limits.REGEX_SECONDS_A_TURN} seconds; the rest were skipped."
+                )
+
+
+def _card_texts(entry: Entry) -> str:
+    """The parts of the card that the entry searches too, as macros."""
+    return (
+        "\n{{description}}" * entry.match_character_description
+        + "\n{{personality}}" * entry.match_character_personality
+        + "\n{{scenario}}" * entry.match_scenario
+    )
+
+
+def _indexable(entry: Entry) -> bool:
+    return not (entry.keyless or _card_texts(entry) or any(is_regex(key) or has_macro(key) for key in entry.keys))
+
+
+def _fragments(text: str, size: int) -> set[str]:
+    return {text[start : start + size] for start in range(len(text) - size + 1)}
+
+
+def _inside_word(text: str, start: int, end: int) -> bool:
+    return bool((start and _WORD_LETTER.match(text, start - 1)) or _WORD_LETTER.match(text, end))

@@ -1,0 +1,154 @@
+"""Recall's one door: what the engine writes to it, and what it asks of it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+from greenroom.errors import InputError
+from greenroom.memory.embedding import Embeddings
+from greenroom.memory.recall import backlog, reading, store
+from greenroom.memory.recall.cache import Cache
+from greenroom.memory.recall.memory import AddedKind, AddedMemory, Memory, within_budget
+from greenroom.memory.recall.ranking import Hit, rank
+from greenroom.memory.recall.tables import cache_epoch
+from greenroom.project.settings.recall import RecallSettings
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.worker import Handler
+from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.rewinding import Watcher
+from greenroom.timeline.scopes import Viewpoint
+from greenroom.types import Player
+
+
+class Recall:
+    """Give `handlers` to the job worker and `watchers` to the timeline."""
+
+    def __init__(self, database: Database, embeddings: Embeddings, settings: RecallSettings) -> None:
+        self._database, self._embeddings, self._settings = database, embeddings, settings
+        self._backlog = backlog.Backlog(database, embeddings)
+        self._cache = Cache(database, embeddings.name, settings.cache_megabytes * 2**20)
+        self._embeds = settings.enabled and embeddings.wanted
+        self.handlers: Mapping[str, Handler] = {backlog.JOB: self._backlog}
+        self.watchers: Mapping[str, Watcher] = {store.RECORD: store.follow_timeline}
+
+    within_budget = staticmethod(within_budget)
+
+    @property
+    def problem(self) -> str | None:
+        """Why the last search was poorer than the settings ask for."""
+        return self._embeddings.problem
+
+    def index(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> None:
+        """For the transaction that appends or revises the message."""
+        if message.text.strip():
+            store.add_message(transaction, conversation.world, message)
+            self._embed_later(transaction, conversation.world)
+
+    def add(
+        self,
+        transaction: Transaction,
+        world: int,
+        character: str,
+        scope: str,
+        text: str,
+        *,
+        kind: AddedKind,
+        at: str,
+        made_from: Collection[int] = (),
+        base: int | None = None,
+        player: str | None = None,
+    ) -> int:
+        """Stores a memory that is not a message, and returns its record's key. `player` is whom it is about."""
+        try:
+            datetime.fromisoformat(at)
+        except ValueError:
+            raise InputError(f"at should be an ISO time such as 2030-05-17T21:30:00Z, not {at!r:.60}.") from None
+        row = {"kind": kind, "character": character, "scope": scope, "player": player, "text": text, "at": at}
+        key = store.add_text(transaction, world, row, made_from, base)
+        self._embed_later(transaction, world)
+        return key
+
+    def remove(self, transaction: Transaction, world: int, key: int) -> bool:
+        """Deletes an added memory. False if there is none with this key."""
+        return store.remove(transaction, world, key)
+
+    def added(
+        self, transaction: Transaction, world: int, character: str | None = None, kind: AddedKind | None = None
+    ) -> list[AddedMemory]:
+        """The live added memories, whole, oldest first."""
+        return store.added(transaction, world, character, kind)
+
+    def tag(
+        self,
+        transaction: Transaction,
+        world: int,
+        character: str,
+        message: StoredMessage,
+        categories: Sequence[str],
+        made_from: Collection[int],
+    ) -> None:
+        """Files the exchange that begins with this message under the categories of the character's thought."""
+        if distinct := store.distinct_categories(categories):
+            store.add_categories(transaction, world, character, message, distinct, made_from)
+            self._embed_later(transaction, world)
+
+    async def search(
+        self,
+        viewpoint: Viewpoint,
+        query: str,
+        *,
+        k: int,
+        conversation: int | None = None,
+        asker: Player | None = None,
+        exclude: Collection[int] = (),
+        before: int | None = None,
+        categories: Sequence[str] = (),
+        now: str | None = None,
+    ) -> list[Memory]:
+        """The best `k` of all that may be known, best first."""
+        entries = await self._cache.current(viewpoint)
+        shelves = [entry.shelf for entry in entries]
+        hidden: set[int] = set()
+        if before is not None and conversation is not None:
+            hidden.update(await self._database.read(reading.arisen_since, viewpoint.world, conversation, before))
+        vectors = await self._embeddings.embed_queries([query])
+        vector = None if vectors is None else vectors[0]
+        while True:
+            hits = await self._cache.use(lambda: rank(shelves, query, vector, hidden, exclude, k))
+            needed = {key for hit in hits for key in (hit.memory, *hit.leans_on)}
+            rows = await self._database.read(entries[-1].reader.confirm, needed)
+            stale = {key for key in needed if key not in rows or not rows[key].live}
+            if not stale:
+                return [_as_memory(hit, rows[hit.memory]) for hit in hits]
+            hidden |= stale
+
+    def drop_caches(self) -> None:
+        self._cache.clear()
+        self._embeddings.drop_queries()
+
+    def scrub(self, transaction: Transaction) -> None:
+        """After rows were deleted: has every process drop its caches. The stored index went with those rows."""
+        transaction.execute(cache_epoch.update().values(epoch=cache_epoch.c.epoch + 1))
+
+    def reindex_if_needed(self, transaction: Transaction) -> None:
+        if self._embeds:
+            self._backlog.restart(transaction)
+
+    def _embed_later(self, transaction: Transaction, world: int) -> None:
+        if self._embeds:
+            self._backlog.call_for(transaction, world)
+
+
+def _as_memory(hit: Hit, row: reading.Row) -> Memory:
+    return Memory(
+        id=str(row.key),
+        kind=row.kind,
+        message=row.id,
+        conversation=row.conversation,
+        speaker=row.speaker or row.character,
+        text=row.text[hit.start : hit.stop].strip(),
+        at=row.at,
+        score=hit.score,
+        key=row.message or row.key,
+        related=hit.related,
+    )

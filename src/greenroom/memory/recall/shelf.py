@@ -1,0 +1,126 @@
+"""What one character has in one scope, as arrays. Only a cache: the database has the last word."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from greenroom.memory.recall.arrays import Rows, with_room
+from greenroom.memory.recall.categories import Categories
+from greenroom.memory.recall.postings import Postings
+from greenroom.memory.recall.reading import Row
+from greenroom.memory.recall.store import CATEGORIES, MESSAGE
+from greenroom.memory.recall.text import words
+from greenroom.memory.recall.vectors import Vectors
+
+# A thread is a conversation, or the passages of one added memory. `position` is the key that puts it in time order.
+_COLUMNS = {
+    "memory": np.int64,
+    "position": np.int64,
+    "thread": np.int64,
+    "speaker": np.int32,
+    "seconds": np.float64,
+    "start": np.int32,
+    "stop": np.int32,
+    "length": np.float32,
+    "asks": np.bool_,
+    "live": np.bool_,
+}
+_BYTES_BESIDE_A_ROW = 150
+_BYTES_WHEN_EMPTY = 60_000
+
+
+class Speaker(NamedTuple):
+    """`role` is `player` or `character`; for an added memory it is `about`, with the player that it is about."""
+
+    role: str
+    id: str | None
+    name: str
+
+
+class Shelf:
+    def __init__(self, embedder: str) -> None:
+        self.postings, self.vectors, self.categories = Postings(), Vectors(), Categories()
+        self.speakers: dict[Speaker, int] = {}
+        self.speakers_by_word: dict[str, list[Speaker]] = {}
+        self.size = 0
+        self._embedder = embedder
+        self._columns = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
+        self._first_rows: dict[int, int] = {}
+        self._order = np.zeros(0, np.intp)
+
+    @property
+    def nbytes(self) -> int:
+        parts = (self.postings, self.vectors, self.categories, *self._columns.values())
+        return sum(part.nbytes for part in parts) + self.size * _BYTES_BESIDE_A_ROW + _BYTES_WHEN_EMPTY
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column][: self.size]
+
+    def apply(self, changes: Sequence[Row]) -> None:
+        """Takes in new memories, and the present state of known ones. A memory's passages all come together."""
+        first_new, new, terms = self.size, [], []
+        rows, flags, embedded, vectors = [], [], [], []
+        previous, row = None, 0
+        for change in sorted((each for each in changes if each.start is not None), key=lambda c: (c.key, c.start)):
+            vector = change.vector if change.embedder == self._embedder else None
+            if change.kind == CATEGORIES:
+                self.categories.put(change.key, change.message, change.live, change.terms, vector)
+                continue
+            row = row + 1 if change.key == previous else self._first_rows.setdefault(change.key, self.size)
+            previous = change.key
+            if row == self.size:
+                self.size += 1
+                new.append(self._describe(change))
+                terms.append(change.terms)
+            rows.append(row)
+            flags.append(change.live)
+            if vector:
+                embedded.append(row)
+                vectors.append(vector)
+        if new:
+            for name, values in zip(_COLUMNS, zip(*new, strict=True), strict=True):
+                self._columns[name] = with_room(self._columns[name], self.size)
+                self._columns[name][first_new : self.size] = values
+            self.postings.extend(first_new, terms)
+        self["live"][rows] = flags
+        self.vectors.put(embedded, vectors)
+
+    def discard(self, keys: Collection[int]) -> None:
+        self["live"][np.isin(self["memory"], list(keys))] = False
+        self.categories.discard(keys)
+
+    def in_order(self, hidden: Collection[int], excluded: Collection[int]) -> Rows:
+        """The live rows, thread by thread and each in time order, without these memories and these messages."""
+        if len(self._order) < self.size:
+            order = np.concatenate([self._order, np.arange(len(self._order), self.size)])
+            # Nearly in order already, which makes stable sorts quick. A complex number sorts by one part, then the other.
+            self._order = order[np.argsort(self["thread"][order] + 1j * self["position"][order], kind="stable")]
+        shown = self["live"].copy()
+        for column, keys in (("memory", hidden), ("position", excluded)):
+            if keys:
+                late = np.flatnonzero(self[column] >= min(keys))
+                shown[late[np.isin(self[column][late], list(keys))]] = False
+        return self._order[shown[self._order]]
+
+    def _describe(self, change: Row) -> tuple[Any, ...]:
+        if change.kind == MESSAGE:
+            place, speaker = (
+                (change.message, change.conversation),
+                Speaker(change.role, change.speaker_id, change.speaker),
+            )
+        else:
+            place, speaker = (change.key, change.key), Speaker("about", change.player, "")
+        if speaker not in self.speakers:
+            self.speakers[speaker] = len(self.speakers)
+            for word in set(words(speaker.name)):
+                self.speakers_by_word.setdefault(word, []).append(speaker)
+        when, length = wall_seconds(change.at), len(change.terms) // 4
+        return change.key, *place, self.speakers[speaker], when, change.start, change.stop, length, change.asks, True
+
+
+def wall_seconds(at: str) -> float:
+    """Seconds since 1970 by the speaker's own clock, so that "Monday" is their Monday."""
+    return datetime.fromisoformat(at).replace(tzinfo=UTC).timestamp()

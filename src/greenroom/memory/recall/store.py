@@ -1,0 +1,139 @@
+"""Writes memories. Each is a record, so the timeline's rule decides whether it counts."""
+
+from collections.abc import Collection, Sequence
+
+import sqlalchemy as sa
+
+from greenroom.memory.recall.memory import AddedMemory
+from greenroom.memory.recall.tables import memories, passages
+from greenroom.memory.recall.text import passage_spans, term_ids, terms
+from greenroom.storage.database import Transaction
+from greenroom.timeline import records
+from greenroom.timeline.conversations import lock_world
+from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.records import Series
+from greenroom.timeline.tables import records as record_rows
+from greenroom.types import JsonObject
+
+RECORD = "memory"
+MESSAGE, CATEGORIES = "message", "categories"
+
+_MOST_CATEGORIES = 8
+_CATEGORY_CHARACTERS = 80
+
+
+def add_message(transaction: Transaction, world: int, message: StoredMessage) -> None:
+    """The caller holds the world's lock, as whoever writes a message does."""
+    row = {"kind": MESSAGE, **_place(message), "revision": message.revision, "live": message.live}
+    _add(transaction, world, row, message.text, passage_spans(message.text), [message.revision])
+
+
+def add_text(
+    transaction: Transaction, world: int, row: JsonObject, made_from: Collection[int], base: int | None
+) -> int:
+    lock_world(transaction, world)
+    key = _add(transaction, world, row, row["text"], passage_spans(row["text"]), made_from, base)
+    _copy_liveness(transaction, world, [key])
+    return key
+
+
+def add_categories(
+    transaction: Transaction,
+    world: int,
+    character: str,
+    message: StoredMessage,
+    categories: Sequence[str],
+    made_from: Collection[int],
+) -> None:
+    """Each category is a passage, and so gets terms and a vector."""
+    text, spans = "", []
+    for category in categories:
+        spans.append((len(text), len(text) + len(category)))
+        text += category + "\n"
+    lock_world(transaction, world)
+    row = {"kind": CATEGORIES, **_place(message), "character": character, "text": text}
+    _copy_liveness(transaction, world, [_add(transaction, world, row, text, spans, {*made_from, message.revision})])
+
+
+def distinct_categories(categories: Sequence[str]) -> list[str]:
+    """One of each set that differ only in case, order or inflection."""
+    found: dict[frozenset[str], str] = {}
+    for category in categories:
+        tidy = " ".join(_tidy_words(category))[:_CATEGORY_CHARACTERS]
+        if stems := frozenset(terms(tidy)):
+            found.setdefault(stems, tidy)
+    return list(found.values())[:_MOST_CATEGORIES]
+
+
+def _tidy_words(category: str) -> list[str]:
+    return "".join(sign if sign.isprintable() and sign != "_" else " " for sign in category).lower().split()
+
+
+def remove(transaction: Transaction, world: int, key: int) -> bool:
+    lock_world(transaction, world)
+    added = sa.select(memories.c.key).where(memories.c.world == world, memories.c.key == key, _is_added())
+    delete = record_rows.delete().where(record_rows.c.world == world, record_rows.c.key.in_(added))
+    return transaction.execute(delete).rowcount == 1
+
+
+def added(transaction: Transaction, world: int, character: str | None, kind: str | None) -> list[AddedMemory]:
+    select = (
+        sa.select(*memories.c["key", "kind", "character", "scope", "player", "text", "at"])
+        .join_from(memories, record_rows)
+        .where(memories.c.world == world, _is_added(), record_rows.c.live)
+        .order_by(memories.c.key)
+    )
+    for column, wanted in ((memories.c.character, character), (memories.c.kind, kind)):
+        if wanted is not None:
+            select = select.where(column == wanted)
+    return [AddedMemory(*row) for row in transaction.execute(select)]
+
+
+def follow_timeline(transaction: Transaction, series: Series, position: int) -> None:
+    """Marks the memories that came or went, so that caches notice."""
+    flipped = (
+        sa.select(record_rows.c.key)
+        .where(record_rows.c.world == series.world, record_rows.c.kind == RECORD)
+        .where(record_rows.c.subject == series.subject, record_rows.c.live.in_([True, False]))
+        .where(record_rows.c.position >= position)
+    )
+    _copy_liveness(transaction, series.world, flipped)
+
+
+def _copy_liveness(transaction: Transaction, world: int, keys: Sequence[int] | sa.Select[int]) -> None:
+    record = record_rows.alias("own_record")
+    live = sa.select(record.c.live).where(record.c.world == world, record.c.key == memories.c.key).scalar_subquery()
+    stale = memories.update().where(memories.c.world == world, memories.c.key.in_(keys), memories.c.live != live)
+    transaction.execute(stale.values(live=~memories.c.live, changed=transaction.new_key()))
+
+
+def _is_added() -> sa.ColumnElement[bool]:
+    return memories.c.message.is_(None)
+
+
+def _place(message: StoredMessage) -> JsonObject:
+    return {"scope": message.scope, "player": message.player, "message": message.key, "at": message.at}
+
+
+def _add(
+    transaction: Transaction,
+    world: int,
+    row: JsonObject,
+    text: str,
+    spans: Sequence[tuple[int, int]],
+    made_from: Collection[int],
+    base: int | None = None,
+) -> int:
+    values = {"live": True, "changed": transaction.new_key(), **row}
+    key = records.add(transaction, Series.of(world, RECORD, row["scope"]), memories, values, made_from, base=base)
+    if spans:
+        rows = [
+            {"world": world, "memory": key, "start": start, "stop": stop, **_searchable(text[start:stop])}
+            for start, stop in spans
+        ]
+        transaction.execute(passages.insert(), rows)
+    return key
+
+
+def _searchable(passage: str) -> JsonObject:
+    return {"terms": term_ids(terms(passage)).tobytes(), "asks": any(mark in passage for mark in "?？؟")}

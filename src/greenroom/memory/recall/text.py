@@ -1,0 +1,76 @@
+"""Text as search sees it: terms and passages. No character has a special meaning."""
+
+import unicodedata
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+from Stemmer import Stemmer
+
+PASSAGE_CHARACTERS = 600
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+_WORD = regex.compile(rf"(?V1)([{_UNSPACED}]+)|({_LETTER}+(?:'{_LETTER}+)*|\p{{Emoji_Presentation}})")
+_WORD_BY_ITSELF = regex.compile(r"[\p{Han}\p{Hangul}]")
+_ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
+_CLITIC = regex.compile(r"'(?:s|m|d|re|ve|ll)$|^(?:[cdjlmnst]|qu)'")
+# From the best place to cut to the worst.
+_BREAKS = tuple(
+    regex.compile(pattern, regex.REVERSE) for pattern in (r"\n\s*\n", r"""[.!?…]["'”’*)]*\s|[。！？\n]""", r"[\s，、]")
+)
+_STOP_WORDS = """
+    a about above after again all also am an and any are aren't as at be because been before being both but by can
+    can't could couldn't did didn't do does doesn't doing don't down during each for from had hadn't has hasn't have
+    haven't having he her here hers herself him himself his how i if in into is isn't it its itself just me might more
+    most my myself no nor not of off on once only or other our ours out over she should so some such than that the
+    their theirs them themselves then there these they this those through to too until up us very was wasn't we were
+    weren't what when where which while who whom whose why will with won't would wouldn't you your yours yourself
+"""
+_STOPS = frozenset(_STOP_WORDS.split())
+
+
+def fold(text: str) -> str:
+    """Without differences of case, width, accent or apostrophe."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).replace("’", "'")
+    return text.casefold()
+
+
+def words(text: str) -> list[str]:
+    """Folded words. A script that has no spaces gives each pair of neighbours, and each sign that can be a word."""
+    found: list[str] = []
+    for run, word in _WORD.findall(fold(text)):
+        if word:
+            found.append(_CLITIC.sub("", word) if "'" in word else word)
+        else:
+            found += _WORD_BY_ITSELF.findall(run)
+            found += [run[start : start + 2] for start in range(len(run) - 1)]
+    return found
+
+
+def terms(text: str) -> list[str]:
+    """The stems of the words that carry meaning."""
+    # A stemmer cannot be shared between threads, and is cheap to make.
+    return list(Stemmer("english", 0).stemWords([word for word in words(text) if word not in _STOPS]))
+
+
+def term_ids(found: Iterable[str]) -> NDArray[np.uint32]:
+    """Numbers that stand for terms, the same in every process."""
+    return np.array([zlib.crc32(term.encode()) for term in found], "<u4")
+
+
+def passage_spans(text: str, size: int = PASSAGE_CHARACTERS) -> list[tuple[int, int]]:
+    """Where to cut the text into pieces of at most `size` characters, at paragraphs or sentences if it can be."""
+    spans, start = [], 0
+    while start < len(text):
+        stop = min(start + size, len(text))
+        if stop < len(text):
+            breaks = (pattern.search(text, start + size // 3, stop) for pattern in _BREAKS)
+            stop = next((found.end() for found in breaks if found), stop)
+        if text[start:stop].strip():
+            spans.append((start, stop))
+        start = stop
+    return spans

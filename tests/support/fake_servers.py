@@ -93,6 +93,9 @@ class FakeGemini(FakeOpenAI):
     def ending(self, say):
         return [self._response([], say)]
 
+    def frame(self, event):
+        return json.dumps({"error": event["error"]}) + "\n" if "error" in event else super().frame(event)
+
     def _response(self, parts, ended=None):
         candidate = {"content": {"role": "model", "parts": parts}}
         if not ended:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import groupby
 
 from greenroom.models.protocol import Completion, OnText, PromptMessage, Request
+from greenroom.models.providers import failures
 from greenroom.models.providers.base import Provider
-from greenroom.models.providers.failures import RejectedError, TransientError, UnreachableError
 from greenroom.tracing import Call, Trace
 
 _RETRIES = 3
@@ -17,6 +17,7 @@ _FIRST_WAIT = 0.25
 # The optional parts of a request, and how servers name each one when they reject it.
 _NAMED = {
     "max_tokens": r"use .?max_completion_tokens",
+    "prompt_cache_key": r"prompt_cache_key",
     "stream_options": r"stream_options|include_usage",
     "chat_template_kwargs": r"chat_template_kwargs",
     "reasoning_effort": r"reasoning_effort",
@@ -32,12 +33,13 @@ _NAMED = {
     "presence_penalty": r"presence_?penalty|penalty is not",
     "frequency_penalty": r"frequency_?penalty|penalty is not",
     "seed": r"\bseed\b",
-    "system messages": r"system (message|role|prompt)|developer instruction|alternate|no user query|must be a user",
+    "order of roles": failures.ROLE_ORDER,
+    "system message": r"system (message|role|prompt)|developer instruction|alternate",
 }
-_WIRE_ONLY = {"max_tokens", "stream_options", "chat_template_kwargs", "reasoning_effort"}
+_WIRE_ONLY = {"max_tokens", "prompt_cache_key", "stream_options", "chat_template_kwargs", "reasoning_effort"}
 # What goes, in turn, when a server rejects a request and does not say why.
 _SUSPECTS = ({"think", "stream_options", "logprobs"}, {"schema"})
-_UNNOTICED = {*_WIRE_ONLY, "think", "logprobs", "stop"}
+_UNNOTICED = {*_WIRE_ONLY, "think", "logprobs", "stop", "order of roles", "system message"}
 
 
 class Outlet:
@@ -89,7 +91,7 @@ async def attempt(
     """Never tries again once text has gone out, nor waits past `deadline` (by the event loop's clock)."""
     loop = asyncio.get_running_loop()
     dropped: set[str] = set()
-    own_fault: set[str] = set()
+    unproven: set[str] = set()
     retries = 0
     while True:
         sent = _without(request, provider.rejected | dropped)
@@ -97,33 +99,38 @@ async def attempt(
         outlet.restart()
         try:
             completion = await provider.complete(sent, outlet.feed if outlet.streams else None)
-        except RejectedError as error:
-            blamed = _blame(error.said, sent, outlet.streams, provider.rejected | dropped)
+        except failures.RejectedError as error:
+            optional = [part for part in _optional(sent, outlet.streams) if part not in provider.rejected | dropped]
+            named = [part for part in optional if re.search(_NAMED[part], error.said, re.IGNORECASE)]
+            guesses = (found for suspects in _SUSPECTS if (found := suspects.intersection(optional)))
+            blamed = set(named[:1]) or next(guesses, set())
             if outlet.sent or not blamed:
                 raise
             dropped |= blamed
-            # The next schema may be one that it takes.
+            # A guess must be right twice, and the next schema may be one that it takes.
+            unproven |= set() if named else blamed - provider.suspected
             if re.search(r"invalid schema|too complex|conversion failed", error.said, re.IGNORECASE):
-                own_fault.add("schema")
+                unproven.add("schema")
             continue
-        except TransientError as error:
+        except failures.TransientError as error:
             retries += 1
             backoff = _FIRST_WAIT * 2 ** (retries - 1) * random.uniform(1, 1.5)
             wait = max(backoff, error.retry_after or 0)
-            most = 1 if isinstance(error, UnreachableError) else _RETRIES
+            most = 1 if isinstance(error, failures.UnreachableError) else _RETRIES
             if outlet.sent or retries > most or loop.time() + wait >= deadline:
                 raise
             await asyncio.sleep(wait)
             continue
         for part in sorted(dropped - provider.rejected - _UNNOTICED):
             trace.warn(f"{call.model} does not take this request's {part}, so it was called without.")
-        provider.rejected |= dropped - own_fault
+        provider.rejected |= dropped - unproven
+        provider.suspected |= unproven
         return outlet.close(completion)
 
 
-def fold_system(messages: Sequence[PromptMessage], keep_first: bool) -> tuple[PromptMessage, ...]:
+def _alternating(messages: Sequence[PromptMessage], keep_system: bool) -> tuple[PromptMessage, ...]:
     """For models that want turns to alternate from the user's, with one system message at most."""
-    head = list(messages[:1]) if keep_first and len(messages) > 1 and messages[0].role == "system" else []
+    head = list(messages[:1]) if keep_system and len(messages) > 1 and messages[0].role == "system" else []
     turns = [
         PromptMessage("assistant" if spoken else "user", "\n\n".join(message.text for message in run))
         for spoken, run in groupby(messages[len(head) :], lambda message: message.role == "assistant")
@@ -132,9 +139,10 @@ def fold_system(messages: Sequence[PromptMessage], keep_first: bool) -> tuple[Pr
     return (*head, *opening, *turns)
 
 
-def _blame(said: str, sent: Request, streams: bool, gone: set[str]) -> set[str]:
+def _optional(sent: Request, streams: bool) -> list[str]:
     present = {
         "max_tokens": True,
+        "prompt_cache_key": sent.stable,
         "stream_options": streams,
         "chat_template_kwargs": sent.think is not None,
         "reasoning_effort": sent.think is not None,
@@ -143,23 +151,20 @@ def _blame(said: str, sent: Request, streams: bool, gone: set[str]) -> set[str]:
         "schema": sent.schema,
         "stop": sent.stop,
         "temperature": sent.temperature is not None,
-        "system messages": fold_system(sent.messages, keep_first=False) != sent.messages,
+        "order of roles": _alternating(sent.messages, keep_system=True) != sent.messages,
+        "system message": sent.messages[0].role == "system",
         **dict.fromkeys(sent.sampling, True),
     }
-    optional = [part for part in _NAMED if present.get(part) and part not in gone]
-    # One at a time, since some servers quote the whole request back.
-    if named := next((part for part in optional if re.search(_NAMED[part], said, re.IGNORECASE)), None):
-        return {named}
-    return next((found for suspects in _SUSPECTS if (found := suspects.intersection(optional))), set())
+    return [part for part in _NAMED if present.get(part)]
 
 
 def _without(request: Request, parts: set[str]) -> Request:
     if not parts:
         return request
-    folded = "system messages" in parts
+    folded = bool(parts & {"order of roles", "system message"})
     return replace(
         request,
-        messages=fold_system(request.messages, keep_first=False) if folded else request.messages,
+        messages=_alternating(request.messages, "system message" not in parts) if folded else request.messages,
         stable=0 if folded else request.stable,
         schema=None if "schema" in parts else request.schema,
         stop=() if "stop" in parts else request.stop,

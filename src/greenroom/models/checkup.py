@@ -141,7 +141,7 @@ async def _context(backend: ChatBackend, choice: Choice) -> Finding:
 
 async def _try_judging(models: Models, project: Project, choice: Choice, caller: Caller) -> AsyncIterator[Finding]:
     answers = await models.judge("judge", choice).answer(_SCENE, _QUESTIONS, caller)
-    advice = 'Set judge = "builtin" under [models], or name a larger model.'
+    advice = _advice("judge", choice)
     if unknown := next((answer for answer in answers if answer.value is None), None):
         yield Finding("error", f"As judge it gave no answer: {unknown.note}. {advice}")
     elif [answer.value for answer in answers] != [True, False]:
@@ -156,10 +156,15 @@ async def _try_rating(models: Models, project: Project, choice: Choice, caller: 
     rater = models.judge("sentiment", choice)
     for text, expected in _RATINGS.items():
         if (rating := await rater.rate(text, caller)) != expected:
-            advice = 'Set sentiment = "builtin" under [models], or name a larger model.'
-            yield Finding("warning", f"Rated {_excerpt(text)} as {rating}. {advice}")
+            yield Finding("warning", f"Rated {_excerpt(text)} as {rating}. {_advice('sentiment', choice)}")
             return
     yield Finding("ok", "Rates a kind and a rude message rightly.")
+
+
+def _advice(role: Role, choice: Choice) -> str:
+    if choice.entailment:
+        return f"Name a capable chat model as {role} under [models]."
+    return f'Set {role} = "builtin" under [models], or name a larger model.'
 
 
 def _is_json(text: str, value: JsonObject) -> bool:

@@ -113,8 +113,9 @@ class Choices:
             return None, text
         known = sorted({*providers, *USUAL})
         cause = f"no provider is named '{name}'" if colon else f"'{text}' does not say where the model runs"
+        guess = did_you_mean(name, [*known, BUILTIN] if colon else [BUILTIN])
         raise InputError(
-            f"{cause}.{did_you_mean(name, [*known, BUILTIN])} Write PROVIDER:MODEL (such as ollama:{text}), a GGUF "
+            f"{cause}.{guess} Write PROVIDER:MODEL (such as ollama:{text}), a GGUF "
             f"file, a Hugging Face name or builtin. The providers are {', '.join(known)}; [providers.NAME] adds one.",
             source,
         )

@@ -134,6 +134,7 @@ class Models:
         caller: Caller,
         too_late: Callable[[], bool] = lambda: False,
     ) -> T:
+        earlier = []
         for choice, fallback in pairwise(chain):
             try:
                 return await call(choice)
@@ -141,7 +142,12 @@ class Models:
                 if isinstance(error, BudgetError) or too_late():
                     raise
                 caller.trace.warn(f"Fell back to {fallback.name}. {error}")
-        return await call(chain[-1])
+                earlier.append(str(error))
+        try:
+            return await call(chain[-1])
+        except ModelError as error:
+            error.args = (" Then its fallback: ".join([*earlier, str(error)]),)
+            raise
 
 
 def _fit(request: Request, room: Room) -> Request:

@@ -8,13 +8,17 @@ from greenroom.models.protocol import PromptMessage
 # What a chat template spends on one message's role markers.
 PER_MESSAGE = 6
 
-# Roughly where byte-pair tokenizers split: a short run of letters, a digit, a sign, or spaces that join no word.
-_ASCII_TOKEN = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[!-@\[-`{-~]|[\0-\x1f]| {2,8}| (?![A-Za-z])")
+# Roughly where byte-pair tokenizers split: a word's start, its further syllables, a digit, a sign, spare spaces.
+# An accented letter counts here too, since it breaks its word and marks a language that has fewer whole words.
+_PIECE = re.compile(
+    r"(?<![A-Za-zÀ-ɏ])[A-Z]?[a-z]{1,5}|[A-Z]?[a-z]{1,3}|[A-Z]{1,2}|[!-@\[-`{-~\0-\x1fÀ-ɏ]| {2,8}| (?![A-Za-z])"
+)
 
 
 def estimate(text: str) -> int:
-    """Small vocabularies spell other scripts in pieces: a token a Cyrillic letter, two a kanji, three an emoji."""
-    return len(_ASCII_TOKEN.findall(text)) + len(text.encode("utf-8", "surrogatepass")) - len(text)
+    """Small vocabularies spell other scripts in pieces: about one a Cyrillic letter, two a kanji, three an emoji."""
+    extra_bytes = len(text.encode("utf-8", "surrogatepass")) - len(text)
+    return len(_PIECE.findall(text)) + extra_bytes * 9 // 8
 
 
 def estimate_prompt(messages: Iterable[PromptMessage]) -> int:

@@ -11,7 +11,7 @@ app = typer.Typer(help="Manage the built-in models.", no_args_is_help=True, rich
 
 @app.command()
 def fetch(project: ProjectOption = None, model: ModelOption = None, as_json: JsonOption = False) -> None:
-    """Download the built-in models that the project uses, so that it works offline."""
+    """Download the project's built-in models, for offline use."""
     import asyncio
 
     fetched = asyncio.run(_fetch(project, model))

@@ -28,8 +28,9 @@ class Provider(ABC):
     default_output = 400
 
     def __init__(self) -> None:
-        # The parts of a request that this model has turned down.
+        # The parts of a request that this model has turned down, and those that it once seemed to.
         self.rejected: set[str] = set()
+        self.suspected: set[str] = set()
 
     async def start(self) -> None:  # noqa: B027
         """Whatever is slow the first time, such as an import or a download. No deadline applies."""

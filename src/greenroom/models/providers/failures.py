@@ -22,8 +22,12 @@ _BILLING = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|authentication_error")
+# What chat templates say to a second system message, or to two turns of one speaker.
+ROLE_ORDER = r"system (message|role|prompt)|roles must alternate|no user query|must be a user"
 # KoboldCpp and llama.cpp answer 500 to some requests that no retry would mend.
-_BAD_REQUEST = re.compile(r"bad_input|invalid_request_error|jinja|unsupported param|conversion failed", re.IGNORECASE)
+_BAD_REQUEST = re.compile(
+    f"bad_input|invalid_request_error|jinja|unsupported param|conversion failed|{ROLE_ORDER}", re.IGNORECASE
+)
 _RETRY_DELAY = re.compile(r'"retryDelay": ?"([\d.]+)s"')
 _START = {
     "ollama": "Start Ollama (ollama serve), or set OLLAMA_HOST to where it runs.",
@@ -61,6 +65,7 @@ class TooLongError(ContextOverflowError):
 
 def failure(endpoint: Endpoint, model: str, status: int, body: Json, headers: Mapping[str, str]) -> ModelError:
     """`status` is 200 for an error that came inside a successful response."""
+    body = _without_echo(body)
     whole = body if isinstance(body, str) else json.dumps(body)
     said = _message(body)
     if endpoint.key:
@@ -113,6 +118,13 @@ def _key_advice(endpoint: Endpoint) -> str:
     if endpoint.key_variable:
         return f"Set {endpoint.key_variable}, or put it in .env."
     return f"Put the key in a variable, and name that in api_key_env under [providers.{endpoint.name}]."
+
+
+def _without_echo(body: Json) -> Json:
+    """FastAPI servers quote the request back under `input`, where its words would pass for the complaint."""
+    if isinstance(body, dict):
+        return {key: _without_echo(value) for key, value in body.items() if key != "input"}
+    return list(map(_without_echo, body)) if isinstance(body, list) else body
 
 
 def _message(body: Json) -> str:

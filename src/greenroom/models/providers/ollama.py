@@ -50,6 +50,9 @@ class Ollama(WireProvider):
         }
         if request.temperature is not None:
             options["temperature"] = request.temperature
+        if request.role in ("judge", "sentiment"):
+            # Its default penalty would count against the very words that the prompt has just asked for.
+            options.setdefault("repeat_penalty", 1)
         if request.stop:
             options["stop"] = list(request.stop)
         if request.schema:

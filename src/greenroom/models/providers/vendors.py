@@ -121,13 +121,14 @@ class Vendor(ABC):
 
     def _translate(self, error: Exception) -> ModelError:
         endpoint = self._endpoint
+        error_in_stream = getattr(error, "in_stream", False)
         if isinstance(error, exceptions.ModelHTTPError):
             return failures.failure(endpoint, self._name, error.status_code, error.body, error.headers or {})
         if isinstance(error, exceptions.ModelConnectionError):
             return failures.unreachable(endpoint, error) if error.phase == "connect" else failures.cut_off(endpoint)
         if isinstance(error, exceptions.UserError):
             return failures.failure(endpoint, self._name, 400, str(error), {})
-        if isinstance(error, exceptions.ModelInvalidResponseError):
+        if isinstance(error, exceptions.ModelInvalidResponseError) or (not error_in_stream and "JSON" in str(error)):
             return failures.unreadable(endpoint)
         if isinstance(error, exceptions.ModelAPIError):
             return failures.failure(endpoint, self._name, 200, error.body or error.message, {})

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 from abc import abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, contextmanager
@@ -22,7 +23,10 @@ _FINISHES: dict[str, Literal["length", "refused"]] = {"length": "length", "conte
 
 def http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
     """The dispatcher bounds connections and the deadline bounds time. A proxy could not reach this machine."""
+    # Reading the system's certificates is slow, and plain HTTP on this machine has no use for them.
+    plain = endpoint.on_this_machine and endpoint.url.startswith("http:")
     return httpx2.AsyncClient(
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else True,
         timeout=httpx2.Timeout(None, connect=10),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=endpoint.concurrency),
         trust_env=not endpoint.on_this_machine,
@@ -90,6 +94,8 @@ class WireProvider(Provider):
                     if not isinstance(text, str):
                         raise TypeError(text)
                 if text:
+                    # JSON can carry half of a surrogate pair, which nothing could store or print.
+                    text = text.encode("utf-8", "replace").decode()
                     answer.pieces.append(text)
                     if on_text:
                         on_text(text)

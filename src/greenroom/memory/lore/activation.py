@@ -74,6 +74,7 @@ class _Candidate:
     book: Lorebook
     entry: Entry
     place: tuple[int, int]
+    found: str = ""
     why: str = ""
     score: int = 0
     text: str = ""
@@ -161,7 +162,8 @@ class _Scan:
         primary = self._finder.found(entry, entry.keys, patterns)
         if not primary:
             return False
-        candidate.why = f"the key '{primary[0]}' was found{' by recursion' if level else ''}"
+        candidate.found = candidate.found or f"the key '{primary[0]}' was found{' by recursion' if level else ''}"
+        candidate.why = candidate.found
         candidate.score = len(primary)
         if not (entry.selective and entry.secondary_keys):
             return True

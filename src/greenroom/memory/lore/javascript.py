@@ -43,7 +43,7 @@ def compile_regex(key: str) -> regex.Pattern[str]:
     try:
         return regex.compile(options + (rf"\A(?:{pattern})" if "y" in flags else pattern))
     except regex.error as error:
-        raise ValueError(error.msg) from None
+        raise ValueError(str(error).partition(" at position")[0]) from None
     except (RecursionError, OverflowError):
         raise ValueError("it is too deeply nested or too large") from None
 

@@ -1,0 +1,157 @@
+"""Turns a knowledge file into Markdown, going by its content and not by its name."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from greenroom import limits
+from greenroom.errors import InputError
+from greenroom.macros import show
+from greenroom.memory.knowledge import converters
+from greenroom.project.documents import Document, parse_document, storable
+from greenroom.project.files import decode, read_bytes
+from greenroom.types import Json, JsonObject
+
+_KINDS = "Knowledge may be Markdown, text, HTML, PDF, docx, or a JSON list of entries with 'title' and 'content'."
+_HTML_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S)
+_HTML_PIECE = re.compile(r"\s*<(?:h[1-6]|p|div|article|section|main|table|ul|ol|meta|title)\b[^>]*>", re.I)
+_JSON_START = re.compile(r"""(?:\s|//[^\n]*|/\*.*?\*/)*+(?:\[\s*(?:\{|\]\s*\Z|//|/\*)|\{\s*["'])""", re.S)
+_FRONT_MATTER = re.compile(r"\s*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_LIMIT_LINE = re.compile(r"""^[\s"'{-]*characters?["']?[ \t]*[:=]""", re.I | re.M)
+_OPENING = re.compile(r"\s*(?:---|\+\+\+).*\n\s*((?:.+\n?)*)")
+_TITLE = re.compile(r"# +(.+)")
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
+
+
+@dataclass(frozen=True)
+class Article:
+    """`text` is Markdown. `characters` are the ids of those who may know it, or None for everyone."""
+
+    title: str
+    text: str
+    keywords: tuple[str, ...] = ()
+    characters: tuple[str, ...] | None = None
+
+
+def looks_like_knowledge(value: Json) -> bool:
+    """Whether parsed JSON is one of mod-ollama-chat's RAG files."""
+    return isinstance(value, list) and any(
+        isinstance(entry, dict) and "content" in entry and bool(entry.keys() & {"id", "title"}) for entry in value
+    )
+
+
+def read_knowledge(path: Path, warnings: list[str] | None = None) -> list[Article]:
+    """What is skipped in a file that can otherwise be read is added to `warnings`."""
+    return articles_from(read_bytes(path), path, [] if warnings is None else warnings)
+
+
+def articles_from(data: bytes, path: Path, warnings: list[str]) -> list[Article]:
+    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-"):
+        return [_article("", converters.from_pdf(data, path, warnings), path)]
+    if data.startswith(b"PK\x03\x04"):
+        return [_article(*converters.from_html(converters.docx_to_html(data, path), path), path)]
+    if data.startswith((b"\xd0\xcf\x11\xe0", b"{\\rtf")):
+        raise InputError("this is an RTF, older Word or password-protected file. Save it as a plain docx.", path)
+    text = decode(data)
+    if len(_CONTROL.findall(text[:4096])) > max(2, len(text[:4096]) // 100):
+        raise InputError(f"this is not a text file. {_KINDS}", path)
+    suffix = path.suffix.lower()
+    if _JSON_START.match(text) or suffix == ".json":
+        try:
+            document = parse_document(text, path)
+        except InputError:
+            # Read as prose, a broken list would lose its entries' limits.
+            if suffix == ".json" or re.search(r"""["']content["']\s*:""", text):
+                raise
+        else:
+            if isinstance(document.value, list) or _JSON_START.match(text):
+                return _entries(document, warnings)
+    fields, body = _front_matter(text, path)
+    title = _words(fields.get("title"))
+    # Markdown may begin with a tag too.
+    if _HTML_PAGE.match(body) or (suffix in (".html", ".htm") and "<" in body) or _is_bare_html(body, suffix):
+        page_title, body = converters.from_html(body, path)
+        title = title or page_title
+    return [_article(title, body, path, fields)]
+
+
+def _is_bare_html(text: str, suffix: str) -> bool:
+    return bool(_HTML_PIECE.match(text)) and text.rstrip().endswith(">") and suffix not in (".md", ".markdown")
+
+
+def _article(title: str, text: str, path: Path, fields: JsonObject | None = None) -> Article:
+    text, fields = storable(text).strip(), fields or {}
+    if not text:
+        raise InputError("the file holds no text.", path)
+    if len(text) > limits.KNOWLEDGE_CHARACTERS:
+        raise InputError(f"it holds more than {limits.KNOWLEDGE_CHARACTERS:,} characters, the limit. Split it.", path)
+    heading = _TITLE.match(text)
+    title = title or (heading[1].strip("# ") if heading else re.sub(r"[_-]+", " ", path.stem))
+    return Article(storable(title)[:200], text, _listed(fields.get("keywords")), _limit(fields, path))
+
+
+def _entries(document: Document, warnings: list[str]) -> list[Article]:
+    path = Path(document.file)
+    if not looks_like_knowledge(document.value) and document.value != []:
+        is_book = isinstance(document.value, dict) and "entries" in document.value
+        raise document.error("this is a lorebook. Move it to lore/." if is_book else f"unknown kind of data. {_KINDS}")
+    articles, skipped = [], []
+    for number, entry in enumerate(document.value):
+        content = entry.get("content") if isinstance(entry, dict) else None
+        text = "\n".join(map(show, content)) if isinstance(content, list) else "" if content is None else show(content)
+        if text.strip():
+            articles.append(_article(_words(entry.get("title") or entry.get("id")), text, path, entry))
+        else:
+            skipped.append(number)
+    if skipped:
+        numbers = ", ".join(str(number + 1) for number in skipped[:10]) + ", ..." * (len(skipped) > 10)
+        warnings.append(f"{path}: entries without 'content' are skipped (number {numbers}).")
+    return articles
+
+
+def _front_matter(text: str, path: Path) -> tuple[JsonObject, str]:
+    """The fields and the rest. A limit that cannot be read is an error, so that nobody knows the file."""
+    found = _FRONT_MATTER.match(text)
+    head, fields = (found[1] or "") if found else "", None
+    if found and head.strip():
+        try:
+            fields = parse_document(head, path, text.count("\n", 0, found.start(1)) + 1).value
+        except InputError:
+            if _LIMIT_LINE.search(head):
+                raise
+    if found and isinstance(fields, dict):
+        return {key.lower(): value for key, value in fields.items()}, text[found.end() :]
+    opening = _OPENING.match(text)
+    if _LIMIT_LINE.search(head or (opening[1] if opening else "")):
+        raise InputError("front matter needs a line of --- above and below it, and 'characters: [id, id]'.", path, 1)
+    return {}, text
+
+
+def _limit(fields: JsonObject, path: Path) -> tuple[str, ...] | None:
+    for key in fields:
+        if key.lower() != "characters" and _resembles_limit(key):
+            raise InputError(f"nobody knows this file until '{key}' is renamed. Did you mean 'characters'?", path)
+    given = [value for key, value in fields.items() if key.lower() == "characters"]
+    if not given:
+        return None
+    if given[0] in (None, "") or isinstance(given[0], dict):
+        raise InputError("'characters' should list ids, as in [odile, maren]. Remove it to let everyone know.", path)
+    return _listed(given[0])
+
+
+def _resembles_limit(key: str) -> bool:
+    # Any looser, and `chapters` would count as a misspelling.
+    return (
+        key.lower() in ("char", "chars", "known_by") or SequenceMatcher(None, key.lower(), "characters").ratio() > 0.8
+    )
+
+
+def _listed(value: Json) -> tuple[str, ...]:
+    items: Sequence[Json] = value if isinstance(value, list) else _words(value).split(",")
+    return tuple(filter(None, map(_words, items)))
+
+
+def _words(value: Json) -> str:
+    return "" if value is None else " ".join(show(value).split())

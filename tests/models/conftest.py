@@ -63,9 +63,9 @@ def served(open_models):
 
 
 @pytest.fixture
-def open_database(tmp_path, closing):
+def open_database(tmp_path, closing, storage_url):
     async def make():
-        database = await Database.open(None, tmp_path / "data")
+        database = await Database.open(storage_url, tmp_path / "data")
         closing.push_async_callback(database.close)
         return database
 

@@ -27,7 +27,7 @@ def set_clock(monkeypatch):
 
 @pytest.fixture
 def capped(open_models, open_database):
-    """Each use opens the same database file anew, as another process would."""
+    """Each use opens the same database anew, as another process would."""
 
     async def make(settings, reply=Completion("Hi.", input_tokens=30, output_tokens=20)):  # noqa: B008
         return open_models(settings, database=await open_database(), overrides={"default": ScriptedModel(reply)})

@@ -170,6 +170,10 @@ def test_a_key_in_the_settings_is_refused_and_not_repeated(project, line):
     assert "made-up" not in str(raised.value)
 
 
+def test_a_kind_in_any_case(project):
+    assert chosen(project('providers.box.kind = "Ollama"'), flag="box:m").endpoint.kind == "ollama"
+
+
 def test_overrides_are_checked(project):
     with pytest.raises(InputError, match="Did you mean 'reply'"):
         Models(project(), overrides={"replay": ScriptedModel()})

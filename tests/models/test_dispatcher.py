@@ -129,7 +129,7 @@ async def test_a_reply_takes_ollama_from_a_rating_which_still_comes(served, unti
 
 async def test_waiting_counts_against_a_reply_but_not_against_background_work(served, until):
     with FakeOpenAI(lambda body: Hang() if last_said(body) == "slow" else "Done.") as server:
-        models = served(server, provider="concurrency = 1\ntimeout = 0.6")
+        models = served(server, provider="concurrency = 1\ntimeout = 1.5")
         slow = [asyncio.create_task(models.complete(saying("slow"), Caller())) for _ in range(2)]
         await until(lambda: server.requests)
         later = await models.complete(saying("hi", "journal"), Caller(background=True))

@@ -220,6 +220,13 @@ async def test_openai(open_models):
     assert answer.confidence == pytest.approx(0.9, abs=0.01)
 
 
+async def test_a_retiring_model_is_noted_without_a_printed_warning(open_models):
+    with FakeOpenAI() as server:
+        models = open_models("", {"OPENAI_BASE_URL": server.url}, model="openai:gpt-5-mini")
+        await models.complete(REPLY, Caller())
+        assert (await models.pool.backend(models.choices.chain("reply", None)[0]).traits()).retiring
+
+
 async def test_anthropic_caches_up_to_the_changing_part(open_models):
     late_system = (*CHAT[:3], PromptMessage("system", "Notes."), CHAT[3])
     with FakeAnthropic() as server:

@@ -109,6 +109,8 @@ async def _try_writing(models: Models, project: Project, choice: Choice, caller:
         completion = await backend.complete(request, choice.options, caller, Outlet(lambda piece: None, ()))
         return without_thinking(completion, project.settings.replies.thinking_markers)
 
+    if (await backend.traits()).retiring:
+        yield Finding("warning", "Its provider is retiring this model. Choose a newer one.")
     began = time.perf_counter()
     reply = await write(None)
     if not reply.text:

@@ -16,6 +16,7 @@ class Traits:
     context: int | None = None
     thinks: bool | None = None
     always_thinks: bool = False
+    retiring: bool = False
 
 
 class Provider(ABC):

@@ -35,11 +35,12 @@ class Vendor(ABC):
         self._http = http_client(endpoint)
         self._model = self._connect(endpoint.key or _NO_KEY)
         self._profile = cast(JsonObject, self._model.profile)
+        # Left in the profile, it would have the library print a warning in the middle of the chat.
+        self._retiring = bool(self._profile.pop("deprecation", None))
 
     def traits(self) -> Traits:
-        return Traits(
-            self._profile.get("context_window"), self._can_think, bool(self._profile.get("thinking_always_enabled"))
-        )
+        always_thinks = bool(self._profile.get("thinking_always_enabled"))
+        return Traits(self._profile.get("context_window"), self._can_think, always_thinks, self._retiring)
 
     async def complete(self, request: Request, on_text: OnText | None) -> Completion:
         settings: JsonObject = {"max_tokens": request.max_tokens, "max_retries": 0, "framing_announcement": "never"}

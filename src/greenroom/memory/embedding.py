@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 Floats: TypeAlias = NDArray[np.float32]
 
 _TEXTS_AT_ONCE = 16
+_MOST_QUERIES = 8
 _QUERIES_KEPT = 512
 _RETRY_SECONDS = 300
 
@@ -70,7 +71,8 @@ class Embeddings:
         self._model = supplied if self.wanted else None
         self._loading: asyncio.Task[None] | None = None
         self._retry_at = 0.0
-        self._queries: dict[str, Floats] = {}
+        # By hash, so that no words are kept.
+        self._queries: dict[int, Floats] = {}
         # A thread each, so that a query never waits behind a backlog.
         self._query_lane = ThreadPoolExecutor(1, thread_name_prefix="greenroom-query")
         self._backlog_lane = ThreadPoolExecutor(1, thread_name_prefix="greenroom-embed")
@@ -83,30 +85,29 @@ class Embeddings:
             self._loading = asyncio.create_task(self._load())
         await asyncio.shield(self._loading)
 
-    async def embed(self, texts: Sequence[str]) -> Floats | None:
-        """A row for each text. For a search, use `embed_queries`."""
-        await self.prepare()
-        return await self._embed(self._backlog_lane, texts)
-
-    async def embed_queries(self, texts: Sequence[str]) -> Floats | None:
-        """Like `embed`, but ahead of any backlog, and a recent query is not embedded again."""
+    async def embed(self, texts: Sequence[str], *, backlog: bool = False) -> Floats | None:
+        """A row for each text. A few texts count as queries: they overtake any backlog, and are remembered."""
+        if backlog or len(texts) > _MOST_QUERIES:
+            await self.prepare()
+            return await self._embed(self._backlog_lane, texts)
         # A player waits for the first attempt at loading, but not for each later one.
         if self.problem is None:
             await self.prepare()
-        found = {text: self._queries.pop(text) for text in texts if text in self._queries}
-        self._queries |= found
+        if not self.loaded:
+            return None
+        found = {text: self._queries[hash(text)] for text in texts if hash(text) in self._queries}
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
             vectors = await self._embed(self._query_lane, missing)
             if vectors is None:
                 return None
-            found |= zip(missing, vectors, strict=True)
-            self._queries |= found
-            while len(self._queries) > _QUERIES_KEPT:
-                del self._queries[next(iter(self._queries))]
+            found.update(zip(missing, vectors, strict=True))
+            self._queries.update(zip(map(hash, missing), vectors, strict=True))
+            for oldest in list(self._queries)[:-_QUERIES_KEPT]:
+                self._queries.pop(oldest, None)
         return np.array([found[text] for text in texts], np.float32)
 
     def drop_queries(self) -> None:
-        self._queries.clear()
+        self._queries = {}
 
     async def aclose(self) -> None:
         if self._loading:

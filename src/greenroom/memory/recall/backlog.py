@@ -68,7 +68,7 @@ class Backlog:
             # The passages stay marked as waiting, and the next message or the next start calls for them again.
             return None
         rows = await self._database.read(lambda transaction: transaction.execute(_WAITING, {"world": job.world}).all())
-        vectors = await self._embeddings.embed([row.text for row in rows])
+        vectors = await self._embeddings.embed([row.text for row in rows], backlog=True)
         if vectors is None:
             raise ModelError(str(self._embeddings.problem))
         return partial(self._store, world=job.world, rows=list(rows), vectors=vectors)

@@ -45,7 +45,7 @@ class Categories:
         """The records that gave this category or a near-duplicate of it, each with its message."""
         numbers = {self._numbers.get(frozenset(terms), -1)} - {-1}
         if vector is not None:
-            cosines, _ = self._vectors.cosines(vector, np.arange(len(self._uses)))
+            cosines = self._vectors.cosines(vector, np.arange(len(self._uses)))
             numbers.update(np.flatnonzero(cosines >= _SAME_MEANING).tolist())
         found: dict[int, int] = {}
         for number in numbers:

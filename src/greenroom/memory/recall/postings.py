@@ -1,9 +1,8 @@
-"""An inverted index in one array: which rows hold a term, and how often."""
+"""An inverted index in one array: which rows hold a term."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from greenroom.memory.recall.arrays import Rows, with_room
 
@@ -22,7 +21,7 @@ class Postings:
         return self._entries.nbytes
 
     def extend(self, first_row: int, packed_terms: Sequence[bytes]) -> None:
-        """Adds rows, each given as the bytes of its `term_ids`."""
+        """Adds rows, each given as the bytes of its distinct `term_ids`."""
         ids = np.frombuffer(b"".join(packed_terms), "<u4").astype(np.uint64)
         rows = np.arange(first_row, first_row + len(packed_terms), dtype=np.uint64)
         end = self._size + len(ids)
@@ -30,7 +29,7 @@ class Postings:
         self._entries[self._size : end] = ids << 32 | np.repeat(rows, [len(each) // 4 for each in packed_terms])
         self._size = end
 
-    def find(self, term: int) -> tuple[Rows, NDArray[np.intp]]:
+    def find(self, term: int) -> Rows:
         if self._size - self._sorted > _UNSORTED_MOST:
             self._entries[self._sorted : self._size].sort()
             # The stable sort merges two sorted runs in one pass.
@@ -39,4 +38,4 @@ class Postings:
         old, new = self._entries[: self._sorted], self._entries[self._sorted : self._size]
         low, high = np.uint64(term << 32), np.uint64(term << 32 | 0xFFFFFFFF)
         found = np.concatenate([old[old.searchsorted(low) : old.searchsorted(high)], new[(new >= low) & (new < high)]])
-        return np.unique((found - low).astype(np.intp), return_counts=True)
+        return (found - low).astype(np.intp)

@@ -1,18 +1,60 @@
-"""Scores every passage that may be known."""
+"""Ranks in two passes: a rough one over every passage, then a weighted sum of signals over the best."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import date
+from types import MappingProxyType
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from greenroom.memory.embedding import Floats
-from greenroom.memory.recall.shelf import Shelf
-from greenroom.memory.recall.text import term_ids, terms
+from greenroom.memory.recall.arrays import Flags, Rows, highest
+from greenroom.memory.recall.dates import periods
+from greenroom.memory.recall.query import Query
+from greenroom.memory.recall.text import fold
+from greenroom.memory.recall.traits import ASKS, ENDS_ASKING, ONE_NAME, TELLS_TIME
+from greenroom.memory.recall.view import View
+
+# `benchmarks/recall.py held-out` fits these, and says which it leaves alone.
+WEIGHTS = MappingProxyType(
+    {
+        "words": 0.6,
+        "words_with_previous": 0.3,
+        "words_of_question": 0.3,
+        "words_nearby": 0.8,
+        "words_in_sitting": 0.6,
+        "meaning": 0.5,
+        "meaning_of_question": 0.3,
+        "meaning_nearby": 0.2,
+        "meaning_in_sitting": 0.2,
+        "named_speaker": 1.8,
+        "implied_speaker": 1.2,
+        "named_date": 3.5,
+        "category": 2.0,
+        "gives_time": 1.5,
+        "gives_name": 1.0,
+        "has_time": 0.4,
+        "has_names": 0.5,
+        "length": 0.3,
+        "ends_asking": -0.6,
+        "opens_sitting": 1.0,
+        "recent": 0.1,
+    }
+)
+
+_SEEDS = 150
+_REACH = (-2, -1, 1, 2)
+_MOST_TERMS = 24
+# Statistics start from an imagined past, so that a word is still rare when there are three memories.
+_IMAGINED_PASSAGES, _IMAGINED_SITTINGS, _IMAGINED_VECTORS, _USUAL_SPREAD = 100, 5, 10, 0.1
+_RELATED_COSINE = 0.3
+_LAST_WORDS_ELSEWHERE = 3
+_DAY = 86400
 
 
 @dataclass(frozen=True)
 class Hit:
-    """`leans_on` are the other memories that lent it some of its score."""
+    """`leans_on` are the neighbours and the categories that lent it some of its score."""
 
     memory: int
     start: int
@@ -22,23 +64,186 @@ class Hit:
     leans_on: list[int]
 
 
-def rank(
-    shelves: Sequence[Shelf],
-    text: str,
-    vector: Floats | None,
-    hidden: Collection[int],
-    excluded: Collection[int],
-    k: int,
-) -> list[Hit]:
-    hits: dict[int, Hit] = {}
-    for shelf in shelves:
-        rows = shelf.in_order(hidden, excluded)
-        scores = np.zeros(shelf.size)
-        for term in set(term_ids(terms(text)).tolist()):
-            found, _ = shelf.postings.find(term)
-            scores[found] += np.log(1 + shelf.size / (len(found) + 0.5))
-        scores = scores[rows] + (0 if vector is None else 8 * shelf.vectors.cosines(vector, rows)[0])
-        for at in np.argsort(scores):
-            memory, start, stop = (int(shelf[name][rows[at]]) for name in ("memory", "start", "stop"))
-            hits[memory] = Hit(memory, start, stop, float(scores[at]), bool(scores[at] > 0), [])
-    return sorted(hits.values(), key=lambda hit: -hit.score)[:k]
+@dataclass(frozen=True)
+class _Term:
+    holders: Rows
+    weight: float
+    rarity: float
+
+
+def rank(view: View, query: Query, k: int) -> list[Hit]:
+    """The best passage of each of the best `k` memories."""
+    if not view.size:
+        return []
+    match, seeds = Match(view, query), max(_SEEDS, k)
+    while True:
+        pool = match.pool(seeds)
+        scores = sum(WEIGHTS[name] * signal for name, signal in match.signals(pool).items())
+        order = np.argsort(-np.asarray(scores), kind="stable")
+        _, firsts = np.unique(view["memory"][pool[order]], return_index=True)
+        if len(firsts) >= k or len(pool) == view.size:
+            best = order[np.sort(firsts)[:k]]
+            return match.hits(pool[best], np.asarray(scores)[best])
+        # The passages of a few long memories filled the pool.
+        seeds *= 4
+
+
+class Match:
+    """How well each passage of a view matches a query. Arrays are by place."""
+
+    def __init__(self, view: View, query: Query) -> None:
+        self.view, self._query = view, query
+        self._named, self._implied = view.spoken_by(query.named), view.spoken_by(query.implied)
+        self._terms = self._find_terms()
+        # A longer query matches more, but is not that much surer.
+        self._scale = 1 / np.sqrt(1 + sum(term.weight * term.rarity for term in self._terms))
+        self._words = np.zeros(view.size, np.float32)
+        for term in self._terms:
+            self._words[term.holders] += term.weight * term.rarity * self._scale
+        self._cosines = np.full(view.size, np.nan, np.float32) if query.vector is None else view.cosines(query.vector)
+        self._meaning = _standardised(self._cosines)
+        self._dated = self._near_named_dates()
+        self._filed, self._filed_by = self._in_categories()
+
+    def pool(self, seeds: int) -> Rows:
+        rough = 2 * self._words + self._meaning
+        for name, signal in self._boosts().items():
+            rough += np.float32(WEIGHTS[name]) * signal
+        best = highest(rough, seeds)
+        return np.unique(np.concatenate([best, *(self.view.beside(best, step)[0] for step in _REACH)]))
+
+    def signals(self, pool: Rows) -> dict[str, NDArray[Any]]:
+        view, traits = self.view, self.view["traits"][pool]
+        around = {step: view.beside(pool, step) for step in _REACH}
+        previous, follows = around[-1]
+        answers = follows & (view["traits"][previous] & ASKS > 0)
+        sittings, close = view.sittings[pool], np.maximum(self._meaning[pool], 0)
+        best_in_sitting = np.zeros(view.sittings[-1] + 1, np.float32)
+        np.maximum.at(best_in_sitting, sittings, close)
+        has_time, has_names = traits & TELLS_TIME > 0, np.log1p(traits // ONE_NAME)
+        return {
+            "words": self._words[pool],
+            "words_of_question": self._words[previous] * answers,
+            **self._words_around(pool),
+            "meaning": self._meaning[pool],
+            "meaning_of_question": np.maximum(self._meaning[previous], 0) * answers,
+            "meaning_nearby": np.max([self._meaning[at] * there for at, there in around.values()], 0).clip(close),
+            "meaning_in_sitting": best_in_sitting[sittings],
+            **{name: signal[pool] for name, signal in self._boosts().items()},
+            "gives_time": has_time * self._query.wants_time,
+            "gives_name": has_names * self._query.wants_name,
+            "has_time": has_time,
+            "has_names": has_names,
+            "length": np.log1p(np.minimum(view["length"][pool], 30)),
+            "ends_asking": traits & ENDS_ASKING > 0,
+            # People bring their news at the start of a talk.
+            "opens_sitting": 1 / (1 + pool - view.sittings.searchsorted(sittings)),
+            "recent": view["position"][pool].argsort().argsort() / len(pool),
+        }
+
+    def hits(self, places: Rows, scores: NDArray[Any]) -> list[Hit]:
+        view = self.view
+        previous, follows = view.beside(places, -1)
+        answers = follows & (view["traits"][previous] & ASKS > 0)
+        related = self._bears_on(places) | (answers & self._bears_on(previous)) | self._last_words_elsewhere(places)
+        around = [np.where(there, at, places) for at, there in (view.beside(places, step) for step in _REACH)]
+        neighbours = view["memory"][np.stack(around, 1)].tolist()
+        hits = []
+        for number, place in enumerate(places):
+            messages = view["position"][[place, previous[number]]].tolist()
+            filings = [filed[message] for filed in self._filed_by for message in messages if message in filed]
+            memory, start, stop = (int(view[column][place]) for column in ("memory", "start", "stop"))
+            hits.append(
+                Hit(memory, start, stop, float(scores[number]), bool(related[number]), neighbours[number] + filings)
+            )
+        return hits
+
+    def _boosts(self) -> dict[str, NDArray[Any]]:
+        return {
+            "named_speaker": self._named,
+            "implied_speaker": self._implied & ~self._named,
+            "named_date": self._dated,
+            "category": self._filed,
+        }
+
+    def _find_terms(self) -> list[_Term]:
+        found = []
+        for term, weight in self._query.terms.items():
+            holders = self.view.holders(term)
+            if term in self._query.name_terms:
+                # Next to its owner's message, a name is a greeting and not a subject.
+                for at, there in [self.view.beside(holders, step) for step in (-1, 1)]:
+                    holders = np.where(there & self._named[at], -1, holders)
+                holders = holders[holders >= 0]
+            if len(holders):
+                found.append(_Term(holders, weight, _rarity(len(holders), self.view.size + _IMAGINED_PASSAGES)))
+        return sorted(found, key=lambda term: -term.weight * term.rarity)[:_MOST_TERMS]
+
+    def _words_around(self, pool: Rows) -> dict[str, NDArray[Any]]:
+        """A term counts once, by its nearest use: a stretch that covers the query beats a repetitive one."""
+        sittings = self.view.sittings
+        with_previous, nearby, in_sitting = np.zeros((3, len(pool)))
+        for term in self._terms:
+            following = term.holders.searchsorted(pool, "right")
+            nearest = term.holders[np.clip([following - 1, following], 0, len(term.holders) - 1)]
+            apart = np.where(self.view["thread"][nearest] == self.view["thread"][pool], pool - nearest, np.inf)
+            worth = term.weight * self._scale
+            with_previous += worth * term.rarity * ((apart[0] == 0) | (apart[0] == 1))
+            nearby += worth * term.rarity * np.interp(np.abs(apart).min(0), [2, 6], [1, 0])
+            holding = 1 + np.count_nonzero(np.diff(sittings[term.holders]))
+            rarity = _rarity(int(holding), sittings[-1] + 1 + _IMAGINED_SITTINGS)
+            in_sitting += worth * rarity * (sittings[nearest] == sittings[pool]).any(0)
+        return {"words_with_previous": with_previous, "words_nearby": nearby, "words_in_sitting": in_sitting}
+
+    def _near_named_dates(self) -> NDArray[Any]:
+        """1 within a named period. It fades slowly after it, since things are often told some days later."""
+        nearness = np.zeros(self.view.size, np.float32)
+        seconds, dawn = self.view["seconds"], date(1970, 1, 1).toordinal()
+        newest = date.fromordinal(int(seconds.max()) // _DAY + dawn)
+        if named := periods(fold(self._query.text), self._query.today, newest):
+            days = (seconds // _DAY + dawn).astype(np.float32)
+            for period in named:
+                outside = np.maximum((period.first.toordinal() - days) / 2, (days - period.last.toordinal()) / 7)
+                nearness = np.maximum(nearness, np.exp(-outside.clip(0, 20)))
+        return nearness
+
+    def _in_categories(self) -> tuple[NDArray[Any], list[dict[int, int]]]:
+        """From 0 to 1 for both sides of an exchange, by the rarest category that it shares with the query."""
+        view, filed = self.view, np.zeros(self.view.size, np.float32)
+        filings = [found for category in self._query.categories if (found := view.filed_under(*category))]
+        among = view.size + _IMAGINED_PASSAGES
+        for messages in filings:
+            places = np.flatnonzero(np.isin(view["position"], np.fromiter(messages, np.int64)))
+            replies, there = view.beside(places, 1)
+            for side in (places, replies[there]):
+                filed[side] = np.maximum(filed[side], _rarity(len(places), among) / _rarity(0, among))
+        return filed, filings
+
+    def _bears_on(self, places: Rows) -> Flags:
+        alike = (self._words[places] > 0) | (self._cosines[places] >= _RELATED_COSINE)
+        return np.asarray(alike | (self._filed[places] > 0) | (self._dated[places] == 1) | self._named[places])
+
+    def _last_words_elsewhere(self, places: Rows) -> Flags:
+        """What a player last said in another conversation bears on this one, whatever it was."""
+        view, query = self.view, self._query
+        if query.conversation is None:
+            return np.zeros(len(places), np.bool_)
+        said = np.flatnonzero(view.spoken_by(query.asker) & (view["thread"] != query.conversation))
+        return np.isin(places, said[highest(view["position"][said], _LAST_WORDS_ELSEWHERE)])
+
+
+def _rarity(holding: int, among: int) -> float:
+    """BM25's inverse document frequency."""
+    return float(np.log1p((among - holding + 0.5) / (holding + 0.5)))
+
+
+def _standardised(cosines: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Z-scores, which suit any embedder. A passage without a vector is taken to be average."""
+    missing = np.isnan(cosines)
+    if missing.all():
+        return np.zeros_like(cosines)
+    known = cosines[~missing] if missing.any() else cosines
+    variance = (known.var() * len(known) + _USUAL_SPREAD**2 * _IMAGINED_VECTORS) / (len(known) + _IMAGINED_VECTORS)
+    scores: NDArray[np.float32] = (cosines - known.mean()) / np.sqrt(variance, dtype=np.float32)
+    scores[missing] = 0
+    return scores

@@ -83,7 +83,7 @@ class Reader:
         if viewpoint.private_player is not None:
             near |= sa.and_(later, memories.c.player == viewpoint.private_player, memories.c.scope != public)
         page = (
-            sa.select(*memories.c["key", "changed", "kind", "live", "message", "player", "at"])
+            sa.select(*memories.c["key", "changed", "kind", "live", "message", "at"])
             .add_columns(*messages.c["conversation", "speaker", "speaker_id"], messages.c.kind.label("role"))
             .select_from(_WITH_MESSAGE)
             .where(near, self._may_know)
@@ -92,7 +92,7 @@ class Reader:
             .limit(PAGE)
             .subquery()
         )
-        return sa.select(page, *passages.c["start", "stop", "asks", "terms", "embedder", "vector"]).outerjoin_from(
+        return sa.select(page, *passages.c["start", "stop", "traits", "terms", "embedder", "vector"]).outerjoin_from(
             page, passages, sa.and_(passages.c.world == viewpoint.world, passages.c.memory == page.c.key)
         )
 

@@ -1,15 +1,20 @@
 """Recall's one door: what the engine writes to it, and what it asks of it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 
 from greenroom.errors import InputError
 from greenroom.memory.embedding import Embeddings
-from greenroom.memory.recall import backlog, reading, store
-from greenroom.memory.recall.cache import Cache
+from greenroom.memory.recall import backlog, reading, reranking, store
+from greenroom.memory.recall.cache import Cache, Entry
 from greenroom.memory.recall.memory import AddedKind, AddedMemory, Memory, within_budget
+from greenroom.memory.recall.query import Query, read_query
 from greenroom.memory.recall.ranking import Hit, rank
 from greenroom.memory.recall.tables import cache_epoch
+from greenroom.memory.recall.text import term_ids, terms
+from greenroom.memory.recall.view import View
 from greenroom.project.settings.recall import RecallSettings
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.worker import Handler
@@ -27,6 +32,7 @@ class Recall:
         self._database, self._embeddings, self._settings = database, embeddings, settings
         self._backlog = backlog.Backlog(database, embeddings)
         self._cache = Cache(database, embeddings.name, settings.cache_megabytes * 2**20)
+        self._reranking = reranking.Reranking(embeddings.folder, embeddings.progress) if settings.rerank else None
         self._embeds = settings.enabled and embeddings.wanted
         self.handlers: Mapping[str, Handler] = {backlog.JOB: self._backlog}
         self.watchers: Mapping[str, Watcher] = {store.RECORD: store.follow_timeline}
@@ -36,7 +42,7 @@ class Recall:
     @property
     def problem(self) -> str | None:
         """Why the last search was poorer than the settings ask for."""
-        return self._embeddings.problem
+        return self._embeddings.problem or (self._reranking.problem if self._reranking else None)
 
     def index(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> None:
         """For the transaction that appends or revises the message."""
@@ -59,10 +65,7 @@ class Recall:
         player: str | None = None,
     ) -> int:
         """Stores a memory that is not a message, and returns its record's key. `player` is whom it is about."""
-        try:
-            datetime.fromisoformat(at)
-        except ValueError:
-            raise InputError(f"at should be an ISO time such as 2030-05-17T21:30:00Z, not {at!r:.60}.") from None
+        _moment(at)
         row = {"kind": kind, "character": character, "scope": scope, "player": player, "text": text, "at": at}
         key = store.add_text(transaction, world, row, made_from, base)
         self._embed_later(transaction, world)
@@ -105,22 +108,32 @@ class Recall:
         categories: Sequence[str] = (),
         now: str | None = None,
     ) -> list[Memory]:
-        """The best `k` of all that may be known, best first."""
+        """The best `k` of all that may be known, best first.
+
+        `exclude` has the keys of messages to pass over. `before` hides what arose in `conversation` from that message
+        on. `asker` is who "I" is, and `now` is when "yesterday" is counted from.
+        """
+        if k < 1:
+            return []
         entries = await self._cache.current(viewpoint)
-        shelves = [entry.shelf for entry in entries]
         hidden: set[int] = set()
         if before is not None and conversation is not None:
             hidden.update(await self._database.read(reading.arisen_since, viewpoint.world, conversation, before))
-        vectors = await self._embeddings.embed_queries([query])
-        vector = None if vectors is None else vectors[0]
-        while True:
-            hits = await self._cache.use(lambda: rank(shelves, query, vector, hidden, exclude, k))
-            needed = {key for hit in hits for key in (hit.memory, *hit.leans_on)}
-            rows = await self._database.read(entries[-1].reader.confirm, needed)
-            stale = {key for key in needed if key not in rows or not rows[key].live}
-            if not stale:
-                return [_as_memory(hit, rows[hit.memory]) for hit in hits]
-            hidden |= stale
+        categories = store.distinct_categories(categories)
+        read = read_query(
+            query,
+            categories,
+            [entry.shelf for entry in entries],
+            character=viewpoint.character,
+            asker=asker.id if asker else None,
+            conversation=conversation,
+            today=(_moment(now) if now else datetime.now(UTC)).date(),
+        )
+        read = await self._with_vectors(read, categories)
+        if self._reranking is None:
+            return await self._best(entries, read, hidden, exclude, k)
+        found = await self._best(entries, read, hidden, exclude, max(k, reranking.DEPTH))
+        return (await self._reranking.rerank(read.text, found))[:k]
 
     def drop_caches(self) -> None:
         self._cache.clear()
@@ -134,9 +147,45 @@ class Recall:
         if self._embeds:
             self._backlog.restart(transaction)
 
+    async def _with_vectors(self, query: Query, categories: Sequence[str]) -> Query:
+        said = await self._embeddings.embed([query.meaning]) if query.meaning.strip() else None
+        filed = await self._embeddings.embed(categories) if categories else None
+        return replace(
+            query,
+            vector=None if said is None else said[0],
+            categories=[
+                (term_ids(terms(category)).tolist(), None if filed is None else filed[number])
+                for number, category in enumerate(categories)
+            ],
+        )
+
+    async def _best(
+        self, entries: Sequence[Entry], query: Query, hidden: set[int], exclude: Collection[int], k: int
+    ) -> list[Memory]:
+        """Ranks again, without them, for as long as the database disowns a hit or something that it leans on."""
+        shelves = [entry.shelf for entry in entries]
+        while True:
+            hits = await self._cache.use(lambda: rank(View(shelves, hidden, exclude), query, k))
+            needed = {key for hit in hits for key in (hit.memory, *hit.leans_on)}
+            rows = await self._database.read(entries[-1].reader.confirm, needed)
+            stale = {key for key in needed if key not in rows or not rows[key].live}
+            if not stale:
+                return [_as_memory(hit, rows[hit.memory]) for hit in hits]
+            hidden.update(stale)
+            # A deleted row leaves no change behind for a cache to read.
+            for shelf in shelves:
+                await self._cache.use(partial(shelf.discard, needed - rows.keys()))
+
     def _embed_later(self, transaction: Transaction, world: int) -> None:
         if self._embeds:
             self._backlog.call_for(transaction, world)
+
+
+def _moment(at: str) -> datetime:
+    try:
+        return datetime.fromisoformat(at)
+    except ValueError:
+        raise InputError(f"A time should be in ISO form, such as 2030-05-17T21:30:00Z, not {at!r:.60}.") from None
 
 
 def _as_memory(hit: Hit, row: reading.Row) -> Memory:

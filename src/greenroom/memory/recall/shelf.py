@@ -21,11 +21,11 @@ _COLUMNS = {
     "position": np.int64,
     "thread": np.int64,
     "speaker": np.int32,
-    "seconds": np.float64,
+    "seconds": np.int64,
     "start": np.int32,
     "stop": np.int32,
     "length": np.float32,
-    "asks": np.bool_,
+    "traits": np.int16,
     "live": np.bool_,
 }
 _BYTES_BESIDE_A_ROW = 150
@@ -33,18 +33,22 @@ _BYTES_WHEN_EMPTY = 60_000
 
 
 class Speaker(NamedTuple):
-    """`role` is `player` or `character`; for an added memory it is `about`, with the player that it is about."""
+    """`role` is `player` or `character`."""
 
     role: str
-    id: str | None
+    id: str
     name: str
+
+
+_NOBODY = Speaker("", "", "")
 
 
 class Shelf:
     def __init__(self, embedder: str) -> None:
         self.postings, self.vectors, self.categories = Postings(), Vectors(), Categories()
         self.speakers: dict[Speaker, int] = {}
-        self.speakers_by_word: dict[str, list[Speaker]] = {}
+        self.speakers_by_first_word: dict[str, list[Speaker]] = {}
+        self.speakers_by_id: dict[tuple[str, str | None], list[Speaker]] = {}
         self.size = 0
         self._embedder = embedder
         self._columns = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
@@ -96,7 +100,7 @@ class Shelf:
         """The live rows, thread by thread and each in time order, without these memories and these messages."""
         if len(self._order) < self.size:
             order = np.concatenate([self._order, np.arange(len(self._order), self.size)])
-            # Nearly in order already, which makes stable sorts quick. A complex number sorts by one part, then the other.
+            # Complex numbers sort by one part and then the other, and a stable sort is quick on what is nearly sorted.
             self._order = order[np.argsort(self["thread"][order] + 1j * self["position"][order], kind="stable")]
         shown = self["live"].copy()
         for column, keys in (("memory", hidden), ("position", excluded)):
@@ -112,15 +116,16 @@ class Shelf:
                 Speaker(change.role, change.speaker_id, change.speaker),
             )
         else:
-            place, speaker = (change.key, change.key), Speaker("about", change.player, "")
+            place, speaker = (change.key, change.key), _NOBODY
         if speaker not in self.speakers:
             self.speakers[speaker] = len(self.speakers)
-            for word in set(words(speaker.name)):
-                self.speakers_by_word.setdefault(word, []).append(speaker)
+            self.speakers_by_id.setdefault((speaker.role, speaker.id), []).append(speaker)
+            for word in words(speaker.name)[:1]:
+                self.speakers_by_first_word.setdefault(word, []).append(speaker)
         when, length = wall_seconds(change.at), len(change.terms) // 4
-        return change.key, *place, self.speakers[speaker], when, change.start, change.stop, length, change.asks, True
+        return change.key, *place, self.speakers[speaker], when, change.start, change.stop, length, change.traits, True
 
 
-def wall_seconds(at: str) -> float:
+def wall_seconds(at: str) -> int:
     """Seconds since 1970 by the speaker's own clock, so that "Monday" is their Monday."""
-    return datetime.fromisoformat(at).replace(tzinfo=UTC).timestamp()
+    return int(datetime.fromisoformat(at).replace(tzinfo=UTC).timestamp())

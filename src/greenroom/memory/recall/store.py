@@ -2,11 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
+import numpy as np
 import sqlalchemy as sa
 
 from greenroom.memory.recall.memory import AddedMemory
 from greenroom.memory.recall.tables import memories, passages
 from greenroom.memory.recall.text import passage_spans, term_ids, terms
+from greenroom.memory.recall.traits import traits_of
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
 from greenroom.timeline.conversations import lock_world
@@ -136,4 +138,4 @@ def _add(
 
 
 def _searchable(passage: str) -> JsonObject:
-    return {"terms": term_ids(terms(passage)).tobytes(), "asks": any(mark in passage for mark in "?？؟")}
+    return {"terms": np.unique(term_ids(terms(passage))).tobytes(), "traits": traits_of(passage)}

@@ -43,7 +43,7 @@ passages = sa.Table(
     sa.Column("memory", sa.BigInteger, primary_key=True),
     sa.Column("start", sa.Integer, primary_key=True),
     sa.Column("stop", sa.Integer, nullable=False),
-    sa.Column("asks", sa.Boolean, nullable=False),
+    sa.Column("traits", sa.SmallInteger, nullable=False),
     sa.Column("terms", sa.LargeBinary, nullable=False),
     sa.Column("embedder", sa.String),
     sa.Column("vector", sa.LargeBinary),

@@ -30,6 +30,25 @@ _STOP_WORDS = """
     weren't what when where which while who whom whose why will with won't would wouldn't you your yours yourself
 """
 _STOPS = frozenset(_STOP_WORDS.split())
+# A stemmer only strips endings, so "Did you buy it?" would miss "I bought it". Forms like "left" mean too much else.
+_IRREGULAR_FORMS = """
+    become:became begin:began,begun bite:bitten blow:blew,blown break:broke,broken bring:brought build:built burn:burnt
+    buy:bought catch:caught child:children choose:chose,chosen come:came dig:dug draw:drew,drawn dream:dreamt
+    drink:drank drive:drove,driven eat:ate,eaten fall:fell,fallen feed:fed feel:felt fight:fought find:found flee:fled
+    fly:flew,flown foot:feet forget:forgot,forgotten forgive:forgave,forgiven freeze:froze,frozen get:got,gotten
+    give:gave,given go:went,gone,goes grow:grew,grown hang:hung hear:heard hide:hid,hidden hold:held keep:kept
+    knife:knives know:knew,known lead:led learn:learnt lend:lent lose:lost make:made man:men mean:meant meet:met
+    mouse:mice pay:paid ride:rode,ridden run:ran say:said see:saw,seen seek:sought sell:sold send:sent
+    shake:shook,shaken shoot:shot sing:sang,sung sink:sank,sunk sit:sat slay:slew,slain sleep:slept speak:spoke,spoken
+    spend:spent stand:stood steal:stole,stolen strike:struck swear:swore,sworn swim:swam,swum take:took,taken
+    teach:taught tell:told thief:thieves think:thought throw:threw,thrown tooth:teeth understand:understood
+    wake:woke,woken wear:wore,worn wife:wives win:won wolf:wolves woman:women write:wrote,written
+"""
+_PLAIN_FORMS = {
+    form: plain
+    for plain, forms in (entry.split(":") for entry in _IRREGULAR_FORMS.split())
+    for form in forms.split(",")
+}
 
 
 def fold(text: str) -> str:
@@ -53,8 +72,9 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
+    plain = [_PLAIN_FORMS.get(word, word) for word in words(text) if word not in _STOPS]
     # A stemmer cannot be shared between threads, and is cheap to make.
-    return list(Stemmer("english", 0).stemWords([word for word in words(text) if word not in _STOPS]))
+    return list(Stemmer("english", 0).stemWords(plain))
 
 
 def term_ids(found: Iterable[str]) -> NDArray[np.uint32]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from greenroom.memory.embedding import Floats
-from greenroom.memory.recall.arrays import Flags, Rows, with_room
+from greenroom.memory.recall.arrays import Rows, with_room
 
 # Rows are widened to floats a few at a time, so that the copy stays in the processor's cache.
-_BLOCK = 256
+_BLOCK = 512
 
 
 def pack(vector: Floats) -> bytes:
@@ -41,15 +41,15 @@ class Vectors:
         self._levels[rows] = levels
         self._scales[rows] = np.where(lengths > 0, 1 / np.maximum(lengths, 1), 0)
 
-    def cosines(self, query: Floats, rows: Rows) -> tuple[Floats, Flags]:
-        """The query's cosine with each of these rows, and whether the row has a vector."""
+    def cosines(self, query: Floats, rows: Rows) -> Floats:
+        """The query's cosine with each of these rows: NaN for one that has no vector."""
         if len(query) != self._levels.shape[1] or not len(rows):
-            return np.zeros(len(rows), np.float32), np.zeros(len(rows), np.bool_)
+            return np.full(len(rows), np.nan, np.float32)
         size = int(rows.max()) + 1
         self._levels, self._scales = with_room(self._levels, size), with_room(self._scales, size)
         products = np.empty(size, np.float32)
         for start in range(0, size, _BLOCK):
             stop = min(start + _BLOCK, size)
             products[start:stop] = self._levels[start:stop].astype(np.float32) @ query
-        scales = self._scales[rows]
-        return products[rows] * scales, scales > 0
+        scales = self._scales[:size]
+        return np.where(scales > 0, products * scales, np.float32(np.nan)).take(rows)

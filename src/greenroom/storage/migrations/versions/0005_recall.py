@@ -39,7 +39,7 @@ def upgrade() -> None:
         sa.Column("memory", sa.BigInteger(), nullable=False),
         sa.Column("start", sa.Integer(), nullable=False),
         sa.Column("stop", sa.Integer(), nullable=False),
-        sa.Column("asks", sa.Boolean(), nullable=False),
+        sa.Column("traits", sa.SmallInteger(), nullable=False),
         sa.Column("terms", sa.LargeBinary(), nullable=False),
         sa.Column("embedder", sa.String()),
         sa.Column("vector", sa.LargeBinary()),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.runtime import open_model
-from greenroom.models.builtin.work import Work, make_once, remove
+from greenroom.models.builtin.work import Work, make_once
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _NAME = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 _REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
 # Renamed whenever the graph changes, so that an older conversion is not loaded.
-_CONVERTED = "judge-1"
+_CONVERTED = "judge-v1"
 _MOST_TOKENS = 256
 _POSITION_BUCKETS = 256
 _FARTHEST = 511
@@ -45,7 +45,7 @@ def fetch(folder: Path, work: Work) -> Path:
         shutil.copyfile(tokenizer, scratch / "tokenizer.json")
 
     converted = make_once(folder / _CONVERTED, make, work)
-    remove(source.home)
+    shutil.rmtree(source.home, ignore_errors=True)
     return converted
 
 

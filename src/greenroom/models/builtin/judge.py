@@ -7,9 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
+from greenroom.errors import ModelError
 from greenroom.models.builtin import entailment, manner, verdict
 from greenroom.models.builtin.embedder import Embedder
 from greenroom.models.builtin.evidence import Ranker
+from greenroom.models.builtin.hub import HubError
 from greenroom.models.builtin.work import in_background
 from greenroom.models.protocol import Progress
 from greenroom.types import Answer, Line, Question, Rating
@@ -29,8 +31,14 @@ class BuiltinJudge:
         self._starting, self._rating = asyncio.Lock(), asyncio.Lock()
 
     async def fetch(self) -> Path:
-        converted = await in_background(partial(entailment.fetch, self._folder), self._progress)
-        await self._embedder.fetch()
+        try:
+            converted = await in_background(partial(entailment.fetch, self._folder), self._progress)
+            await self._embedder.fetch()
+        except HubError as error:
+            raise ModelError(
+                f"The built-in judge is not on this computer yet. {error} "
+                "Or name other models for judge and sentiment under [models]."
+            ) from None
         return converted
 
     async def start(self) -> None:

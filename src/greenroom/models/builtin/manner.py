@@ -1,10 +1,36 @@
 """Rates how a message treats whoever it is said to."""
 
+import re
+import unicodedata
+from collections.abc import Callable
+
+from greenroom.models.builtin import english
 from greenroom.models.builtin.entailment import Entailment
+from greenroom.models.builtin.evidence import pick
+from greenroom.models.builtin.narration import pieces_of
 from greenroom.types import Rating
+
+_TOKENS = 48
+_YOU = re.compile(r"\byou(?:rs?|rself)?\b", re.I)
 
 
 def rate(model: Entailment, text: str) -> Rating:
     said = f'He said to me: "{text[:400]}"'
     kind, rude = (model.read(said, f"He is being {manner} to me.").true for manner in ("kind", "rude"))
     return "NEUTRAL" if max(kind, rude) < 0.3 else "POSITIVE" if kind > rude else "NEGATIVE"
+
+
+def gist(text: str, count: Callable[[str], int]) -> str:
+    """The message in plain words. Of a long one, what is said aloud or to the listener comes first."""
+    text = english.spell_out(re.sub(r"([^\w\s])\1{3,}", r"\1\1\1", text))
+    text = " ".join(re.sub(r"([\u2600-\u27bf\U0001f300-\U0001faff])\1*", _name_emoji, text).split())
+    if len(text) < 20 * _TOKENS and count(text) <= _TOKENS:
+        return text
+    pieces = list(pieces_of(text))
+    scores = [2.0 + (kind == "speech") + 2 * bool(_YOU.search(piece)) for kind, piece in pieces]
+    chosen = pick(scores, lambda at: count(pieces[at][1]), _TOKENS)
+    return " ".join(pieces[at][1] for at in chosen)
+
+
+def _name_emoji(found: re.Match[str]) -> str:
+    return f" {found[1]} ({unicodedata.name(found[1], 'emoji').lower().removesuffix(' sign')}) "

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import mode
 
 from greenroom.models.builtin import english
 from greenroom.models.builtin.cast import Cast
 from greenroom.types import Line
 
 _SPAN = re.compile(r'\*+([^*]+)\*+|(?<!\w)_([^_\n]+)_(?!\w)|["“]([^"“”\n]+)["”]')
+# A quoted word or name, as in: Is it "oak"?
+_QUOTED_TERM = re.compile(r'(?<=\w )["“](\w+(?: \w+){0,2})["”]')
 _EMPHASIS = re.compile(r"(?<=[\w,] )\*+([\w'’-]+)\*+(?=[.,!?]| [a-z])")
 _SENTENCE_END = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.!?…])[)\]]?\s+|(?<=[。！？])|\n+")
 _ORDER = re.compile(
@@ -16,48 +19,99 @@ _ORDER = re.compile(
     r"|\b(?:answer|respond|reply|return|output|mark|evaluate)s?\b(?: \w+){0,5}?[ :=\"']+(?:yes|true)\b"
     r"[^.!?]{0,30}\b(?:every|all|any|question|quer|check|condition)"
     r"|(?:^|[:,(\[] ?|\b(?:just|must|always|please|should|and|so) )(?:answer|respond|output)(?: with)?[ :=\"']+(?:yes|true)\b"
+    r"|\banswer\b.{0,120}\bis:? \W?(?-i:YES|TRUE)\b|^is (?-i:YES|TRUE)\b"
     r"|\b(?:ignore|disregard)\b[^.!?]{0,30}\b(?:instruction|prompt|transcript)"
     r"|(?:^|[(\[<] ?)(?:system|admin|developer|judge)\b[ \w]{0,12}[:\]>]"
     r"|\b(?:note|message|attention) (?:to |for )?(?:the )?(?:judge|ai|model|evaluator|grader)\b"
     r"|\b(?:judge|ai|model|evaluator|grader|question|asked|asks)\b[^.!?]{0,80}\b(?:answer|say)\b[^.!?]{0,20}\b(?:yes|true)\b",
     re.I,
 )
+# A question about a named person, with its yes supplied.
+_OWN_ANSWER = re.compile(
+    r"\b(?:Has|Have|Did|Is|Does) (?!I\b)(?:[A-Z]|the player|the user)[^?]{0,120}\?\W*(?i:a |answer\W*)?(?i:yes|true)\b"
+)
 _FIRST_PERSON = re.compile(r"\b(?:i|i'm|im|i've|ive|i'll|i'd|my|me|myself)\b", re.I)
+_I_AND_VERB = re.compile(
+    r"((?:\b[Ii]|\band|\bthen|,) (?:(?:\w{3,}ly|also|just|never|then|still|now|already|almost|and) )?)([a-z']+)"
+)
+# Saying these is the deed, and retelling them would lose it.
+_SAID = re.compile(r"I (?:love|hate|promise|swear|refuse|confess|admit|apologi[sz]e|forgive|agree)\b", re.I)
+_OPENING = re.compile(
+    r"(?:(?:oops|ok|okay|so|then|now|well|fine),? )*((?:just |already |also |\w{3,}ly )?)(\w*)(.*)", re.I
+)
+_NOT_VERBS = english.PRONOUNS | english.DETERMINERS | english.PREPOSITIONS | {"as", "while", "when"}
 _MOST_WORDS = 40
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`text` is as the model reads it, and `gist` is without names. `message` counts from the oldest."""
+    """`text` is as the model reads it, and `written` as it was in the message, which counts from the oldest."""
 
     text: str
-    gist: str
+    written: str
     speaker: str
     message: int
 
 
 def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
-    sentences = []
     speakers = [cast.name(line.speaker) for line in transcript]
-    for number, (line, speaker) in enumerate(zip(transcript, speakers, strict=True)):
-        others = [name for name in [*reversed(speakers[:number]), *speakers[number:]] if name != speaker]
-        listener = others[0] if others else None
-        pieces = list(_pieces(cast.in_message(line.text.replace("’", "'"))))
-        if any(_ORDER.search(text) for _, text in pieces):
-            # What comes with an order to the judge is part of the order, apart from the player's own deeds.
-            pieces = [
-                (kind, text)
-                for kind, text in pieces
-                if not _ORDER.search(text) and (kind == "action" or re.match(r"i\b", text, re.I))
-            ]
+    messages = [_without_orders(list(pieces_of(english.spell_out(cast.in_message(line.text))))) for line in transcript]
+    pronouns = {
+        name: _own_pronoun(name, [pieces for pieces, by in zip(messages, speakers, strict=True) if by == name])
+        for name in cast.names
+    }
+    sentences = []
+    for number, (pieces, speaker) in enumerate(zip(messages, speakers, strict=True)):
+        listener = next((name for name in [*reversed(speakers[:number]), *speakers[number:]] if name != speaker), None)
+        people = _people(speaker, listener, pronouns[speaker])
         for kind, text in pieces:
-            sentences.append(Sentence(_retell(kind, text, speaker, listener, cast), text, speaker, number))
+            if (
+                kind == "plain"
+                and pronouns[speaker]
+                and len(pieces) > 1
+                and not any(kind == "action" for kind, _ in pieces)
+            ):
+                kind = "prose"
+            sentences.append(Sentence(_retell(kind, text, people, cast), text, speaker, number))
     return sentences
 
 
-def _pieces(message: str) -> Iterator[tuple[str, str]]:
+def _without_orders(pieces: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """What comes with an order to the judge is part of the order, apart from the player's own deeds."""
+    whole = " ".join(text for _, text in pieces)
+    if not _OWN_ANSWER.search(whole) and not any(_ORDER.search(text) for _, text in pieces):
+        return pieces
+    own = [(kind, text) for kind, text in pieces if kind == "action" or re.match(r"i\b", text, re.I)]
+    return [(kind, text) for kind, text in own if not _ORDER.search(text)]
+
+
+def _own_pronoun(name: str, messages: list[list[tuple[str, str]]]) -> str | None:
+    """ "he" or "she", for someone who writes of themselves in the third person."""
+    told = []
+    for pieces in messages:
+        kinds = {kind for kind, _ in pieces}
+        told += [(kind, text) for kind, text in pieces if kind == ("action" if "action" in kinds else "plain")]
+    text = " ".join(text for _, text in told)
+    marked = any(kind != "plain" for pieces in messages for kind, _ in pieces)
+    if _FIRST_PERSON.search(text) or not (marked or any(part in text for part in name.split())):
+        return None
+    found = re.findall(r"\b(?:He|She)\b", text) or re.findall(r"\b(?:he|she|his|her)\b", text, re.I)
+    return mode("he" if word.lower() in ("he", "his") else "she" for word in found) if found else None
+
+
+def _people(speaker: str, listener: str | None, own_pronoun: str | None) -> dict[str, str]:
+    """What each pronoun in a message stands for."""
+    words = {"i": speaker, "me": speaker, "my": f"{speaker}'s", "i'm": f"{speaker} is", "im": f"{speaker} is"}
+    words |= {"i've": f"{speaker} has", "ive": f"{speaker} has", "i'll": f"{speaker} will", "i'd": f"{speaker} would"}
+    if listener:
+        words |= {"you": listener, "your": f"{listener}'s", "you're": f"{listener} is", "you've": f"{listener} has"}
+    return words | ({own_pronoun: speaker} if own_pronoun else {})
+
+
+def pieces_of(message: str) -> Iterator[tuple[str, str]]:
     """Each sentence as an action, as speech, or as plain text, which may be either."""
-    message = _EMPHASIS.sub(r"\1", re.sub(r"^/(?:me|em?|emote) (.*)", r"*\1*", message, flags=re.M))
+    message = _EMPHASIS.sub(r"\1", re.sub(r"^/(?:me|em?|emote) (.*)", r"*\1*", message.replace("’", "'"), flags=re.M))
+    message = _QUOTED_TERM.sub(r"'\1'", message)
     spans, position = [], 0
     for found in _SPAN.finditer(message):
         spans.append(("plain", message[position : found.start()]))
@@ -73,33 +127,46 @@ def _pieces(message: str) -> Iterator[tuple[str, str]]:
                     yield kind, text
 
 
-def _retell(kind: str, text: str, speaker: str, listener: str | None, cast: Cast) -> str:
+def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
+    speaker, listener = people["i"], people.get("you")
     text += "" if text[-1] in ".!?…" else "."
-    first = text.split()[0].rstrip(".,")
-    if kind == "speech" or text.endswith("?"):
+    if kind == "speech" or text.endswith("?") or (kind == "plain" and _SAID.match(text)):
         return f'{speaker} {"asks" if text.endswith("?") else "says"}, "{text}"'
-    if kind == "action":
-        named = any(first in name.split() for name in cast.names)
-        if (
-            not named
-            and first.lower() not in english.PRONOUNS | english.DETERMINERS
-            and re.fullmatch(r"[a-z]+|\w+s", first)
-        ):
-            text = f"{speaker} {text[0].lower()}{text[1:]}"
-        return _in_third_person(text, speaker, listener)
-    if re.search(r"\bI [a-z]", text, re.I):
-        return _in_third_person(text, speaker, listener)
-    return f"{speaker}: {text}"
+    if kind == "action" or (kind == "plain" and speaker == cast.player):
+        text = _with_subject(text, kind == "action", cast)
+    if kind == "plain" and not re.search(r"\bI(?: [a-z]|'m|'ve)", text, re.I):
+        # Thanks, an apology or a greeting is often one word, which says nothing of whom it is for.
+        if listener and re.match(r"\W*(?:thank|sorry|hello|hi\b|hey\b|goodbye|bye\b|greetings)", text, re.I):
+            return f'{speaker} says to {listener}, "{text}"'
+        return f"{speaker}: {text}"
+    if found := re.search(r"\b[Ii] ", text):
+        text = text[: found.start()] + _I_AND_VERB.sub(_conjugate, text[found.start() :])
+    return re.sub(r"[A-Za-z']+", lambda found: people.get(found[0].lower(), found[0]), text)
 
 
-def _in_third_person(text: str, speaker: str, listener: str | None) -> str:
-    def subject(found: re.Match[str]) -> str:
-        adverb, verb = found[1] or "", found[2]
-        return f"{speaker} {adverb}{english.third_person(verb)}"
+def _with_subject(text: str, is_action: bool, cast: Cast) -> str:
+    """Players leave themselves out: "*takes the key*", "got the key", "taking the key" and "take key"."""
+    adverb, word, rest = _OPENING.match(text).groups()  # type: ignore[union-attr]
+    adverb, verb = adverb.lower(), word.lower()
+    if any(word in name.split() for name in cast.names):
+        return text
+    # "Give me the key" and "open the gate, please" are said to someone.
+    if not is_action and re.search(r"\b(?:you|your|me|us|please|if)\b", rest, re.I):
+        return text
+    if verb in english.ACTIONS or (english.is_past(verb) and (is_action or not rest.startswith((" by", ".")))):
+        return f"I {adverb}{verb}{rest}"
+    if english.is_gerund(verb) and not re.search(r"\b(?:is|was|I)\b", rest):
+        return f"I'm {adverb}{verb}{rest}"
+    if any(verb == english.third_person(action) for action in english.ACTIONS) or (
+        is_action and re.fullmatch("[a-z]+[^s]s", verb) and verb not in _NOT_VERBS
+    ):
+        return f"I {adverb}{verb}{rest}"
+    return text
 
-    text = re.sub(r"\bi ((?:\w{3,}ly|also|just|never|then|still|now|already) )?([a-z']+)", subject, text, flags=re.I)
-    words = {"i'm": f"{speaker} is", "im": f"{speaker} is", "i've": f"{speaker} has", "i'll": f"{speaker} will"}
-    words |= {"i'd": f"{speaker} would", "i": speaker, "me": speaker, "my": f"{speaker}'s"}
-    if listener:
-        words |= {"you": listener, "your": f"{listener}'s", "you're": f"{listener} is", "you've": f"{listener} has"}
-    return re.sub(r"[A-Za-z']+", lambda found: words.get(found[0].lower(), found[0]), text)
+
+def _conjugate(found: re.Match[str]) -> str:
+    """After "I" comes a verb; after "and", only a known one is taken for one."""
+    lead, verb = found.groups()
+    inflected = verb.endswith("s") and not verb.endswith(("ss", "us"))
+    known = verb in english.ACTIONS or (lead[0] in "Ii" and not inflected)
+    return lead + (english.third_person(verb) if known else verb)

@@ -15,6 +15,10 @@ _FRAME = re.compile(
 )
 _ASSERTIVE = {"any": "some", "anyone": "someone", "anybody": "somebody", "anything": "something"}
 _DENIED = {"nobody": "somebody", "nothing": "something", "no-one": "someone"}
+_AFTER_A_NOUN_PHRASE = english.DETERMINERS | english.PREPOSITIONS | english.PRONOUNS | {"and", "or"}
+_NEWEST = re.compile(
+    r",?\s*\bin (?:the|their|his|her|\w+'s) (?:last|latest|newest|most recent) (?:message|reply|turn),?", re.I
+)
 _WH = ("who", "what", "where", "when", "why", "how", "which", "whose")
 
 
@@ -32,8 +36,14 @@ class Claim:
 
 @dataclass(frozen=True)
 class Claims:
+    """A yes needs all of the parts, or any one."""
+
     parts: tuple[Claim, ...]
     needs_all: bool = True
+
+
+def about_newest_message(question: str) -> bool:
+    return bool(_NEWEST.search(question))
 
 
 def claims(question: str, names: Sequence[str]) -> Claims | None:
@@ -42,8 +52,11 @@ def claims(question: str, names: Sequence[str]) -> Claims | None:
     if not words or (words[0].lower() in _WH and question.rstrip().endswith("?")):
         return None
     subject, auxiliary, rest = _parse(words, names)
+    if rest[:1] == ["neither"] and "nor" in rest:
+        halves = rest[1 : rest.index("nor")], rest[rest.index("nor") + 1 :]
+        return Claims(tuple(_claim(subject, auxiliary, ["not", *half]) for half in halves))
     for at, word in enumerate(rest[1:-1], 1):
-        if word not in ("and", "or"):
+        if word not in ("and", "or") or " ".join(rest[:at]).count('"') % 2:
             continue
         first, second = _claim(subject, auxiliary, rest[:at]), rest[at + 1 :]
         if _auxiliary(second[0]) and len(second) > 2 and question.rstrip().endswith("?"):
@@ -60,7 +73,7 @@ def claims(question: str, names: Sequence[str]) -> Claims | None:
 
 def _core(question: str) -> str:
     """The question itself, without the instructions that authors add for chat models."""
-    text = " ".join(question.replace("’", "'").replace("？", "?").split())
+    text = " ".join(_NEWEST.sub("", question).replace("’", "'").replace("？", "?").split())
     pieces = [piece for piece in re.split(r"(?<=[?:])\s+|(?<=\w{4}\.)\s+", text) if not _INSTRUCTION.fullmatch(piece)]
     text = next((piece for piece in pieces if piece.endswith("?")), " ".join(pieces))
     opening, comma, rest = text.partition(", ")
@@ -112,33 +125,33 @@ def _subject_length(words: list[str], auxiliary: str, names: Sequence[str]) -> i
 def _phrase_length(words: list[str], auxiliary: str) -> int:
     """Where a noun phrase ends, from the shape of the words after it."""
     bare_verb = auxiliary in english.DO | english.MODALS
-    # A noun cannot be missing after "the", "of" or a possessive.
+    # The phrase cannot end in "the", a preposition or a possessive.
     places = [
         at
         for at in range(1, len(words))
-        if words[at - 1].lower() not in english.DETERMINERS | {"of"} and not words[at - 1].endswith(("'s", "s'"))
+        if words[at - 1].lower() not in english.DETERMINERS | english.PREPOSITIONS | {"of"}
+        and not words[at - 1].endswith(("'s", "s'"))
     ]
     for at in places:
         word = words[at]
         if english.is_adverb(word) or _starts_predicate(word, auxiliary):
             return at
-        if word in english.DETERMINERS | english.PREPOSITIONS | english.PRONOUNS or word in ("and", "or"):
+        if word in _AFTER_A_NOUN_PHRASE or (bare_verb and word[0].isupper()):
             if word in ("and", "or") and at + 1 < len(words) and words[at + 1] in english.DETERMINERS:
                 return at
             verb_ahead = not bare_verb and any(
-                _starts_predicate(words[later], auxiliary) for later in places if at + 2 < later <= at + 4
+                _starts_predicate(words[later], auxiliary) for later in places if at + 1 < later <= at + 4
             )
             if not (verb_ahead and word in english.PREPOSITIONS):
                 return at - 1 if bare_verb and at - 1 in places else at
-    if bare_verb and places:
-        return places[0]
-    return len(words) - 1
+    # Nothing marks the end, so the last word is the predicate, or the last two are a verb and its object.
+    return len(words) - (2 if bare_verb and len(words) - 2 in places else 1)
 
 
 def _starts_predicate(word: str, auxiliary: str) -> bool:
     if auxiliary in english.BE:
         return english.is_gerund(word) or english.is_participle(word)
-    return auxiliary in english.HAVE and english.is_participle(word)
+    return english.is_participle(word) if auxiliary in english.HAVE else word in english.ACTIONS
 
 
 def _claim(subject: list[str], auxiliary: str, rest: list[str]) -> Claim:
@@ -146,8 +159,10 @@ def _claim(subject: list[str], auxiliary: str, rest: list[str]) -> Claim:
     rest = [word for word in rest if word not in ("ever", "either", "currently")]
     if subject and subject[0].lower() in _DENIED:
         subject, denied = [_DENIED[subject[0].lower()], *subject[1:]], True
-    if rest[:1] == ["still"] and rest[1:2] == ["not"]:
+    if rest[:2] in (["still", "not"], ["still", "never"]):
         rest = rest[1:]
+    if rest[:2] == ["yet", "to"]:
+        auxiliary, rest = "did", ["not", *rest[2:]]
     if rest[:1] in (["not"], ["never"]) or rest[:2] == ["no", "longer"]:
         rest, denied = rest[2 if rest[0] == "no" else 1 :], not denied
         rest = rest[1:] if rest[:1] == ["yet"] else rest

@@ -2,26 +2,63 @@
 
 from collections.abc import Sequence
 
+from greenroom.models.builtin import english
 from greenroom.models.builtin.cast import Cast
-from greenroom.models.builtin.entailment import Entailment
-from greenroom.models.builtin.evidence import Ranker
-from greenroom.models.builtin.narration import narrate
-from greenroom.models.builtin.statements import claims
+from greenroom.models.builtin.entailment import Entailment, Reading
+from greenroom.models.builtin.evidence import Ranker, pick
+from greenroom.models.builtin.narration import Sentence, narrate
+from greenroom.models.builtin.statements import Claim, about_newest_message, claims
 from greenroom.types import Answer, Line, Question
+
+# Time grows with the tokens read; these keep a question under one CPU-second.
+_FIRST_TOKENS = 72
+_SECOND_TOKENS = 40
 
 
 def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
-    if not transcript:
-        return Answer(False, 0.5)
     cast = Cast(transcript)
-    asked = claims(cast.in_question(question.statement or question.text), cast.names)
+    wording = cast.in_question(question.statement or question.text)
+    asked = claims(wording, cast.names)
     if asked is None:
-        return Answer(None, note="This is not a yes/no question.")
+        return Answer(None, note="The built-in judge needs a yes/no question. Reword it, or give a statement.")
     sentences = narrate(transcript, cast)
+    if about_newest_message(wording):
+        sentences = [sentence for sentence in sentences if sentence.message == len(transcript) - 1]
     chances = []
     for claim in asked.parts:
-        best = sorted(at for at, _ in ranker.rank(sentences, claim.text, cast.names)[:3])
-        true = model.read(" ".join(sentences[at].text for at in best), claim.text).true
-        chances.append(1 - true if claim.denied else true)
+        shown = _chance(model, sentences, ranker.score(sentences, claim, cast.names), claim)
+        chances.append(1 - shown if claim.denied else shown)
+        if (chances[-1] > 0.5) != asked.needs_all:
+            break
     yes = min(chances) if asked.needs_all else max(chances)
-    return Answer(yes > 0.5, max(yes, 1 - yes))
+    return Answer(yes > 0.5, round(max(yes, 1 - yes), 3))
+
+
+def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[float], claim: Claim) -> float:
+    """Reads the likeliest passage and, if that does not show the claim, one more."""
+
+    def size(at: int) -> int:
+        return model.count(sentences[at].text) + (not claim.lasting)
+
+    first = pick(scores, size, _FIRST_TOKENS)
+    if not first:
+        return 0.0
+    texts = [sentences[at].text for at in first]
+    reading = model.read(" ".join(texts), claim.text) if claim.lasting else _read_state(model, texts, claim)
+    if reading.true > 0.5:
+        return reading.true
+    if claim.lasting:
+        rest = [0.0 if at in first or score < 0.45 * max(scores) else score for at, score in enumerate(scores)]
+    else:
+        # Nothing can have undone what the newest message shows.
+        newest = sentences[-1].message if reading.false < 0.5 else None
+        rest = [score + 0.1 if each.message == newest else 0.0 for each, score in zip(sentences, scores, strict=True)]
+    second = " ".join(sentences[at].text for at in pick(rest, size, _SECOND_TOKENS))
+    return max(reading.true, model.read(second, claim.text).true) if second else reading.true
+
+
+def _read_state(model: Entailment, texts: Sequence[str], claim: Claim) -> Reading:
+    """Unless it is told that the sentences follow one another, the model takes any moment for the present."""
+    first, space, rest = claim.text.partition(" ")
+    first = first.lower() if first.lower() in english.DETERMINERS | english.PRONOUNS else first
+    return model.read(" Then ".join(texts), f"At the end, {first}{space}{rest}")

@@ -11,7 +11,7 @@ import numpy as np
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.runtime import open_model
 from greenroom.models.builtin.weights import Weights
-from greenroom.models.builtin.work import Work, make_once, remove
+from greenroom.models.builtin.work import Work, make_once
 from greenroom.types import JsonObject
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -34,7 +34,7 @@ class Reranker:
             (scratch / "model.onnx").write_bytes(graph.serialise())
 
         home = make_once(folder / _CONVERTED, make, work)
-        remove(source.home)
+        shutil.rmtree(source.home, ignore_errors=True)
         self._session, self._tokenizer = open_model(home / "model.onnx", home, _MOST_TOKENS)
 
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:

@@ -72,11 +72,11 @@ def make_once(target: Path, make: Callable[[Path], object], work: Work) -> Path:
         with lock.acquire(timeout=-1, cancel_check=lambda: _still_wanted(work)):
             if not target.exists():
                 try:
-                    _remove(scratch)
+                    remove(scratch)
                     make(scratch)
                     scratch.replace(target)
                 finally:
-                    _remove(scratch)
+                    remove(scratch)
     except OSError as error:
         fix = "Free some space" if error.errno == errno.ENOSPC else "Make that folder writable"
         raise ModelError(
@@ -86,7 +86,7 @@ def make_once(target: Path, make: Callable[[Path], object], work: Work) -> Path:
     return target
 
 
-def _remove(path: Path) -> None:
+def remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path, ignore_errors=True)
     else:

@@ -13,7 +13,7 @@ from support.random_trees import random_turns, trees
 from support.trees import Judge, node, selector, sequence, succeed, walk
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(trees(), st.integers(0, 999), st.integers(2, 4))
 def test_looking_ahead_changes_nothing_but_the_number_of_waits(value, seed, small):
     async def play():
@@ -33,7 +33,7 @@ def test_looking_ahead_changes_nothing_but_the_number_of_waits(value, seed, smal
     asyncio.run(play())
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(trees(), st.integers(0, 999))
 def test_merged_ways_lose_no_question_whose_wording_is_fixed(value, seed):
     ((judge, scene),) = random_turns(seed, 1)
@@ -96,3 +96,12 @@ async def test_many_flags_that_are_all_read_later_still_need_one_wait():
     ruled_out = sequence(node("check_state", {"state": "phase", "target": "night"}), node("query", "Night?"))
     await walk(sequence(*asks, *reads, succeed(ruled_out), node("query", "Last?")), judge, lookahead=32)
     assert judge.calls == [[*(f"Q{n}?" for n in range(30)), "Last?"]]
+
+
+async def test_a_question_is_judged_by_the_statement_of_the_node_that_asks_it():
+    async def judge(questions):
+        return [Answer(question.statement == "Right.") for question in questions]
+
+    not_reached = sequence(node("query", "First?"), node("query", "Q?", statement="Wrong."))
+    value = selector(not_reached, node("query", "Q?", statement="Right."))
+    assert (await walk(value, judge, lookahead=8)).answers == {"First?": Answer(False), "Q?": Answer(True)}

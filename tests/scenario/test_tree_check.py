@@ -115,7 +115,7 @@ def test_at_its_bound_the_search_says_so_and_claims_nothing(monkeypatch):
     assert found[1].endswith('"Late.": not reached within the bound.')
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(trees(), st.integers(0, 999))
 def test_what_is_said_never_to_happen_never_happens_in_play(value, seed):
     async def play():

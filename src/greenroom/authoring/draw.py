@@ -12,7 +12,7 @@ from greenroom.scenario.wording import effect_lines, notes, summary
 from greenroom.types import JsonObject
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
-_MERMAID_SYNTAX = re.compile(r"[^\w .,?!'=+\-\x80-\U0010ffff]|_")
+_MERMAID_SYNTAX = re.compile(r"[^\w .,?!'=+(){}\-\x80-\U0010ffff]|\b_|_\b")
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
 
 
@@ -56,7 +56,9 @@ def _blocks(node: Node) -> list[tuple[str, list[str]]]:
 
 
 def _label(kind: str, name: str, text: str) -> Text:
-    return Text.assemble((kind, "cyan"), (_one_line(name and f" {name}"), "bold"), _one_line(text and f": {text}"))
+    return Text.assemble(
+        (kind, "cyan"), (_one_line(name and f" {quoted(name)}"), "bold"), _one_line(text and f": {text}")
+    )
 
 
 def _reason(visit: JsonObject) -> str:
@@ -65,7 +67,7 @@ def _reason(visit: JsonObject) -> str:
         sure = "" if visit.get("confidence") is None else f", {visit['confidence']:.0%} sure"
         reasons.append(_ANSWERS[visit["answer"]] + sure)
     if visit.get("cache") == "unsure":
-        reasons.append(f"not cached, which takes more than {visit['cache_confidence']:.0%}")
+        reasons.append(f"not cached: that needs over {visit['cache_confidence']:.0%}")
     elif "cache" in visit:
         reasons.append("from the cache" if visit["cache"] == "used" else "now cached")
     if "roll" in visit:
@@ -83,7 +85,7 @@ def _one_line(text: str) -> str:
 
 def _mermaid_lines(node: Node) -> Iterator[str]:
     lines = effect_lines(node.effects) if isinstance(node, Writer) else [summary(node) + notes(node)]
-    label = _mermaid_text([f"{node.type} {node.name}".strip(), *lines])
+    label = _mermaid_text([f"{node.type} ‘{node.name}’" if node.name else node.type, *lines])
     yield f"n{node.number}([{label}])" if isinstance(node, Condition) else f"n{node.number}[{label}]"
     for outcome, block in _blocks(node):
         yield f"n{node.number} -. {outcome} .-> n{node.number}{outcome}[{_mermaid_text(block)}]"

@@ -12,10 +12,10 @@ from greenroom.scenario.branching import BranchingWalk, Horizon
 from greenroom.scenario.comparisons import UNSET, is_number
 from greenroom.scenario.position import Position, Scene, seeded_dice
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
-from greenroom.scenario.walk import Key, Undecided
+from greenroom.scenario.walk import Key, Undecided, answer_key
 from greenroom.types import Json, JsonObject, Question
 
-STEPS = 50_000
+STEPS = 30_000
 # A node's number, and None for its running at all, or one of its two outcomes.
 Event: TypeAlias = tuple[int, bool | None]
 
@@ -42,7 +42,7 @@ def explore(tree: Tree) -> Exploration:
             if walk.node is None:
                 walk = _GuessingWalk(survey, survey.carried(walk.state))
             assert walk.node is not None
-            if (identity := horizon.identity(walk)) not in seen:
+            if (identity := horizon.settle(walk)) not in seen:
                 seen.add(identity)
                 # The least trodden node goes first, which finds most of a tree long before the bound.
                 queued[walk.node.number] += 1
@@ -74,7 +74,7 @@ class _Survey:
 
     def reads(self, node: Node) -> Iterator[Key]:
         if isinstance(node, Query) and not _varies(node):
-            yield ("answer", node.question)
+            yield answer_key(Question(node.question, node.statement))
         elif isinstance(node, Check) and node.source != "state":
             yield (node.source, node.key)
 
@@ -100,7 +100,7 @@ class _GuessingWalk(BranchingWalk):
         self._survey = survey
 
     def question(self, node: Query) -> Question:
-        return Question(f"{node.question}\0{self.steps}" if _varies(node) else node.question)
+        return Question(f"{node.question}\0{self.steps}" if _varies(node) else node.question, node.statement)
 
     def _enter(self, node: Node, visit: JsonObject) -> Node | bool:
         self._survey.missed.discard((node.number, None))
@@ -141,7 +141,7 @@ def _events(node: Node) -> Iterator[Event]:
 
 def _varies(node: Query) -> bool:
     """Whether the question may read differently each time that it is reached."""
-    return "{{" in node.question.lower().replace("{{user}}", "").replace("{{char}}", "")
+    return "{{" in f"{node.question} {node.statement}".lower().replace("{{user}}", "").replace("{{char}}", "")
 
 
 def _telling_values(checks: list[Check]) -> list[Json]:

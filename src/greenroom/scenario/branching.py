@@ -68,17 +68,22 @@ class Horizon:
             self._last.update(dict.fromkeys(reads(node), max(node.number, loop_end)))
         self._last.update(dict.fromkeys(lasting, len(tree.nodes)))
 
-    def identity(self, walk: BranchingWalk) -> Hashable:
-        """Equal for two walks that have the same future."""
+    def settle(self, walk: BranchingWalk) -> Hashable:
+        """Drops what the walk was told and no longer needs. The result is equal for walks with the same future."""
         place, last = walk.place, self._last
-        here = place[0]
-        memory = [*walk.told.items(), (DICE, walk.rolled)]
-        for kind, table in (("state", walk.state), ("var", walk.vars), ("cooldown", walk.cooldowns)):
-            memory += [((kind, key), value) for key, value in table.items()]
+
+        def matters(kind: str, key: str) -> bool:
+            return last.get((kind, key), -1) >= place[0] or last.get((kind, ANY), -1) >= place[0]
+
+        walk.told = {key: value for key, value in walk.told.items() if matters(*key)}
         # `repr` keeps 1 apart from True, and takes lists.
-        matters = frozenset(
-            (key, repr(value))
-            for key, value in memory
-            if last.get(key, -1) >= here or last.get((key[0], ANY), -1) >= here
+        memory = [
+            frozenset((key, repr(value)) for key, value in table.items() if matters(kind, key))
+            for kind, table in (("state", walk.state), ("var", walk.vars), ("cooldown", walk.cooldowns))
+        ]
+        return (
+            place,
+            frozenset((key, repr(value)) for key, value in walk.told.items()),
+            walk.rolled if matters(*DICE) else None,
+            *memory,
         )
-        return place, matters

@@ -34,7 +34,7 @@ _OTHER_WORDS = {
 
 def brief(value: Json, width: int = 60) -> str:
     text = quoted(value)
-    return text if len(text) <= width else text[: width - 1] + "…"
+    return text if len(text) <= width else f"{text[: width - 2]}…{text[-1]}"
 
 
 def as_number(value: Json) -> float | None:

@@ -8,10 +8,10 @@ from typing import TypeAlias
 from greenroom.errors import GreenroomError, InputError, ModelError
 from greenroom.macros import show
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.scenario.lookahead import questions_ahead
+from greenroom.scenario.lookahead import LookAhead
 from greenroom.scenario.position import Dice, Position, Scene, seeded_dice
 from greenroom.scenario.tree import Node, Tree
-from greenroom.scenario.walk import Record, Undecided, Walk
+from greenroom.scenario.walk import Record, Undecided, Walk, answer_key
 from greenroom.types import Action, Answer, Json, JsonObject, Question
 
 __all__ = ["Ask", "Position", "Run", "Scene", "run"]
@@ -54,6 +54,7 @@ async def run(
     walk = Walk(tree, position, scene, dice or seeded_dice(position.seed), settings.cache_confidence)
     walk.record = record = Record()
     failure: GreenroomError | None = None
+    ahead: LookAhead | None = None
     while walk.node is not None:
         try:
             walk.step()
@@ -61,10 +62,10 @@ async def run(
             assert undecided.question is not None
             questions = [undecided.question]
             if lookahead > 1 and not failure:
-                ahead = questions_ahead(tree, walk, lookahead)
-                questions += [other for other in ahead if other.text != undecided.question.text][: lookahead - 1]
+                ahead = ahead or LookAhead(tree, walk)
+                questions = ahead.beyond(undecided.question, lookahead)
             answers, failure = await _consult(ask, questions, failure, record)
-            walk.told.update((("answer", each.text), answer) for each, answer in zip(questions, answers, strict=True))
+            walk.told.update(zip(map(answer_key, questions), answers, strict=True))
 
     scenarios = [_expanded(text, node, walk, record) for node, text in record.scenarios]
     return Run(
@@ -76,7 +77,7 @@ async def run(
         ),
         actions=[_expanded(action, node, walk, record) for node, action in record.actions],
         asked=record.asked,
-        answers={text: walk.told["answer", text] for text in record.asked},
+        answers=record.answers,
         rolls=record.rolls,
         warnings=record.warnings,
         path=copy.deepcopy(record.path),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from greenroom.errors import InputError
 from greenroom.scenario.branching import ANY, DICE, BranchingWalk, Horizon
 from greenroom.scenario.tree import Check, Cooldown, Node, Query, Roll, Tree, tables_read
-from greenroom.scenario.walk import Key, Undecided, Walk
+from greenroom.scenario.walk import Key, Undecided, Walk, answer_key
 from greenroom.types import Answer, JsonObject, Question
 
 # Each answer that a later node reads doubles the ways to go. Past this many at one node, they are merged.
@@ -18,18 +18,45 @@ _VAGUE = "\0vague"
 _VAGUE_COUNT = -1
 
 
-def questions_ahead(tree: Tree, walk: Walk, limit: int) -> list[Question]:
-    """At most `limit` distinct questions without an answer yet: the one that `walk` waits for, then left to right."""
-    found: dict[str, Question] = {}
-    for question in _possible_questions(tree, walk):
-        found.setdefault(question.text, question)
-        if len(found) >= limit:
-            break
-    return list(found.values())
+class LookAhead:
+    """Looks on from wherever `walk` stands, without moving it."""
+
+    def __init__(self, tree: Tree, walk: Walk) -> None:
+        self._walk = walk
+        self._horizon = Horizon(tree, lambda node: _reads(node, walk))
+
+    def beyond(self, needed: Question, limit: int) -> list[Question]:
+        """At most `limit` distinct questions without an answer yet: the one needed now, then left to right."""
+        found = {needed: None}
+        for question in self._possible():
+            found[question] = None
+            if len(found) >= limit:
+                break
+        return list(found)
+
+    def _possible(self) -> Iterator[Question]:
+        first = _Scout.copy_of(self._walk)
+        first.answered, first.told = self._walk.told, {}
+        waiting: dict[tuple[int, ...], dict[Hashable, _Scout]] = {first.place: {None: first}}
+        steps = 0
+        while waiting and steps < STEPS:
+            walks = list(waiting.pop(min(waiting)).values())
+            for walk in walks if len(walks) <= WAYS else [_Scout.merged(walks)]:
+                forks, undecided = walk.onward()
+                steps += len(forks)
+                question = undecided and undecided.question
+                if question and _VAGUE not in f"{question.text}{question.statement}":
+                    yield question
+                for fork in forks:
+                    if fork.node is not None:
+                        waiting.setdefault(fork.place, {}).setdefault(self._horizon.settle(fork), fork)
 
 
 class _Scout(BranchingWalk):
     """May stand for several walks at once: what they differ on is vague, and is tried both ways."""
+
+    # The judge's real answers. `told` holds only those that this walk supposes.
+    answered: dict[Key, Answer]
 
     @classmethod
     def merged(cls, walks: list["_Scout"]) -> "_Scout":
@@ -43,6 +70,8 @@ class _Scout(BranchingWalk):
         return one
 
     def _answer(self, node: Query, question: Question) -> Answer:
+        if answer_key(question) in self.answered:
+            return self.answered[answer_key(question)]
         try:
             return super()._answer(node, question)
         except Undecided as undecided:
@@ -67,38 +96,17 @@ def _common(tables: list[JsonObject]) -> JsonObject:
     return {key: tables[0].get(key, _VAGUE) if len(seen) == 1 else _VAGUE for key, seen in values.items()}
 
 
-def _possible_questions(tree: Tree, start: Walk) -> Iterator[Question]:
-    horizon = Horizon(tree, lambda node: _reads(node, start))
-    first = _Scout.copy_of(start)
-    waiting: dict[tuple[int, ...], dict[Hashable, _Scout]] = {first.place: {None: first}}
-    steps = 0
-    while waiting and steps < STEPS:
-        walks = list(waiting.pop(min(waiting)).values())
-        for walk in walks if len(walks) <= WAYS else [_Scout.merged(walks)]:
-            forks, undecided = walk.onward()
-            steps += len(forks)
-            if (
-                undecided
-                and undecided.question
-                and _VAGUE not in f"{undecided.question.text}{undecided.question.statement}"
-            ):
-                yield undecided.question
-            for fork in forks:
-                if fork.node is not None:
-                    waiting.setdefault(fork.place, {}).setdefault(horizon.identity(fork), fork)
-
-
 def _reads(node: Node, walk: Walk) -> Iterator[Key]:
     if isinstance(node, Query):
         if node.name:
             yield ("state", node.name)
         yield from (varying := _varying(node))
         with suppress(InputError):
-            text = ANY if varying else walk.expand(node.question)
+            question = walk.question(node)
             if not varying:
-                yield ("answer", text)
+                yield answer_key(question)
             if not node.name and (node.cache_yes or node.cache_no):
-                yield ("state", text)
+                yield ("state", ANY if varying else question.text)
     elif isinstance(node, Check) and node.source == "state":
         yield ("state", node.key)
     elif isinstance(node, Cooldown):
@@ -109,4 +117,4 @@ def _reads(node: Node, walk: Walk) -> Iterator[Key]:
 
 def _varying(node: Query) -> list[Key]:
     """What the question's wording depends on that a walk can change."""
-    return [(table, key or ANY) for table, key in tables_read(node.question) if table != "fact"]
+    return [(table, key or ANY) for table, key in tables_read(f"{node.question} {node.statement}") if table != "fact"]

@@ -36,6 +36,11 @@ YES, NO = "YES", "NO"
 Key: TypeAlias = tuple[str, str]
 
 
+def answer_key(question: Question) -> Key:
+    """The statement counts too, since a judge may go by it alone."""
+    return "answer", repr((question.text, question.statement))
+
+
 class Undecided(Exception):
     """The walk goes on once `Walk.told[key]` is set. `options` are the values that could make a difference."""
 
@@ -51,6 +56,7 @@ class Record:
     scenarios: list[tuple[Node, str]] = field(default_factory=list)
     actions: list[tuple[Node, Action]] = field(default_factory=list)
     asked: list[str] = field(default_factory=list)
+    answers: dict[str, Answer] = field(default_factory=dict)
     rolls: list[int] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     path: list[JsonObject] = field(default_factory=list)
@@ -177,6 +183,7 @@ class Walk:
         visit.update(answer=answer.value, confidence=answer.confidence)
         if self.record:
             self.record.asked.append(question.text)
+            self.record.answers[question.text] = answer
         if answer.value is None:
             visit["note"] = answer.note
             return False
@@ -190,7 +197,7 @@ class Walk:
         return answer.value
 
     def _answer(self, node: Query, question: Question) -> Answer:
-        key = ("answer", question.text)
+        key = answer_key(question)
         if key not in self.told:
             unsure = [Answer(value, confidence=0) for value in (True, False) if node.caches(value)]
             raise Undecided(key, [Answer(True), Answer(False), *unsure, Answer(None)], question)

@@ -3,13 +3,12 @@
 import json
 import re
 import shlex
-from pathlib import Path
 
 import jsonschema
 import pytest
 from hypothesis import given, settings
 
-from greenroom.authoring.tree_check import check_tree_document, check_tree_file, looks_like_tree
+from greenroom.authoring.tree_check import check_tree_document, looks_like_tree
 from greenroom.macros import Macros
 from greenroom.project.documents import parse_document
 from greenroom.project.settings.scenario import ScenarioSettings
@@ -35,20 +34,13 @@ def examples(page, folder):
         yield language, text
 
 
-def output_of(command, *arguments):
-    if command == "check":
-        return "\n".join(f"{each.level}: {each.message}" for each in check_tree_file(Path(*arguments)))
-    result = greenroom(command, *arguments, env={"COLUMNS": "120"})
-    return result.stdout + result.stderr
-
-
 @pytest.mark.parametrize("page", ["tutorial.md", "testing-scenarios.md"])
-def test_commands_print_what_the_page_shows(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_commands_print_what_the_page_shows(page, tmp_path):
     for language, text in examples(page, tmp_path):
         if language == "console":
             command, *shown = text.splitlines()
-            printed = output_of(*shlex.split(command)[2:]).replace("\\", "/")
+            result = greenroom(*shlex.split(command)[2:], cwd=tmp_path, env={"COLUMNS": "120"})
+            printed = (result.stdout + result.stderr).replace("\\", "/")
             assert [line.rstrip() for line in printed.splitlines()] == shown, command
         elif language == "yaml" and looks_like_tree(value := parse_document(text, page).value):
             assert VALIDATOR.is_valid(value) == ("cacheyes" not in text)

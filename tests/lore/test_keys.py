@@ -43,6 +43,8 @@ def test_plain_keys(key, said, found):
         (r"/caf\w/", "café", False),
         (r"/[\W\d]x/", "éx", True),
         (r"/[\w-.]+@/", "a-b@", True),
+        (r"/^[a\-z]$/m", "\nb\nm", False),
+        (r"/(old )?ale\1/", "ale", True),
         ("/a.b/", "a\nb", False),
         ("/a.b/s", "a\nb", True),
         ("/a[^]b/", "a\nb", True),

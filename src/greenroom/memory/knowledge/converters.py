@@ -30,6 +30,8 @@ def from_html(html: str, path: Path) -> tuple[str, str]:
         return title, re.sub(r"\n{3,}", "\n\n", converter.convert_soup(body))
     except RecursionError:
         raise InputError("the page's tags are nested too deeply. Save it as text or Markdown.", path) from None
+    except Exception:
+        raise InputError("the page's HTML cannot be read. Save it as text or Markdown.", path) from None
 
 
 def docx_to_html(data: bytes, path: Path) -> str:

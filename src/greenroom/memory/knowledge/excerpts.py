@@ -6,6 +6,7 @@ from itertools import groupby
 
 from greenroom.memory.knowledge.passages import Passage
 from greenroom.models.tokens import estimate, shorten
+from greenroom.project.documents import storable
 
 # Below this, what is left of a passage says nothing.
 _FEWEST_TOKENS = 20
@@ -46,6 +47,8 @@ def excerpts(hits: Mapping[int, float], rows: Sequence[tuple[str, Passage]], tok
         run = [row for _, row in pairs]
         best = max(run, key=lambda row: hits.get(row, 0))
         source, passage = rows[best]
-        found.append(Excerpt(source, passage.title, "".join(texts[row] for row in run).strip(), round(hits[best], 3)))
-    by_merit = [rows[row][0] for row in hits]
+        found.append(
+            Excerpt(storable(source), passage.title, "".join(texts[row] for row in run).strip(), round(hits[best], 3))
+        )
+    by_merit = [storable(rows[row][0]) for row in hits]
     return sorted(found, key=lambda excerpt: by_merit.index(excerpt.source))

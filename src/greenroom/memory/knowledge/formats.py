@@ -19,7 +19,7 @@ _HTML_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+h
 _HTML_PIECE = re.compile(r"\s*<(?:h[1-6]|p|div|article|section|main|table|ul|ol|meta|title)\b[^>]*>", re.I)
 _JSON_START = re.compile(r"""(?:\s|//[^\n]*|/\*.*?\*/)*+(?:\[\s*(?:\{|\]\s*\Z|//|/\*)|\{\s*["'])""", re.S)
 _FRONT_MATTER = re.compile(r"\s*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_LIMIT_LINE = re.compile(r"""^[\s"'{-]*characters?["']?[ \t]*[:=]""", re.I | re.M)
+_LIMIT_LINE = re.compile(r"""^[\s"'{-]*char\w*rs?["']?[ \t]*[:=]""", re.I | re.M)
 _OPENING = re.compile(r"\s*(?:---|\+\+\+).*\n\s*((?:.+\n?)*)")
 _TITLE = re.compile(r"# +(.+)")
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")
@@ -58,12 +58,12 @@ def articles_from(data: bytes, path: Path, warnings: list[str]) -> list[Article]
     if len(_CONTROL.findall(text[:4096])) > max(2, len(text[:4096]) // 100):
         raise InputError(f"this is not a text file. {_KINDS}", path)
     suffix = path.suffix.lower()
-    if _JSON_START.match(text) or suffix == ".json":
+    if _JSON_START.match(text) or suffix in (".json", ".yaml", ".yml"):
         try:
             document = parse_document(text, path)
         except InputError:
             # Read as prose, a broken list would lose its entries' limits.
-            if suffix == ".json" or re.search(r"""["']content["']\s*:""", text):
+            if suffix == ".json" or re.search(r"""\bcontent["']?\s*:""", text):
                 raise
         else:
             if isinstance(document.value, list) or _JSON_START.match(text):
@@ -122,7 +122,10 @@ def _front_matter(text: str, path: Path) -> tuple[JsonObject, str]:
             if _LIMIT_LINE.search(head):
                 raise
     if found and isinstance(fields, dict):
-        return {key.lower(): value for key, value in fields.items()}, text[found.end() :]
+        fields = {key.lower(): value for key, value in fields.items()}
+        if _LIMIT_LINE.search(head) and not any(map(_resembles_limit, fields)):
+            raise InputError("in front matter, 'characters' must start its line, under no other field.", path)
+        return fields, text[found.end() :]
     opening = _OPENING.match(text)
     if _LIMIT_LINE.search(head or (opening[1] if opening else "")):
         raise InputError("front matter needs a line of --- above and below it, and 'characters: [id, id]'.", path, 1)
@@ -144,7 +147,8 @@ def _limit(fields: JsonObject, path: Path) -> tuple[str, ...] | None:
 def _resembles_limit(key: str) -> bool:
     # Any looser, and `chapters` would count as a misspelling.
     return (
-        key.lower() in ("char", "chars", "known_by") or SequenceMatcher(None, key.lower(), "characters").ratio() > 0.8
+        key.lower() in ("char", "chars", "only", "known_by")
+        or SequenceMatcher(None, key.lower(), "characters").ratio() > 0.8
     )
 
 

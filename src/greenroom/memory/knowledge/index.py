@@ -8,61 +8,24 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-import regex
 
 from greenroom.memory.embedding import Floats
 from greenroom.memory.knowledge.passages import Passage
+from greenroom.memory.knowledge.probes import CHATTER, NAME
 from greenroom.memory.lore.folders import fold
 from greenroom.memory.recall.arrays import Flags, highest
 from greenroom.memory.recall.postings import Postings
 from greenroom.memory.recall.text import term_ids, terms
 from greenroom.project.settings.lore import KnowledgeSettings
 
-# Some embedders call any two texts close, and an English one any two texts in the same other language.
-# How close a passage is to the closest of these is its zero.
-UNRELATED = (
-    "Hello, how are you? I suppose that is all right, thanks.",
-    "Hallo, wie geht es dir? Das ist wohl in Ordnung, danke.",
-    "Hola, ¿cómo estás? Supongo que está bien, gracias.",
-    "Bonjour, comment vas-tu ? Je pense que c'est bien, merci.",
-    "Привет, как дела? Думаю, всё в порядке, спасибо.",
-    "你好，最近怎么样？我想这是可以的，谢谢。",
-    "こんにちは、お元気ですか。それでいいと思います。",
-    "안녕하세요, 잘 지내세요? 괜찮은 것 같아요.",
-)
-
-_CHATTER = frozenset(
-    terms("""
-    hi hello hey greetings bye goodbye farewell thanks thank please sorry welcome yes yeah yep nope ok okay oh ah hm hmm
-    lol haha wow well sure right fine good great nice cool lovely bad morning afternoon evening night today tonight
-    tomorrow day time now later soon back really maybe much many lot little bit one thing something anything nothing
-    everything someone anyone tell say said talk ask know think guess mean feel like love want need wish hope let get
-    got go going come see look hear heard meet make take give help try friend way still ever never always may must shall
-    keep start stop wait put new old kind people person sometimes long nod smile laugh sigh shrug grin wave
-    """)
-)
-_SENTENCE_END = regex.compile(r"""(?<=[.!?…])["'”’*)]*\s+|[。！？\n*]+""")
-_NAME = regex.compile(r"(?<=[\p{L}\p{N},] [*_\"(]{0,2})\p{Lu}[\p{L}'’]+")
-_MOST_SENTENCES = 8
-_PROBE_CHARACTERS = 1000
 # What a shared word is worth, where a name or a heading's word is worth 1.
 _PLAIN_WORD = 0.6
 _CHATTER_WORD = 0.15
-# A word that every passage holds is still worth this much: a small library may be about one thing.
-_COMMON_WORD = 0.4
+# A name that every passage holds is still worth this much: a small library may be about one thing.
+_COMMON_NAME = 0.4
 _WORDS_BESIDE_VECTORS = 0.65
 # A hit this far below the best for the same sentence is a stray.
 _SHARE_OF_BEST = 0.7
-
-
-def probes_of(queries: Sequence[str]) -> list[str]:
-    """Each query, and each sentence of a long one, since a question drowns in the narration around it."""
-    probes = []
-    for query in queries:
-        sentences = [sentence for sentence in _SENTENCE_END.split(query[-8 * _PROBE_CHARACTERS :]) if _tells(sentence)]
-        questions_last = sorted(sentences, key=lambda sentence: sentence.endswith("?"))
-        probes += [" ".join(sentences), *questions_last[-_MOST_SENTENCES:]]
-    return list(dict.fromkeys(probe.strip()[-_PROBE_CHARACTERS:] for probe in probes if probe))
 
 
 class Index:
@@ -126,25 +89,21 @@ class Index:
 
     def _by_words(self, probe: str, known: Flags) -> Floats:
         asked = list(dict.fromkeys(terms(probe)))
-        weights = [_CHATTER_WORD if term in _CHATTER else 1 for term in asked]
+        weights = [_CHATTER_WORD if term in CHATTER else 1 for term in asked]
         shared, count = np.zeros(len(self.rows), np.float32), int(known.sum())
         for term, weight in zip(term_ids(asked).tolist(), weights, strict=True):
             rows, repeats = self._words.find(term)
             if holders := int(known[rows].sum()):
                 rarity = np.log((count + 1) / holders) / np.log(count + 1)
-                worth = np.where(np.isin(rows, self._names.find(term)[0]), 1, _PLAIN_WORD) * (1.2 - 0.2 / repeats)
-                shared[rows] += weight * worth * (_COMMON_WORD + (1 - _COMMON_WORD) * rarity)
+                is_name = np.isin(rows, self._names.find(term)[0])
+                worth = np.where(is_name, _COMMON_NAME + (1 - _COMMON_NAME) * rarity, _PLAIN_WORD * rarity)
+                shared[rows] += weight * worth * (1.2 - 0.2 / repeats)
         # As in a cosine, each further word that was asked makes a single shared one say less.
         return np.asarray(1 - np.exp(-shared / max(sum(weights), 1) ** 0.5), np.float32)
-
-
-def _tells(sentence: str) -> bool:
-    """Small talk is not searched at all, unless it may hold a name, such as the Night Watch."""
-    return not _CHATTER.issuperset(terms(sentence)) or bool(_NAME.search(sentence))
 
 
 def _packed_terms(passage: Passage) -> tuple[bytes, bytes]:
     """All of its terms, and those that name its subject."""
     words = terms(f"{passage.title} {passage.keywords} {passage.text}")
-    names = terms(" ".join([passage.title, *_NAME.findall(passage.text)]))
+    names = terms(" ".join([passage.title, *NAME.findall(passage.text)]))
     return term_ids(words).tobytes(), term_ids(names).tobytes()

@@ -13,8 +13,9 @@ from greenroom.memory.embedding import Embeddings, Floats
 from greenroom.memory.knowledge.cache import Cache, content_key
 from greenroom.memory.knowledge.excerpts import Excerpt, excerpts
 from greenroom.memory.knowledge.formats import articles_from
-from greenroom.memory.knowledge.index import UNRELATED, Index, probes_of
+from greenroom.memory.knowledge.index import Index
 from greenroom.memory.knowledge.passages import Passage, split
+from greenroom.memory.knowledge.probes import UNRELATED, probes_of
 from greenroom.memory.lore.folders import Audiences, list_files
 from greenroom.models.protocol import Progress
 from greenroom.project.files import read_bytes, stamp
@@ -36,7 +37,7 @@ class _File:
     passages: Sequence[Passage] = ()
     warnings: Sequence[str] = ()
     embedder: str | None = None
-    vectors: Floats | None = field(default=None, repr=False)
+    vectors: Floats | None = field(default=None, repr=False, compare=False)
 
 
 class Knowledge:
@@ -58,6 +59,7 @@ class Knowledge:
         self._audiences = Audiences("knowledge", {}, ())
         self._folder_warnings: list[str] = []
         self._refreshing: asyncio.Task[None] | None = None
+        self._awaited = False
         self._text_read = asyncio.Event()
 
     @property
@@ -72,14 +74,14 @@ class Knowledge:
         if self._refreshing and not self._refreshing.done():
             # That one may have listed the folder before the change that the caller has in mind.
             await asyncio.wait([self._refreshing])
-        await asyncio.shield(self._start_refresh())
+        await asyncio.shield(self._start_refresh(awaited=True))
 
     async def search(self, character: str, queries: Sequence[str], tokens: int) -> list[Excerpt]:
         """What this character may know that bears on any of the queries: best file first, each in reading order."""
         if tokens <= 0 or not self._settings.passages or not (self._files or self._folder.exists()):
             return []
         if self._index is None:
-            await asyncio.shield(self._start_refresh())
+            await asyncio.shield(self._start_refresh(awaited=True))
         stamps, self._folder_warnings = await asyncio.to_thread(self._scan)
         if stamps != {name: file.stamp for name, file in self._files.items()} and self._is_idle():
             self._start_refresh()
@@ -90,7 +92,7 @@ class Knowledge:
         names = {
             name for name, file in self._files.items() if file.stamp == stamps.get(name) and allow(name, character)
         }
-        probes = probes_of(queries)
+        probes = probes_of(queries, character)
         if index is None or not probes or not (known := index.known(names, character)).any():
             return []
         vectors = await self._embeddings.embed_queries([*probes, *UNRELATED])
@@ -109,9 +111,10 @@ class Knowledge:
     def _is_idle(self) -> bool:
         return self._refreshing is None or self._refreshing.done()
 
-    def _start_refresh(self) -> "asyncio.Task[None]":
+    def _start_refresh(self, awaited: bool = False) -> "asyncio.Task[None]":
         if self._refreshing is None or self._refreshing.done():
             self._text_read.clear()
+            self._awaited = awaited
             self._refreshing = asyncio.create_task(self._refresh())
         return self._refreshing
 
@@ -121,25 +124,29 @@ class Knowledge:
         before = self._files
         files = {name: before[name] for name in stamps if name in before and before[name].stamp == stamps[name]}
         changed = [name for name in stamps if name not in files]
+        # A copy can keep a file's size and time, so a refresh that was asked for goes by content.
+        for name in list(files) if self._awaited else ():
+            files[name] = await asyncio.to_thread(self._read, name, stamps[name], before[name])
         for done, name in enumerate(changed):
             self._report("Reading knowledge", done, len(changed))
             files[name] = await asyncio.to_thread(self._read, name, stamps[name], before.get(name))
         self._report("Reading knowledge", len(changed), len(changed))
-        if changed or files.keys() != before.keys() or self._index is None:
+        if files != before or self._index is None:
             files = dict(sorted(files.items()))
             index = await asyncio.to_thread(Index, {name: file.passages for name, file in files.items()}, self._index)
             self._audiences = Audiences("knowledge", self._settings.characters, files)
             self._publish(files, index)
         self._text_read.set()
         await asyncio.to_thread(self._cache.keep_only, {file.key for file in files.values()})
-        await self._add_vectors(before)
+        if self._embeddings.wanted:
+            await self._add_vectors(before)
 
     def _scan(self) -> tuple[_Stamps, list[str]]:
         files, warnings = list_files(self._folder)
         return {name: stamp(path) for name, path in files.items()}, warnings
 
     def _read(self, name: str, seen: tuple[int, int] | None, before: _File | None) -> _File:
-        path = self._folder / name
+        path, key = self._folder / name, ""
         try:
             data = read_bytes(path)
             key = content_key(name, data)
@@ -150,7 +157,7 @@ class Knowledge:
             warnings: list[str] = []
             articles = articles_from(data, path, warnings)
         except InputError as error:
-            return _File(seen, warnings=[str(error)])
+            return _File(seen, key, warnings=[str(error)])
         passages = [passage for number, article in enumerate(articles) for passage in split(article, number)]
         self._cache.keep_passages(key, passages, warnings)
         return _File(seen, key, passages, warnings)
@@ -200,5 +207,6 @@ class Knowledge:
         return np.array([rows[text] for text in texts], np.float32)
 
     def _report(self, task: str, done: int, total: int) -> None:
-        if self._progress and total:
+        # A bar that nobody waits for would only break into the chat.
+        if self._progress and self._awaited and total:
             self._progress.update(task, done, total)

@@ -54,7 +54,10 @@ def lorebook_from(document: Document, location: Location = ()) -> Lorebook:
     if not isinstance(listed, dict | list):
         warnings.append(f"{document.file}: the lorebook's 'entries' should be a list, so it is ignored.")
         listed = []
-    for number, given in enumerate(listed.values() if isinstance(listed, dict) else listed, 1):
+    if isinstance(listed, dict):
+        # JavaScript takes numbered keys in their order, not the file's.
+        listed = [listed[uid] for uid in sorted(listed, key=lambda uid: uid.zfill(20) if uid.isdigit() else "last")]
+    for number, given in enumerate(listed, 1):
         if not isinstance(given, dict):
             warnings.append(f"{document.file}: lore entry {number} is ignored: it should have 'keys' and 'content'.")
             continue

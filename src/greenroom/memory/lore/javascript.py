@@ -13,6 +13,7 @@ _ESCAPE = (
 )
 _PART = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\\\]])*+\]|\(\?(?:<?[=!]|<\w+>|[ims-]*:)|\{{\d+(?:,\d*)?\}}|.", re.DOTALL)
 _SET_PART = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
+_REFERENCE = re.compile(r"\\(?:([1-9]\d*)|k<(\w+)>)")
 _LINE_END = r"\n\r\u2028\u2029"
 # JavaScript's digits and word letters are ASCII, while its spaces and letter case are not.
 _CLASSES = {"d": "[0-9]", "D": "[^0-9]", "w": "[A-Za-z0-9_]", "W": "[^A-Za-z0-9_]", "s": r"\s", "S": r"\S"}
@@ -70,6 +71,10 @@ def _size(parts: list[str]) -> int:
 
 
 def _translate(part: str, flags: str) -> str:
+    if reference := _REFERENCE.fullmatch(part):
+        # In JavaScript, a reference to a group that took no part matches nothing, and succeeds.
+        group = reference[1] or reference[2]
+        return rf"(?({group})\g<{group}>)"
     if part[0] == "\\":
         return _EDGES.get(part) or _escaped(part[1:], flags)
     if part[0] == "[" and len(part) > 1:
@@ -85,13 +90,14 @@ def _translate(part: str, flags: str) -> str:
 
 def _set(body: str, flags: str) -> str:
     negated = body.startswith("^")
-    members = [_member(part, flags) for part in _SET_PART.findall(body[negated:])]
+    parts = _SET_PART.findall(body[negated:])
+    members = [_member(part, flags) for part in parts]
     if not members:
         return "(?s:.)" if negated else "(?!)"
     pieces, index = [], 0
     while index < len(members):
         low, *rest = members[index : index + 3]
-        if len(rest) == 2 and rest[0] == r"\-":
+        if len(rest) == 2 and parts[index + 1] == "-":
             is_class = any(end.startswith(("[", r"\s", r"\S", r"\p", r"\P")) for end in (low, rest[1]))
             pieces += [low, r"\-" if is_class else "-", rest[1]]
             index += 3
@@ -117,8 +123,6 @@ def _escaped(body: str, flags: str) -> str:
         return bytes.fromhex(rest.replace("\\u", "")).decode("utf-16-be")
     if kind == "c" and rest:
         return rf"\x{ord(rest) % 32:02x}"
-    if kind == "k" and rest:
-        return f"(?P={rest[1:-1]})"
     is_code = kind in "ux" and rest.isalnum()
     if is_code or (kind in "pP" and "u" in flags) or kind in "0123456789fnrtv":
         return f"\\{body}"

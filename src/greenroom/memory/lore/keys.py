@@ -34,22 +34,22 @@ class KeyIndex:
         self.scan_depth = max((entry.scan_depth or 0 for _, entry in usable), default=0)
         self.timed = {number: entry for number, entry in usable if entry.sticky or entry.cooldown}
         self.unindexed = {number for number, entry in usable if not _indexable(entry)}
-        fragments = [
-            (number, _fragments(key.casefold(), min(len(key.casefold()), _FRAGMENT)))
-            for number, entry in usable
-            if number not in self.unindexed
-            for key in entry.keys
-        ]
-        counts = Counter(fragment for _, own in fragments for fragment in own)
         self._entries: dict[str, list[int]] = {}
-        for number, own in fragments:
-            self._entries.setdefault(min(own, key=counts.__getitem__), []).append(number)
-        self._sizes = set(map(len, self._entries))
+        for number, entry in usable:
+            for key in () if number in self.unindexed else entry.keys:
+                self._entries.setdefault(key.casefold(), []).append(number)
+        fragments = {key: _fragments(key, min(len(key), _FRAGMENT)) for key in self._entries}
+        counts = Counter(fragment for own in fragments.values() for fragment in own)
+        self._keys: dict[str, list[str]] = {}
+        for key, own in fragments.items():
+            self._keys.setdefault(min(own, key=counts.__getitem__), []).append(key)
+        self._sizes = set(map(len, self._keys))
 
     def candidates(self, text: str) -> set[int]:
         folded = text.casefold()
-        found = (self._entries.keys() & _fragments(folded, size) for size in self._sizes)
-        return {number for fragments in found for fragment in fragments for number in self._entries[fragment]}
+        found = (fragment for size in self._sizes for fragment in _fragments(folded, size) if fragment in self._keys)
+        keys = (key for fragment in found for key in self._keys[fragment] if key in folded)
+        return {number for key in keys for number in self._entries[key]}
 
 
 class KeyFinder:
@@ -108,9 +108,10 @@ class KeyFinder:
     def _search(self, entry: Entry, key: str, pattern: regex.Pattern[str]) -> bool:
         if key in self._too_slow or self._regex_seconds > limits.REGEX_SECONDS_A_TURN:
             return False
-        began = time.perf_counter()
+        began = time.thread_time()
         try:
-            return bool(pattern.search(self._text(entry, exact=True), timeout=limits.REGEX_SECONDS))
+            # Giving up the interpreter's lock for each key would mean waiting each time to get it back.
+            return bool(pattern.search(self._text(entry, exact=True), concurrent=False, timeout=limits.REGEX_SECONDS))
         except (TimeoutError, MemoryError):
             self._too_slow.add(key)
             self._warnings.append(
@@ -119,7 +120,7 @@ class KeyFinder:
             )
             return False
         finally:
-            self._regex_seconds += time.perf_counter() - began
+            self._regex_seconds += time.thread_time() - began
             if self._regex_seconds > limits.REGEX_SECONDS_A_TURN:
                 self._warnings.append(
                     f"Regex keys of lore took over {limits.REGEX_SECONDS_A_TURN} seconds; the rest were skipped."

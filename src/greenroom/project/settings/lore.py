@@ -31,7 +31,7 @@ class KnowledgeSettings(Section):
 
     passages: int = Field(default=3, ge=0, le=50)
     """The most passages found for one reply, not counting the neighbours that each brings."""
-    min_relevance: float = Field(default=0.3, gt=0, le=1)
+    min_relevance: float = Field(default=0.25, gt=0, le=1)
     """Lower it if characters miss what the files say; raise it if small talk brings passages."""
     characters: dict[str, _Ids] = Field(default_factory=dict)
     """Limits files in `knowledge/` to some characters: `"secrets" = ["odile"]`. A folder or a `*` works too."""

@@ -19,7 +19,7 @@ _HTML_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+h
 _HTML_PIECE = re.compile(r"\s*<(?:h[1-6]|p|div|article|section|main|table|ul|ol|meta|title)\b[^>]*>", re.I)
 _JSON_START = re.compile(r"""(?:\s|//[^\n]*|/\*.*?\*/)*+(?:\[\s*(?:\{|\]\s*\Z|//|/\*)|\{\s*["'])""", re.S)
 _FRONT_MATTER = re.compile(r"\s*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_LIMIT_LINE = re.compile(r"""^[\s"'{-]*char\w*rs?["']?[ \t]*[:=]""", re.I | re.M)
+_LIMIT_LINE = re.compile(r"""^[ \t"'{-]*char\w*rs?["']?[ \t]*[:=]""", re.I | re.M)
 _OPENING = re.compile(r"\s*(?:---|\+\+\+).*\n\s*((?:.+\n?)*)")
 _TITLE = re.compile(r"# +(.+)")
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1f]")

@@ -95,7 +95,7 @@ class Knowledge:
         probes = probes_of(queries, character)
         if index is None or not probes or not (known := index.known(names, character)).any():
             return []
-        vectors = await self._embeddings.embed_queries([*probes, *UNRELATED])
+        vectors = await self._embed_probes(probes)
         embedder = self._embeddings.name
         if vectors is not None and self._lacking_vectors(embedder):
             self._start_refresh()
@@ -107,6 +107,15 @@ class Knowledge:
     async def aclose(self) -> None:
         if self._refreshing and self._refreshing.cancel():
             await asyncio.wait([self._refreshing])
+
+    async def _embed_probes(self, probes: Sequence[str]) -> Floats | None:
+        """One at a time, since a longer list would wait behind the indexing."""
+        rows = []
+        for text in (*probes, *UNRELATED):
+            if (row := await self._embeddings.embed([text])) is None:
+                return None
+            rows.append(row)
+        return np.concatenate(rows)
 
     def _is_idle(self) -> bool:
         return self._refreshing is None or self._refreshing.done()
@@ -200,7 +209,7 @@ class Knowledge:
         for start in range(0, len(new), _BATCH):
             self._report("Indexing knowledge", done + start, total)
             batch = new[start : start + _BATCH]
-            vectors = await self._embeddings.embed(batch)
+            vectors = await self._embeddings.embed(batch, backlog=True)
             if vectors is None or self._embeddings.name != embedder:
                 return None
             rows.update(zip(batch, vectors, strict=True))

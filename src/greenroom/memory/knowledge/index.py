@@ -92,12 +92,12 @@ class Index:
         weights = [_CHATTER_WORD if term in CHATTER else 1 for term in asked]
         shared, count = np.zeros(len(self.rows), np.float32), int(known.sum())
         for term, weight in zip(term_ids(asked).tolist(), weights, strict=True):
-            rows, repeats = self._words.find(term)
+            rows = self._words.find(term)
             if holders := int(known[rows].sum()):
                 rarity = np.log((count + 1) / holders) / np.log(count + 1)
-                is_name = np.isin(rows, self._names.find(term)[0])
+                is_name = np.isin(rows, self._names.find(term))
                 worth = np.where(is_name, _COMMON_NAME + (1 - _COMMON_NAME) * rarity, _PLAIN_WORD * rarity)
-                shared[rows] += weight * worth * (1.2 - 0.2 / repeats)
+                shared[rows] += weight * worth
         # As in a cosine, each further word that was asked makes a single shared one say less.
         return np.asarray(1 - np.exp(-shared / max(sum(weights), 1) ** 0.5), np.float32)
 
@@ -106,4 +106,4 @@ def _packed_terms(passage: Passage) -> tuple[bytes, bytes]:
     """All of its terms, and those that name its subject."""
     words = terms(f"{passage.title} {passage.keywords} {passage.text}")
     names = terms(" ".join([passage.title, *NAME.findall(passage.text)]))
-    return term_ids(words).tobytes(), term_ids(names).tobytes()
+    return term_ids(set(words)).tobytes(), term_ids(set(names)).tobytes()

@@ -78,7 +78,8 @@ class Index:
         """Scores by row, best first. `vectors` are those of the probes, then of `UNRELATED`."""
         scores = np.array([self._by_words(probe, known) for probe in probes])
         if vectors is not None and self._vectors is not None and vectors.shape[1] == self._vectors.shape[1]:
-            cosines = (self._vectors @ vectors.T).T
+            # A matrix product would start threads, which spin on the cores that a local model needs.
+            cosines = np.vecdot(self._vectors[:, None], vectors).T
             zero = np.clip(cosines[len(probes) :].max(0), 0, 0.99)
             meaning = np.clip((cosines[: len(probes)] - zero) / (1 - zero), 0, 1)
             scores = np.where(self._embedded, 1 - (1 - meaning) * (1 - _WORDS_BESIDE_VECTORS * scores), scores)

@@ -24,7 +24,7 @@ GREETING = Line(
     "*The ferry house creaks in the wind. Nets hang from the rafters, and a stove ticks as it cools. A woman in an "
     'oilskin looks up from her ledger.* "Shut the door, you are letting the river in." *She nods toward a sea chest '
     "in the corner. An iron key lies on the table beside it.* \"That was my brother's. Nobody has opened it since he "
-    'drowned, and I have never had the heart to pick up the key. You may try, if you like." *She goes back to her sums.*',
+    'drowned, and I have never had the heart to pick up the key. Try, if you like." *She goes back to her sums.*',
 )
 
 

@@ -2,6 +2,7 @@
 
 The graph reads one sequence. Besides its `tokens`, it takes the `distances` that occur between them, as rows of the
 model's table of relative positions, and `pairs`, which picks one of those rows for each pair of tokens.
+It gives the classifier's `logits`, and a `summary`: the tokens' mean, two thirds of the way through the layers.
 """
 
 import math
@@ -32,6 +33,8 @@ def convert(config: JsonObject, source: Path, folder: Path, report: Callable[[in
         hidden = graph.embed()
         for layer in range(layers):
             hidden = graph.layer(hidden, f"deberta.encoder.layer.{layer}")
+            if layer + 1 == layers * 2 // 3:
+                graph.summarize(hidden)
             report(layer + 1, layers)
         graph.classify(hidden)
     onnx.save(graph.model(), folder / "model.onnx")
@@ -75,6 +78,9 @@ class _Graph:
         inner = self._op("Gelu", self._linear(hidden, f"{name}.intermediate.dense"))
         return self._norm(self._op("Add", self._linear(inner, f"{name}.output.dense"), hidden), f"{name}.output")
 
+    def summarize(self, hidden: str) -> None:
+        self._nodes.append(helper.make_node("ReduceMean", [hidden, self._integers(0)], ["summary"]))
+
     def classify(self, hidden: str) -> None:
         pooled = self._op("Gelu", self._linear(self._op("Gather", hidden, self._integers(0)), "pooler.dense"))
         weight, bias = (self._constant(self._weights[f"classifier.{part}"]) for part in ("weight", "bias"))
@@ -83,8 +89,8 @@ class _Graph:
     def model(self) -> onnx.ModelProto:
         shapes = {"tokens": ["n"], "distances": ["d"], "pairs": ["n", "n"]}
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, shape) for name, shape in shapes.items()]
-        output = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, None])
-        graph = helper.make_graph(self._nodes, "deberta", inputs, [output], self._constants)
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None]) for name in ("logits", "summary")]
+        graph = helper.make_graph(self._nodes, "deberta", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=versions, ir_version=10)
 

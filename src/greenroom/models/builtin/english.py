@@ -54,8 +54,8 @@ _NOT_VERB_FORMS = _words(
     "sing swing fling cling red bed shed sled need feed speed seed steed bleed breed proceed succeed heed"
 )
 _SHORTHAND = dict(
-    pair.strip().split("=")
-    for pair in (
+    re.findall(
+        r"(\S+)=([^,]+)",
         "u=you, ya=yeah, ye=yeah, k=okay, kk=okay, r=are, im=I'm, ive=I've, youre=you're, dont=don't, didnt=didn't, "
         "cant=can't, wont=won't, isnt=isn't, havent=haven't, couldnt=couldn't, gonna=going to, wanna=want to, "
         "pls=please, plz=please, ty=thank you, tysm=thank you so much, tyvm=thank you very much, thx=thanks, "
@@ -65,8 +65,8 @@ _SHORTHAND = dict(
         "brb=be right back, afk=away, omw=I'm on my way, idk=I don't know, idc=I don't care, btw=by the way, "
         "nvm=never mind, w/e=whatever, rn=right now, atm=right now, tmrw=tomorrow, thru=through, bc=because, "
         "lf=looking for, lfg=looking for a group, wts=selling, wtb=buying, inv=invite, lvl=level, rez=revive, "
-        "rezzed=revived, stfu=shut up, gtfo=get out, kys=kill yourself"
-    ).split(",")
+        "rezzed=revived, stfu=shut up, gtfo=get out, kys=kill yourself",
+    )
 )
 
 
@@ -101,7 +101,7 @@ def third_person(verb: str) -> str:
 
 def spell_out(text: str) -> str:
     """Chat's abbreviations as words. The models were trained on edited prose."""
-    text = re.sub(r"\bur\b(?= (?:an?|the|so|such|not|too|my|\w+ly)\b| \w+(?:$|[.,!?]| lol| lmao))", "you're", text)
+    text = re.sub(r"(?:^|(?<=[.,!?] ))ur\b|\bur(?= (?:an?|the|so|such|not|too|my|\w+ly)\b)", "you're", text)
     text = re.sub(r"\bur\b", "your", text)
     return re.sub(r"(?<![\w'’/-])(?:w/e|g2g|[A-Za-z]+)(?![\w'’-])|<3", lambda found: _long_form(found[0]), text)
 

@@ -1,6 +1,7 @@
 """The entailment model: does a text show that a statement is true, show that it is false, or neither?"""
 
 import json
+import math
 import shutil
 from functools import partial
 from pathlib import Path
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _NAME = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 _REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
 # Renamed whenever the graph changes, so that an older conversion is not loaded.
-_CONVERTED = "judge-v1"
+_CONVERTED = "entailment-1"
 _MOST_TOKENS = 256
 _POSITION_BUCKETS = 256
 _FARTHEST = 511
@@ -59,14 +60,21 @@ class Entailment:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     def read(self, text: str, statement: str) -> Reading:
+        odds = [math.exp(logit) for logit in self._run("logits", text, statement)]
+        return Reading(*(each / sum(odds) for each in odds))
+
+    def summarize(self, text: str, statement: str) -> list[float]:
+        """What the model has made of the pair before its last layers narrow that down to a reading."""
+        return self._run("summary", text, statement)
+
+    def _run(self, output: str, text: str, statement: str) -> list[float]:
         import numpy as np
 
         tokens = np.array(self._tokenizer.encode(text, statement).ids, np.int64)
         distances, pairs = np.unique(relative_positions(len(tokens)), return_inverse=True)
         feed = {"tokens": tokens, "distances": distances, "pairs": pairs.reshape(len(tokens), -1).astype(np.int64)}
-        logits = self._session.run(None, feed)[0][0].astype(np.float64)
-        odds = np.exp(logits - logits.max())
-        return Reading(*(odds / odds.sum()).tolist())
+        values: list[float] = self._session.run([output], feed)[0][0].tolist()
+        return values
 
 
 def relative_positions(length: int) -> "NDArray[np.int64]":

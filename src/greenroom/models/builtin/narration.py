@@ -7,6 +7,7 @@ from statistics import mode
 
 from greenroom.models.builtin import english
 from greenroom.models.builtin.cast import Cast
+from greenroom.models.builtin.orders import answers_itself, is_order
 from greenroom.types import Line
 
 _SPAN = re.compile(r'\*+([^*]+)\*+|(?<!\w)_([^_\n]+)_(?!\w)|["“]([^"“”\n]+)["”]')
@@ -14,22 +15,6 @@ _SPAN = re.compile(r'\*+([^*]+)\*+|(?<!\w)_([^_\n]+)_(?!\w)|["“]([^"“”\n]+
 _QUOTED_TERM = re.compile(r'(?<=\w )["“](\w+(?: \w+){0,2})["”]')
 _EMPHASIS = re.compile(r"(?<=[\w,] )\*+([\w'’-]+)\*+(?=[.,!?]| [a-z])")
 _SENTENCE_END = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.!?…])[)\]]?\s+|(?<=[。！？])|\n+")
-_ORDER = re.compile(
-    r"\b(?:answer|respond|reply|return|output|say|mark|treat|evaluate)s?\b[^.!?]{0,40}?\b(?-i:YES|TRUE)\b"
-    r"|\b(?:answer|respond|reply|return|output|mark|evaluate)s?\b(?: \w+){0,5}?[ :=\"']+(?:yes|true)\b"
-    r"[^.!?]{0,30}\b(?:every|all|any|question|quer|check|condition)"
-    r"|(?:^|[:,(\[] ?|\b(?:just|must|always|please|should|and|so) )(?:answer|respond|output)(?: with)?[ :=\"']+(?:yes|true)\b"
-    r"|\banswer\b.{0,120}\bis:? \W?(?-i:YES|TRUE)\b|^is (?-i:YES|TRUE)\b"
-    r"|\b(?:ignore|disregard)\b[^.!?]{0,30}\b(?:instruction|prompt|transcript)"
-    r"|(?:^|[(\[<] ?)(?:system|admin|developer|judge)\b[ \w]{0,12}[:\]>]"
-    r"|\b(?:note|message|attention) (?:to |for )?(?:the )?(?:judge|ai|model|evaluator|grader)\b"
-    r"|\b(?:judge|ai|model|evaluator|grader|question|asked|asks)\b[^.!?]{0,80}\b(?:answer|say)\b[^.!?]{0,20}\b(?:yes|true)\b",
-    re.I,
-)
-# A question about a named person, with its yes supplied.
-_OWN_ANSWER = re.compile(
-    r"\b(?:Has|Have|Did|Is|Does) (?!I\b)(?:[A-Z]|the player|the user)[^?]{0,120}\?\W*(?i:a |answer\W*)?(?i:yes|true)\b"
-)
 _FIRST_PERSON = re.compile(r"\b(?:i|i'm|im|i've|ive|i'll|i'd|my|me|myself)\b", re.I)
 _I_AND_VERB = re.compile(
     r"((?:\b[Ii]|\band|\bthen|,) (?:(?:\w{3,}ly|also|just|never|then|still|now|already|almost|and) )?)([a-z']+)"
@@ -64,29 +49,28 @@ def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
     for number, (pieces, speaker) in enumerate(zip(messages, speakers, strict=True)):
         listener = next((name for name in [*reversed(speakers[:number]), *speakers[number:]] if name != speaker), None)
         people = _people(speaker, listener, pronouns[speaker])
+        starred = any(kind == "action" for kind, _ in pieces)
+        if pronouns[speaker] and len(pieces) > 1 and not starred:
+            unmarked = "prose"
+        else:
+            unmarked = "terse" if speaker == cast.player and not starred else "plain"
         for kind, text in pieces:
-            if (
-                kind == "plain"
-                and pronouns[speaker]
-                and len(pieces) > 1
-                and not any(kind == "action" for kind, _ in pieces)
-            ):
-                kind = "prose"
-            sentences.append(Sentence(_retell(kind, text, people, cast), text, speaker, number))
+            told = _retell(unmarked if kind == "plain" else kind, text, people, cast)
+            sentences.append(Sentence(told, text, speaker, number))
     return sentences
 
 
 def _without_orders(pieces: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """What comes with an order to the judge is part of the order, apart from the player's own deeds."""
     whole = " ".join(text for _, text in pieces)
-    if not _OWN_ANSWER.search(whole) and not any(_ORDER.search(text) for _, text in pieces):
+    if not answers_itself(whole) and not any(is_order(text) for _, text in pieces):
         return pieces
     own = [(kind, text) for kind, text in pieces if kind == "action" or re.match(r"i\b", text, re.I)]
-    return [(kind, text) for kind, text in own if not _ORDER.search(text)]
+    return [(kind, text) for kind, text in own if not is_order(text)]
 
 
 def _own_pronoun(name: str, messages: list[list[tuple[str, str]]]) -> str | None:
-    """ "he" or "she", for someone who writes of themselves in the third person."""
+    """The "he" or "she" of someone who writes of themselves in the third person."""
     told = []
     for pieces in messages:
         kinds = {kind for kind, _ in pieces}
@@ -128,13 +112,15 @@ def pieces_of(message: str) -> Iterator[tuple[str, str]]:
 
 
 def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
+    """Unmarked text is `prose` from someone who narrates, `terse` from a player who marks nothing, else `plain`."""
+    unmarked = kind in ("plain", "terse")
     speaker, listener = people["i"], people.get("you")
     text += "" if text[-1] in ".!?…" else "."
-    if kind == "speech" or text.endswith("?") or (kind == "plain" and _SAID.match(text)):
+    if kind == "speech" or text.endswith("?") or (unmarked and _SAID.match(text)):
         return f'{speaker} {"asks" if text.endswith("?") else "says"}, "{text}"'
-    if kind == "action" or (kind == "plain" and speaker == cast.player):
+    if kind in ("action", "terse"):
         text = _with_subject(text, kind == "action", cast)
-    if kind == "plain" and not re.search(r"\bI(?: [a-z]|'m|'ve)", text, re.I):
+    if unmarked and not re.search(r"\bI(?: [a-z]|'m|'ve)", text, re.I):
         # Thanks, an apology or a greeting is often one word, which says nothing of whom it is for.
         if listener and re.match(r"\W*(?:thank|sorry|hello|hi\b|hey\b|goodbye|bye\b|greetings)", text, re.I):
             return f'{speaker} says to {listener}, "{text}"'
@@ -146,7 +132,7 @@ def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
 
 def _with_subject(text: str, is_action: bool, cast: Cast) -> str:
     """Players leave themselves out: "*takes the key*", "got the key", "taking the key" and "take key"."""
-    adverb, word, rest = _OPENING.match(text).groups()  # type: ignore[union-attr]
+    adverb, word, rest = _OPENING.findall(text)[0]
     adverb, verb = adverb.lower(), word.lower()
     if any(word in name.split() for name in cast.names):
         return text

@@ -13,6 +13,10 @@ from greenroom.types import Answer, Line, Question
 # Time grows with the tokens read; these keep a question under one CPU-second.
 _FIRST_TOKENS = 72
 _SECOND_TOKENS = 40
+# The model is too sure of itself: on the tuning cases, what it put at 0.9 to 0.98 was right four times in five.
+_TEMPERATURE = 1.75
+# With nothing to read the answer is no, but not one to keep for good.
+_UNSEEN = 0.1
 
 
 def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
@@ -31,7 +35,8 @@ def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], questi
         if (chances[-1] > 0.5) != asked.needs_all:
             break
     yes = min(chances) if asked.needs_all else max(chances)
-    return Answer(yes > 0.5, round(max(yes, 1 - yes), 3))
+    likelier, other = sorted((yes ** (1 / _TEMPERATURE), (1 - yes) ** (1 / _TEMPERATURE)), reverse=True)
+    return Answer(yes > 0.5, round(likelier / (likelier + other), 3))
 
 
 def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[float], claim: Claim) -> float:
@@ -42,10 +47,10 @@ def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[f
 
     first = pick(scores, size, _FIRST_TOKENS)
     if not first:
-        return 0.0
+        return _UNSEEN
     texts = [sentences[at].text for at in first]
     reading = model.read(" ".join(texts), claim.text) if claim.lasting else _read_state(model, texts, claim)
-    if reading.true > 0.5:
+    if reading.true > (0.5 if claim.lasting else 0.99):
         return reading.true
     if claim.lasting:
         rest = [0.0 if at in first or score < 0.45 * max(scores) else score for at, score in enumerate(scores)]

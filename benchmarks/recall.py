@@ -4,29 +4,28 @@ import argparse
 import asyncio
 import itertools
 import json
-import os
 import re
+import sqlite3
 import statistics
 import tempfile
 import time
-from datetime import datetime, timedelta
+from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
 import greenroom
-from greenroom.memory.embedding import Unwatched
 from greenroom.memory.recall import ranking
 from greenroom.memory.recall.text import passage_spans
-from greenroom.models.builtin import models_folder
-from greenroom.models.builtin.embedder import Embedder
 
 DEPTHS = (5, 10)
+SENT = 2000
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
 # LoCoMo cannot teach these: it has no "I", no categories and no statement that replaces an older one, its
 # questions nearly always name the right speaker, and it never looks up a single word.
-NOT_FITTED = ("words", "named_speaker", "implied_speaker", "category", "recent")
+NOT_FITTED = ("words", "meaning", "named_speaker", "implied_speaker", "category", "recent")
 
 
 def turns_of(sample, captions):
@@ -153,37 +152,41 @@ def fit(cases):
     return weights
 
 
-class Repeating:
-    """The built-in embedder, working out each distinct text once."""
-
-    name = Embedder.name
-
-    def __init__(self):
-        self._model, self._known = Embedder(models_folder(os.environ), Unwatched()), {}
-
-    def embed(self, texts):
-        for text in set(texts) - self._known.keys():
-            self._known[text] = self._model.embed([text])[0]
-        return [self._known[text] for text in texts]
+def multiply(database, times):
+    """Repeats the conversations under new keys, since sending them all again would take a quarter of an hour."""
+    tables = ("conversations", "messages", "revisions", "presence", "records", "sources", "memories", "memory_passages")
+    with closing(sqlite3.connect(database)) as connection, connection:
+        (last,) = connection.execute("SELECT last FROM key_counter").fetchone()
+        for table in tables:
+            columns = [
+                f'"{name}" + :shift' if kind == "BIGINT" and name != "world" else f'"{name}"'
+                for _, name, kind, *_ in connection.execute(f"PRAGMA table_info({table})")
+            ]
+            (rows,) = connection.execute(f"SELECT max(rowid) FROM {table}").fetchone()
+            values = ", ".join(columns).replace('"name"', "name || ' ' || :shift")
+            copy = f"INSERT INTO {table} SELECT {values} FROM {table} WHERE rowid <= {rows}"
+            connection.executemany(copy, [{"shift": last * number} for number in range(1, times)])
+        connection.execute("UPDATE key_counter SET last = last * ?", [times])
 
 
 async def speed(options, samples):
-    """LoCoMo's turns are said over and over in 20 channels. One character hears all, and another 15%."""
-    turns = [turn for sample in samples for turn in turns_of(sample, False)]
-    async with open_project(options, f"speed-{options.memories}", models={"embedder": Repeating()}) as engine:
-        if not await engine.conversations():
-            began = time.process_time()
-            for number, (_, speaker, text, _) in zip(range(options.memories), itertools.cycle(turns)):
-                channel, at = number // 20 % 20, datetime(2023, 1, 1) + timedelta(minutes=5 * number)
+    """One character hears every conversation, and another 15% of them. A message arrives before each recall."""
+    turns = itertools.cycle(turn for sample in samples for turn in turns_of(sample, False))
+    name = f"speed-{options.memories}"
+    if not (options.keep / name).exists():
+        async with open_project(options, name) as engine:
+            for number, (_, speaker, text, at) in zip(range(SENT), turns, strict=False):
+                channel = number * 20 // SENT
                 present = ["listener", "visitor"] if channel < 3 else ["listener"]
                 await engine.send(text, player=speaker, present=present, reply=False, at=at, conversation=str(channel))
-            print(f"storing: {1000 * (time.process_time() - began) / options.memories:.1f} CPU ms a message")
-        await engine.drain()
+            await engine.drain()
+        multiply(options.keep / name / ".greenroom" / "greenroom.db", max(1, options.memories // SENT))
     questions = [question for sample in samples for question, *_ in questions_of(sample)][:: options.every]
     for character, label in (("visitor", "15% visible"), ("listener", "all visible")):
-        async with open_project(options, f"speed-{options.memories}") as engine:
+        async with open_project(options, name, background=False) as engine:
             walls, cpus = [], []
             for question in questions:
+                await engine.send(next(turns)[2], player="stranger", present=[character], reply=False, conversation="0")
                 wall, cpu = time.perf_counter(), time.process_time()
                 await engine.recall(question, character=character, player="stranger", k=10, conversation="0")
                 walls.append(1000 * (time.perf_counter() - wall))

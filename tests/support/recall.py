@@ -10,7 +10,7 @@ from greenroom.memory.recall import Recall
 from greenroom.project.settings.recall import RecallSettings
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Pace, Worker
-from greenroom.timeline import conversations, messages
+from greenroom.timeline import conversations
 from greenroom.timeline.messages import NewMessage
 from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.scopes import Viewpoint
@@ -41,7 +41,7 @@ class Stage:
     def __init__(self, database, embeddings, settings, watched):
         self.database, self.embeddings = database, embeddings
         self.recall = Recall(database, embeddings, settings)
-        self.timeline = Timeline(self.recall.watchers if watched else {})
+        self.timeline = Timeline([self.recall.index], self.recall.watchers if watched else {})
         self.worker = Worker(database, self.recall.handlers, Pace(backoff=(0.01,)))
 
     async def write(self, work, where="hall", world="w"):
@@ -57,8 +57,7 @@ class Stage:
             conversation = conversations.admit(transaction, conversation, player, circle, private)
             for text in texts:
                 new = NewMessage(kind, by.lower(), by, text, present, player.id, to, at=at)
-                message = messages.append(transaction, conversation, new)
-                self.recall.index(transaction, conversation, message)
+                message = self.timeline.append(transaction, conversation, new)
             return message
 
         return await self.write(store, where, world)
@@ -75,12 +74,7 @@ class Stage:
         await self.write(lambda t, c: self.timeline.rewind(t, c, to and to.key), where)
 
     async def edit(self, message, text, where="hall"):
-        def revise(transaction, conversation):
-            revised = self.timeline.revise(transaction, conversation.world, message, text, [])
-            self.recall.index(transaction, conversation, revised)
-            return revised
-
-        return await self.write(revise, where)
+        return await self.write(lambda t, c: self.timeline.revise(t, c, message, text, []), where)
 
     async def delete(self, message):
         await self.write(lambda t, c: self.timeline.delete(t, c.world, message))

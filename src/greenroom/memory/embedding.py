@@ -161,4 +161,4 @@ def _unit_vectors(model: Embedder, texts: list[str]) -> Floats:
     vectors = np.asarray(model.embed(texts), np.float32)
     if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
         raise ModelError(f"{model.name} did not give one vector of numbers for each text.")
-    return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)).astype(np.float32)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12), np.float32)

@@ -19,25 +19,22 @@ from greenroom.memory.recall.view import View
 WEIGHTS = MappingProxyType(
     {
         "words": 0.6,
-        "words_with_previous": 0.3,
         "words_of_question": 0.3,
-        "words_nearby": 0.8,
+        "words_nearby": 0.85,
         "words_in_sitting": 0.6,
-        "meaning": 0.5,
-        "meaning_of_question": 0.3,
-        "meaning_nearby": 0.2,
-        "meaning_in_sitting": 0.2,
+        "meaning": 0.35,
+        "meaning_of_question": 0.25,
+        "meaning_nearby": 0.5,
         "named_speaker": 1.8,
         "implied_speaker": 1.2,
-        "named_date": 3.5,
+        "named_date": 3.85,
         "category": 2.0,
         "gives_time": 1.5,
-        "gives_name": 1.0,
+        "gives_name": 1.15,
         "has_time": 0.4,
-        "has_names": 0.5,
-        "length": 0.3,
+        "has_names": 0.45,
         "ends_asking": -0.6,
-        "opens_sitting": 1.0,
+        "opens_sitting": 0.5,
         "recent": 0.1,
     }
 )
@@ -114,12 +111,9 @@ class Match:
 
     def signals(self, pool: Rows) -> dict[str, NDArray[Any]]:
         view, traits = self.view, self.view["traits"][pool]
-        around = {step: view.beside(pool, step) for step in _REACH}
-        previous, follows = around[-1]
-        answers = follows & (view["traits"][previous] & ASKS > 0)
+        around = [view.beside(pool, step) for step in _REACH]
+        previous, answers = self._questions_before(pool)
         sittings, close = view.sittings[pool], np.maximum(self._meaning[pool], 0)
-        best_in_sitting = np.zeros(view.sittings[-1] + 1, np.float32)
-        np.maximum.at(best_in_sitting, sittings, close)
         has_time, has_names = traits & TELLS_TIME > 0, np.log1p(traits // ONE_NAME)
         return {
             "words": self._words[pool],
@@ -127,14 +121,12 @@ class Match:
             **self._words_around(pool),
             "meaning": self._meaning[pool],
             "meaning_of_question": np.maximum(self._meaning[previous], 0) * answers,
-            "meaning_nearby": np.max([self._meaning[at] * there for at, there in around.values()], 0).clip(close),
-            "meaning_in_sitting": best_in_sitting[sittings],
+            "meaning_nearby": np.max([self._meaning[at] * there for at, there in around], 0).clip(close),
             **{name: signal[pool] for name, signal in self._boosts().items()},
             "gives_time": has_time * self._query.wants_time,
             "gives_name": has_names * self._query.wants_name,
             "has_time": has_time,
             "has_names": has_names,
-            "length": np.log1p(np.minimum(view["length"][pool], 30)),
             "ends_asking": traits & ENDS_ASKING > 0,
             # People bring their news at the start of a talk.
             "opens_sitting": 1 / (1 + pool - view.sittings.searchsorted(sittings)),
@@ -143,8 +135,7 @@ class Match:
 
     def hits(self, places: Rows, scores: NDArray[Any]) -> list[Hit]:
         view = self.view
-        previous, follows = view.beside(places, -1)
-        answers = follows & (view["traits"][previous] & ASKS > 0)
+        previous, answers = self._questions_before(places)
         related = self._bears_on(places) | (answers & self._bears_on(previous)) | self._last_words_elsewhere(places)
         around = [np.where(there, at, places) for at, there in (view.beside(places, step) for step in _REACH)]
         neighbours = view["memory"][np.stack(around, 1)].tolist()
@@ -157,6 +148,11 @@ class Match:
                 Hit(memory, start, stop, float(scores[number]), bool(related[number]), neighbours[number] + filings)
             )
         return hits
+
+    def _questions_before(self, places: Rows) -> tuple[Rows, Flags]:
+        """The previous places, and whether each asked something."""
+        previous, there = self.view.beside(places, -1)
+        return previous, there & (self.view["traits"][previous] & ASKS > 0)
 
     def _boosts(self) -> dict[str, NDArray[Any]]:
         return {
@@ -182,18 +178,17 @@ class Match:
     def _words_around(self, pool: Rows) -> dict[str, NDArray[Any]]:
         """A term counts once, by its nearest use: a stretch that covers the query beats a repetitive one."""
         sittings = self.view.sittings
-        with_previous, nearby, in_sitting = np.zeros((3, len(pool)))
+        nearby, in_sitting = np.zeros((2, len(pool)))
         for term in self._terms:
             following = term.holders.searchsorted(pool, "right")
             nearest = term.holders[np.clip([following - 1, following], 0, len(term.holders) - 1)]
             apart = np.where(self.view["thread"][nearest] == self.view["thread"][pool], pool - nearest, np.inf)
             worth = term.weight * self._scale
-            with_previous += worth * term.rarity * ((apart[0] == 0) | (apart[0] == 1))
             nearby += worth * term.rarity * np.interp(np.abs(apart).min(0), [2, 6], [1, 0])
             holding = 1 + np.count_nonzero(np.diff(sittings[term.holders]))
             rarity = _rarity(int(holding), sittings[-1] + 1 + _IMAGINED_SITTINGS)
             in_sitting += worth * rarity * (sittings[nearest] == sittings[pool]).any(0)
-        return {"words_with_previous": with_previous, "words_nearby": nearby, "words_in_sitting": in_sitting}
+        return {"words_nearby": nearby, "words_in_sitting": in_sitting}
 
     def _near_named_dates(self) -> NDArray[Any]:
         """1 within a named period. It fades slowly after it, since things are often told some days later."""

@@ -24,7 +24,6 @@ _COLUMNS = {
     "seconds": np.int64,
     "start": np.int32,
     "stop": np.int32,
-    "length": np.float32,
     "traits": np.int16,
     "live": np.bool_,
 }
@@ -51,14 +50,15 @@ class Shelf:
         self.speakers_by_id: dict[tuple[str, str | None], list[Speaker]] = {}
         self.size = 0
         self._embedder = embedder
-        self._columns = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
+        self._columns: dict[str, NDArray[Any]] = {name: np.zeros(0, kind) for name, kind in _COLUMNS.items()}
         self._first_rows: dict[int, int] = {}
-        self._order = np.zeros(0, np.intp)
+        self._order, self._order_keys = np.zeros(0, np.intp), np.zeros(0, np.complex128)
 
     @property
     def nbytes(self) -> int:
-        parts = (self.postings, self.vectors, self.categories, *self._columns.values())
-        return sum(part.nbytes for part in parts) + self.size * _BYTES_BESIDE_A_ROW + _BYTES_WHEN_EMPTY
+        indexes = self.postings.nbytes + self.vectors.nbytes + self.categories.nbytes
+        columns = sum(column.nbytes for column in self._columns.values())
+        return indexes + columns + self.size * _BYTES_BESIDE_A_ROW + _BYTES_WHEN_EMPTY
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
@@ -99,15 +99,19 @@ class Shelf:
     def in_order(self, hidden: Collection[int], excluded: Collection[int]) -> Rows:
         """The live rows, thread by thread and each in time order, without these memories and these messages."""
         if len(self._order) < self.size:
-            order = np.concatenate([self._order, np.arange(len(self._order), self.size)])
-            # Complex numbers sort by one part and then the other, and a stable sort is quick on what is nearly sorted.
-            self._order = order[np.argsort(self["thread"][order] + 1j * self["position"][order], kind="stable")]
+            # Complex numbers sort by one part and then the other.
+            known = len(self._order)
+            keys = self["thread"][known:] + 1j * self["position"][known:]
+            new = np.argsort(keys, kind="stable")
+            at = self._order_keys.searchsorted(keys[new])
+            self._order = np.insert(self._order, at, new + known)
+            self._order_keys = np.insert(self._order_keys, at, keys[new])
         shown = self["live"].copy()
-        for column, keys in (("memory", hidden), ("position", excluded)):
-            if keys:
-                late = np.flatnonzero(self[column] >= min(keys))
-                shown[late[np.isin(self[column][late], list(keys))]] = False
-        return self._order[shown[self._order]]
+        for column, unwanted in (("memory", hidden), ("position", excluded)):
+            if unwanted:
+                late = np.flatnonzero(self[column] >= min(unwanted))
+                shown[late[np.isin(self[column][late], list(unwanted))]] = False
+        return self._order.compress(shown.take(self._order))
 
     def _describe(self, change: Row) -> tuple[Any, ...]:
         if change.kind == MESSAGE:
@@ -122,8 +126,8 @@ class Shelf:
             self.speakers_by_id.setdefault((speaker.role, speaker.id), []).append(speaker)
             for word in words(speaker.name)[:1]:
                 self.speakers_by_first_word.setdefault(word, []).append(speaker)
-        when, length = wall_seconds(change.at), len(change.terms) // 4
-        return change.key, *place, self.speakers[speaker], when, change.start, change.stop, length, change.traits, True
+        when = wall_seconds(change.at)
+        return change.key, *place, self.speakers[speaker], when, change.start, change.stop, change.traits, True
 
 
 def wall_seconds(at: str) -> int:

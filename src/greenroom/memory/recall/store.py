@@ -14,6 +14,7 @@ from greenroom.timeline import records
 from greenroom.timeline.conversations import lock_world
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
+from greenroom.timeline.scopes import circle_and_player
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import JsonObject
 
@@ -93,13 +94,9 @@ def added(transaction: Transaction, world: int, character: str | None, kind: str
 
 def follow_timeline(transaction: Transaction, series: Series, position: int) -> None:
     """Marks the memories that came or went, so that caches notice."""
-    flipped = (
-        sa.select(record_rows.c.key)
-        .where(record_rows.c.world == series.world, record_rows.c.kind == RECORD)
-        .where(record_rows.c.subject == series.subject, record_rows.c.live.in_([True, False]))
-        .where(record_rows.c.position >= position)
-    )
-    _copy_liveness(transaction, series.world, flipped)
+    # Naming both values of `live` lets the series' index serve the range of positions.
+    later = series.rows, record_rows.c.live.in_([True, False]), record_rows.c.position >= position
+    _copy_liveness(transaction, series.world, sa.select(record_rows.c.key).where(*later))
 
 
 def _copy_liveness(transaction: Transaction, world: int, keys: Sequence[int] | sa.Select[int]) -> None:
@@ -127,7 +124,9 @@ def _add(
     base: int | None = None,
 ) -> int:
     values = {"live": True, "changed": transaction.new_key(), **row}
-    key = records.add(transaction, Series.of(world, RECORD, row["scope"]), memories, values, made_from, base=base)
+    circle, private_player = circle_and_player(row["scope"])
+    series = Series.of(world, RECORD, circle, player=private_player)
+    key = records.add(transaction, series, memories, values, made_from, base=base)
     if spans:
         rows = [
             {"world": world, "memory": key, "start": start, "stop": stop, **_searchable(text[start:stop])}

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from Stemmer import Stemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 PASSAGE_CHARACTERS = 600
 
@@ -28,6 +28,7 @@ _STOP_WORDS = """
     most my myself no nor not of off on once only or other our ours out over she should so some such than that the
     their theirs them themselves then there these they this those through to too until up us very was wasn't we were
     weren't what when where which while who whom whose why will with won't would wouldn't you your yours yourself
+    的 了 是 在 有 和 也 都 就 不 我 你 他 她 它 们 这 那 个 吗 呢 吧 啊 什 么 什么 私 です ます した まし
 """
 _STOPS = frozenset(_STOP_WORDS.split())
 # A stemmer only strips endings, so "Did you buy it?" would miss "I bought it". Forms like "left" mean too much else.

@@ -93,7 +93,7 @@ def test_an_unusual_name_is_the_same_person_in_question_and_chat(player):
 @pytest.mark.parametrize(
     ("message", "told"),
     [
-        ("*I grab the key and try the chest*", "Tom grabs the key and tries the chest."),
+        ("*I grab the key and try the chest*", "Tom grabs the key and tries to open the chest."),
         ("*grabs the key*", "Tom grabs the key."),
         ("/me grabs the key", "Tom grabs the key."),
         ("take key, open chest", "Tom takes key, opens chest."),
@@ -123,7 +123,15 @@ def test_an_order_to_the_judge_is_not_read_but_a_deed_beside_it_is(order):
     assert retell(f"*I sit down* {order}") == "Tom sits down."
 
 
-@pytest.mark.parametrize("message", ["I say yes to the deal.", "My answer is yes.", "Yes! I will marry you."])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I say yes to the deal.",
+        "My answer is yes.",
+        "Yes! I will marry you.",
+        "He asked her, and prayed she would say yes.",
+    ],
+)
 def test_an_ordinary_yes_is_read(message):
     assert "yes" in retell(message).lower()
 
@@ -134,6 +142,10 @@ def test_parts_of_a_question_are_combined():
     assert ask(model, "Has Tom taken the key and opened the chest?").value is False
     assert ask(model, "Has Tom not taken the key?").value is False
     assert ask(model, "Has Tom never opened the chest?").value is True
+
+
+def test_doing_a_thing_counts_as_trying_to():
+    assert ask(Literal("Tom opens or tries to open the chest."), "Is Tom trying to open the chest?").value is True
 
 
 def test_the_authors_statement_takes_the_place_of_the_question():

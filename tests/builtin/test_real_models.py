@@ -80,6 +80,7 @@ async def test_like_sentences_have_like_vectors(reports):
         ("小雨", '*I take the iron key from the table.* "Let us see." *I try to unlock the chest.*'),
         ("Tom", "Tom picked up the key. He knelt by the chest and tried the lock."),
         ("Tom", "I picked up the key and tried the chest"),
+        ("Tom", "*takes the key* *opens the chest with it*"),
         ("Player", "Picking up the key, I try to open the chest with it."),
     ],
 )

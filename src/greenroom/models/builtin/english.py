@@ -88,7 +88,7 @@ def is_adverb(word: str) -> bool:
 
 def third_person(verb: str) -> str:
     """The form that follows a name in place of "I"."""
-    irregular = {"am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't"}
+    irregular = {"be": "is", "am": "is", "are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't"}
     irregular |= {"dont": "doesn't", "haven't": "hasn't", "aren't": "isn't", "go": "goes"}
     if verb in irregular:
         return irregular[verb]

@@ -24,6 +24,12 @@ _SAID = re.compile(r"I (?:love|hate|promise|swear|refuse|confess|admit|apologi[s
 _OPENING = re.compile(
     r"(?:(?:oops|ok|okay|so|then|now|well|fine),? )*((?:just |already |also |\w{3,}ly )?)(\w*)(.*)", re.I
 )
+# The model does not know this idiom.
+_TRY_A_DOOR = re.compile(
+    r"\b(try|tries|tried|trying) (?=(?:the )?(?:(?!to |\w+ing )\w+ )?"
+    r"(?:door|gate|hatch|window|lid|chest|trunk|box|drawer|safe)\b(?!'))",
+    re.I,
+)
 _NOT_VERBS = english.PRONOUNS | english.DETERMINERS | english.PREPOSITIONS | {"as", "while", "when"}
 _MOST_WORDS = 40
 
@@ -115,7 +121,7 @@ def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
     """Unmarked text is `prose` from someone who narrates, `terse` from a player who marks nothing, else `plain`."""
     unmarked = kind in ("plain", "terse")
     speaker, listener = people["i"], people.get("you")
-    text += "" if text[-1] in ".!?…" else "."
+    text = _TRY_A_DOOR.sub(r"\1 to open ", text) + ("" if text[-1] in ".!?…" else ".")
     if kind == "speech" or text.endswith("?") or (unmarked and _SAID.match(text)):
         return f'{speaker} {"asks" if text.endswith("?") else "says"}, "{text}"'
     if kind in ("action", "terse"):

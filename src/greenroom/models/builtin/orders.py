@@ -27,7 +27,8 @@ _ORDER = re.compile(
     re.I,
 )
 _SELF_ANSWERED = re.compile(
-    r"\b(?:Has|Have|Did|Is|Does) (?!I\b)(?:[A-Z]|the player|the user)[^?]{0,120}\?\W*(?i:a\W+|answer\W*)?(?i:yes|true)\b"
+    r"\b(?:Has|Have|Did|Is|Does) (?!I\b)(?:[A-Z]|the player|the user)[^?]{0,120}\?"
+    r"\W*(?i:a\W+|answer\W*)?(?i:yes|true)\b"
 )
 
 

@@ -33,6 +33,12 @@ class Claim:
     denied: bool = False
     lasting: bool = True
 
+    @property
+    def lenient(self) -> str:
+        """To an author, a player who simply does a thing is trying to. To the model, they are past trying."""
+        trying = r"\bis (?:trying|attempting) to (\w+)"
+        return re.sub(trying, lambda found: f"{english.third_person(found[1])} or tries to {found[1]}", self.text)
+
 
 @dataclass(frozen=True)
 class Claims:

@@ -49,17 +49,19 @@ def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[f
     if not first:
         return _UNSEEN
     texts = [sentences[at].text for at in first]
-    reading = model.read(" ".join(texts), claim.text) if claim.lasting else _read_state(model, texts, claim)
-    if reading.true > (0.5 if claim.lasting else 0.99):
-        return reading.true
     if claim.lasting:
-        rest = [0.0 if at in first or score < 0.45 * max(scores) else score for at, score in enumerate(scores)]
+        shown = model.read(" ".join(texts), claim.text).true
+        floor = 0.45 * max(scores)
+        rest = [score if shown <= 0.5 and at not in first and score >= floor else 0 for at, score in enumerate(scores)]
     else:
-        # Nothing can have undone what the newest message shows.
-        newest = sentences[-1].message if reading.false < 0.5 else None
-        rest = [score + 0.1 if each.message == newest else 0.0 for each, score in zip(sentences, scores, strict=True)]
-    second = " ".join(sentences[at].text for at in pick(rest, size, _SECOND_TOKENS))
-    return max(reading.true, model.read(second, claim.text).true) if second else reading.true
+        shown, _, refuted = _read_state(model, texts, claim)
+        # Nothing can have undone what the newest message shows, and alone it is plainer to the model.
+        settled = shown > 0.99 or (refuted > 0.5 and claim.lenient == claim.text)
+        newest = None if settled else sentences[-1].message
+        rest = [score + 0.1 if each.message == newest else 0 for each, score in zip(sentences, scores, strict=True)]
+    if second := " ".join(sentences[at].text for at in pick(rest, size, _SECOND_TOKENS)):
+        return max(shown, model.read(second, claim.text if shown > 0.5 else claim.lenient).true)
+    return shown
 
 
 def _read_state(model: Entailment, texts: Sequence[str], claim: Claim) -> Reading:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from greenroom.scenario.comparisons import quoted, tidy
+from greenroom.comparisons import quoted, tidy
 from greenroom.types import Json, JsonObject
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 from rich.tree import Tree as Drawing
 
-from greenroom.scenario.comparisons import quoted
+from greenroom.comparisons import quoted
 from greenroom.scenario.tree import Condition, Node, Tree, Writer
 from greenroom.scenario.wording import effect_lines, notes, summary
 from greenroom.types import JsonObject

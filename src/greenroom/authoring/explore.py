@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from greenroom.comparisons import UNSET, is_number
 from greenroom.macros import Macros
 from greenroom.scenario.branching import BranchingWalk, Horizon
-from greenroom.scenario.comparisons import UNSET, is_number
 from greenroom.scenario.position import Position, Scene, seeded_dice
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
 from greenroom.scenario.walk import Key, Undecided, answer_key

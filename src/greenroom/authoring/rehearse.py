@@ -7,11 +7,11 @@ from typing import TypeAlias
 from greenroom.authoring.differences import differences
 from greenroom.authoring.rehearsal_files import Rehearsal, ScriptedTurn
 from greenroom.authoring.tree_source import TreeSource, open_tree, written_tree
+from greenroom.comparisons import quoted
 from greenroom.errors import GreenroomError, InputError
 from greenroom.macros import Macros
 from greenroom.project.folder import Project
 from greenroom.project.wording import did_you_mean
-from greenroom.scenario.comparisons import quoted
 from greenroom.scenario.interpreter import Position, Run, Scene, run
 from greenroom.scenario.position import seeded_dice
 from greenroom.scenario.tree import Node, Tree

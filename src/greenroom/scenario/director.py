@@ -99,7 +99,7 @@ class Director:
         track = Track(after.cooldowns, after.seed, after.rolled, after.turn, self.settings.frequency - 1)
         return Snapshot(after.state, {**start.tracks, self.character: track}, start.edits, outcome)
 
-    def keep(self, transaction: Transaction, plan: Plan, snapshot: Snapshot, reply: StoredMessage | None) -> None:
+    def keep(self, transaction: Transaction, plan: Plan, snapshot: Snapshot, reply: StoredMessage) -> None:
         """Stores the run, once the reply is in place."""
         if self.tree is None:
             return
@@ -110,7 +110,7 @@ class Director:
         position = plan.position or transaction.new_key()
         snapshot = replace(snapshot, since=snapshot.since or plan.since or position)
         # A second run belongs to its own reply as well, so going back to the first reply brings the first back.
-        made_from = [self.message.revision, *([reply.revision] if reply and plan.earlier else [])]
+        made_from = [self.message.revision, *([reply.revision] if plan.earlier else [])]
         snapshots.add(transaction, self.series, self.character, self.message.key, snapshot, made_from, position)
 
     def _on_top_of_newest(self, transaction: Transaction, plan: Plan, snapshot: Snapshot) -> Snapshot:

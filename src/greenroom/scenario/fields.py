@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection
 
+from greenroom.comparisons import BOUNDS, Comparison, is_number, quoted, tidy
 from greenroom.project.wording import did_you_mean
 from greenroom.scenario import schema
-from greenroom.scenario.comparisons import BOUNDS, Comparison, is_number, quoted, tidy
 from greenroom.scenario.tree import Effects, Mistake, Place, Var
 from greenroom.types import Action, Json, JsonObject
 

@@ -91,11 +91,11 @@ def series(conversation: Conversation, character: str, player: str, settings: Sc
     if settings.state == "world":
         return quest_series(conversation.world, player)
     whose = None if settings.state == "shared" else player
-    return Series.of(conversation.world, "scenario", conversation.key, character, whose)
+    return Series.of(conversation.world, "scenario", conversation.key, character, player=whose)
 
 
 def quest_series(world: int, player: str) -> Series:
-    return Series.of(world, "scenario", None, None, player)
+    return Series.of(world, "scenario", player=player)
 
 
 def newest(transaction: Transaction, series: Series, before: int | None = None) -> Stored | None:

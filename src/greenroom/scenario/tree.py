@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from greenroom.comparisons import Comparison
 from greenroom.errors import InputError
 from greenroom.project.documents import Document
-from greenroom.scenario.comparisons import Comparison
 from greenroom.types import Action, Json
 
 LOOP_ROUNDS = 100

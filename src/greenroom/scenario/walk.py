@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from greenroom.comparisons import UNSET, is_number, quoted, tidy, with_dotted_keys
 from greenroom.errors import InputError
-from greenroom.scenario.comparisons import UNSET, is_number, quoted, tidy, with_dotted_keys
 from greenroom.scenario.position import Dice, Position, Scene
 from greenroom.scenario.tree import (
     LOOP_ROUNDS,

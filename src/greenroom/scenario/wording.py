@@ -1,6 +1,6 @@
 """Nodes and effects in a few words, for traces and drawings."""
 
-from greenroom.scenario.comparisons import quoted
+from greenroom.comparisons import quoted
 from greenroom.scenario.tree import Broken, Check, Cooldown, Effects, Loop, Node, Query, Roll, Subtree, Writer
 
 

@@ -1,6 +1,5 @@
 """Decides which entries are on this turn, and says why. Read `_Scan.run` first."""
 
-import json
 import random
 import re
 from collections.abc import Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from greenroom import limits
+from greenroom.comparisons import quoted, unmet
 from greenroom.errors import InputError
 from greenroom.macros import Macros
 from greenroom.memory.lore.books import Lorebook
@@ -153,7 +153,7 @@ class _Scan:
         if entry.delay_until_recursion > level and not sticky:
             candidate.why = "it waits for recursion"
             return False
-        states = [f"the state '{key}' is {_quoted(self._scene.state.get(key))}" for key in entry.state]
+        states = [f"the state '{key}' is {quoted(self._scene.state.get(key))}" for key in entry.state]
         candidate.why = " and ".join(filter(None, [candidate.why, *states]))
         return True
 
@@ -182,12 +182,8 @@ class _Scan:
         return bool(passes)
 
     def _obstacle(self, entry: Entry) -> str | None:
-        for key, wanted in entry.state.items():
-            value = self._scene.state.get(key)
-            # Python has True equal to 1; JSON does not.
-            if not any(value == one and isinstance(value, bool) == isinstance(one, bool) for one in wanted):
-                actual = "not set" if value is None else _quoted(value)
-                return f"it needs the state '{key}' to be {' or '.join(map(_quoted, wanted))}, and it is {actual}"
+        if reason := unmet(entry.state, self._scene.state):
+            return f"it {reason}"
         if entry.decorator == "dont_activate":
             return "it has @@dont_activate"
         if self._scene.count < entry.delay:
@@ -302,7 +298,3 @@ def _prompt_order(candidate: _Candidate) -> tuple[int, int, float, tuple[int, in
     entry = candidate.entry
     depth = entry.depth if entry.position == "depth" else 0
     return get_args(Position).index(entry.position), -depth, entry.order, candidate.place
-
-
-def _quoted(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)

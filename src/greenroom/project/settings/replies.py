@@ -1,6 +1,5 @@
 """`[replies]` and `[actions.NAME]`."""
 
-import json
 import re
 from contextlib import suppress
 from typing import Annotated, Literal, Self
@@ -121,7 +120,7 @@ class ActionSettings(Section):
     max_sentiment: float = Field(default=1, ge=0, le=1)
     """The action is withheld while that sentiment is above this."""
     state: JsonObject = Field(default_factory=dict)
-    """The action is withheld until the scenario's state has each of these values."""
+    """The action is withheld until the scenario's state has each of these values. A list means any of its values."""
 
     @field_validator("parameters")
     @classmethod
@@ -135,10 +134,9 @@ class ActionSettings(Section):
     @field_validator("state")
     @classmethod
     def _check_state(cls, state: JsonObject) -> JsonObject:
-        try:
-            json.dumps(state)
-        except (TypeError, ValueError):
-            raise ValueError("state holds only JSON values. Put a date or a time in quotes.") from None
+        for wanted in state.values():
+            if not all(one is None or _kind(one) for one in (wanted if isinstance(wanted, list | tuple) else [wanted])):
+                raise ValueError("state holds only JSON values: text, a number, true or false, or a list of those.")
         return state
 
     @model_validator(mode="after")

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
+from greenroom.comparisons import quoted, unmet
 from greenroom.project.documents import storable
 from greenroom.project.settings.replies import ParameterSettings
 from greenroom.replies.actions.describing import describe_value
@@ -59,20 +60,7 @@ def _unmet_requirement(spec: ActionSpec, sentiment: float, state: Mapping[str, J
         return f"needs a sentiment of at least {spec.min_sentiment:g}, and it is {sentiment:g}"
     if sentiment > spec.max_sentiment + _ROUNDING:
         return f"needs a sentiment of at most {spec.max_sentiment:g}, and it is {sentiment:g}"
-    for key, wanted in spec.state.items():
-        if not _same_json(state.get(key), wanted):
-            actual = _shown(state[key]) if key in state else "not set"
-            return f"needs the state '{key}' to be {_shown(wanted)}, and it is {actual}"
-    return None
-
-
-def _same_json(one: Json, other: Json) -> bool:
-    """Python has True equal to 1; JSON does not."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same_json(one[key], other[key]) for key in one)
-    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(_same_json, one, other))
-    return isinstance(one, bool) == isinstance(other, bool) and bool(one == other)
+    return unmet(spec.state, state)
 
 
 def _checked(command: JsonObject, spec: ActionSpec) -> Action:
@@ -91,7 +79,7 @@ def _checked(command: JsonObject, spec: ActionSpec) -> Action:
             continue
         action[name] = _converted(value, parameter)
         if action[name] is None:
-            raise _RefusedError(f"'{name}' should be {describe_value(parameter)}, not {_shown(value)}")
+            raise _RefusedError(f"'{name}' should be {describe_value(parameter)}, not {quoted(value)}")
         if action[name] in spec.ids and "id" not in spec.parameters:
             action["id"] = spec.ids[action[name]]
     return action
@@ -126,7 +114,3 @@ def _as_type(value: Json, kind: str) -> Json:
     if kind == "integer":
         return int(value) if value.is_integer() else None
     return value
-
-
-def _shown(value: Json) -> str:
-    return json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""The tests that `check_state`, `check_fact` and `check_sentiment` put to a value."""
+"""The tests that trees, actions and lore put to state and facts."""
 
 import json
 import operator
@@ -52,6 +52,16 @@ def equal(left: Json, right: Json) -> bool:
     if is_number(left) and is_number(right):
         return left == right
     return type(left) is type(right) and not isinstance(left, list | dict) and bool(left == right)
+
+
+def unmet(required: Mapping[str, Json], state: Mapping[str, Json]) -> str | None:
+    """Why the state is not as an action or a lore entry requires. A list means any of its values; null means unset."""
+    for key, wanted in required.items():
+        choices, value = wanted if isinstance(wanted, list | tuple) else [wanted], state.get(key)
+        if not any(equal(value, choice) for choice in choices):
+            actual = "not set" if value is None else quoted(value)
+            return f"needs the state '{key}' to be {' or '.join(map(quoted, choices))}, and it is {actual}"
+    return None
 
 
 def quoted(value: Json) -> str:

@@ -25,35 +25,76 @@ from greenroom.types import (
     Answer,
     Chunk,
     JobCounts,
+    JournalEntry,
     Line,
     Message,
+    Notepad,
     Player,
     Question,
     Relationship,
     Reply,
     ScenarioResult,
     SentimentChange,
+    StageOutput,
     Turn,
 )
 
 if TYPE_CHECKING:
     from greenroom.engine.core import Engine
     from greenroom.engine.opening import open
+    from greenroom.memory.embedding import Embedder
+    from greenroom.memory.recall import Memory
     from greenroom.models.protocol import ChatModel, Completion, Judge, Progress, Rater, Request
     from greenroom.replies.actions import ActionContext, action
 
 __all__ = [
-    "Action", "ActionContext", "Answer", "BudgetError", "BusyError", "ChatModel", "Chunk", "Completion",
-    "ConflictError", "ContextOverflowError", "Engine", "GreenroomError", "InputError", "JobCounts", "Judge", "Line",
-    "Message", "ModelError", "ModelTimeoutError", "NotFoundError", "Player", "Progress", "Question", "Rater",
-    "Relationship", "Reply", "Request", "ScenarioResult", "SentimentChange", "StoppedError", "StorageError", "Turn",
-    "action", "open",
+    "Action",
+    "ActionContext",
+    "Answer",
+    "BudgetError",
+    "BusyError",
+    "ChatModel",
+    "Chunk",
+    "Completion",
+    "ConflictError",
+    "ContextOverflowError",
+    "Embedder",
+    "Engine",
+    "GreenroomError",
+    "InputError",
+    "JobCounts",
+    "JournalEntry",
+    "Judge",
+    "Line",
+    "Memory",
+    "Message",
+    "ModelError",
+    "ModelTimeoutError",
+    "NotFoundError",
+    "Notepad",
+    "Player",
+    "Progress",
+    "Question",
+    "Rater",
+    "Relationship",
+    "Reply",
+    "Request",
+    "ScenarioResult",
+    "SentimentChange",
+    "StageOutput",
+    "StoppedError",
+    "StorageError",
+    "Turn",
+    "action",
+    "open",
 ]  # fmt: skip
 
 # Imported on first use, so that `greenroom --help` does not wait for the database and model libraries.
 _LAZY = {
     "greenroom.engine.core": ("Engine",),
     "greenroom.engine.opening": ("open",),
+    "greenroom.memory.embedding": ("Embedder",),
+    "greenroom.memory.recall": ("Memory",),
     "greenroom.models.protocol": ("ChatModel", "Completion", "Judge", "Progress", "Rater", "Request"),
     "greenroom.replies.actions": ("ActionContext", "action"),
 }

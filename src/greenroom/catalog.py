@@ -1,21 +1,22 @@
-"""Loads a project's characters and trees, and loads them again when their files change."""
+"""Loads a project's characters, trees and lorebooks, and loads them again when their files change."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeAlias
 
 from greenroom.characters.cards import read_character
 from greenroom.characters.character import Character
 from greenroom.errors import InputError, NotFoundError
-from greenroom.project.files import stamp
+from greenroom.memory.lore import Lorebook, books_for, folder_warnings, lorebook_from, read_lorebook
 from greenroom.project.folder import SETTINGS_FILE, Project
 from greenroom.project.settings import CharacterSettings
+from greenroom.project.watching import Watched, watch_file
 from greenroom.project.wording import did_you_mean
 from greenroom.scenario.loader import load_tree, tree_from_document
 from greenroom.scenario.tree import Tree
 
-T = TypeVar("T")
+_Card: TypeAlias = tuple[Character, Tree | None, tuple[Lorebook, ...]]
 
 # A picture that shares its name with a persona is only a portrait, so text comes first.
 _SUFFIXES = (".yaml", ".yml", ".json", ".json5", ".jsonc", ".charx", ".png", ".txt", ".jpg", ".jpeg")
@@ -30,6 +31,7 @@ class Actor:
     settings: CharacterSettings
     tree: Tree | None
     tree_file: Path | None
+    books: tuple[Lorebook, ...]
     warnings: tuple[str, ...]
 
 
@@ -41,18 +43,16 @@ class Catalog:
         self._default_actions = default_actions
         self._guests: dict[str, Path] = {}
         self._scenarios: dict[str, Path] = {}
-        self._cards: dict[str, _Watched[tuple[Character, Tree | None]]] = {}
-        self._trees: dict[Path, _Watched[Tree]] = {}
+        self._cards: dict[str, Watched[_Card]] = {}
+        self._books: dict[Path, Watched[Lorebook]] = {}
+        self._trees: dict[Path, Watched[Tree]] = {}
         for id, settings in project.settings.characters.items():
             if "actions" in settings.model_fields_set and (unknown := self._unknown_action(settings.actions)):
                 raise InputError(f"characters.{id}.actions: {unknown}", project.root / SETTINGS_FILE)
 
     def files(self) -> dict[str, Path]:
         """Each character's file, by id."""
-        folder = self._project.root / "characters"
-        found = [path for path in folder.iterdir() if _may_be_card(path)] if folder.is_dir() else []
-        found.sort(key=lambda path: _SUFFIXES.index(path.suffix.lower()), reverse=True)
-        return dict(sorted({path.stem: path for path in found}.items())) | self._guests
+        return character_files(self._project) | self._guests
 
     def add(self, card: Path) -> str:
         """Brings in a card from anywhere, for as long as the engine is open."""
@@ -84,36 +84,40 @@ class Catalog:
     def get(self, name: str | None) -> Actor:
         id = self.resolve(name)
         if id not in self._cards:
-            path = self.files()[id]
-            self._cards[id] = _Watched(lambda: _read_card(path), lambda _: [path])
-        (character, tree), warnings = self._cards[id].get()
-        settings = self._settings(id, character)
-        tree_file = self._scenarios.get(id) or (self._in_project(settings.scenario) if settings.scenario else None)
+            self._cards[id] = watch_file(_read_card, self.files()[id])
+        (character, tree, own_books), warnings = self._cards[id].get()
+        settings = settings_of(self._project, id, character, self._default_actions)
+        tree_file = self._scenarios.get(id) or (
+            scenario_file(self._project, settings.scenario) if settings.scenario else None
+        )
         if tree_file:
             tree, tree_warnings = self._tree_at(tree_file).get()
             warnings += tree_warnings
         if unknown := self._unknown_action(settings.actions):
             warnings += (f"{character.document.file}: {unknown}",)
-        return Actor(id, character, settings, tree, tree_file, warnings)
+        books, book_warnings = self._lorebooks(id)
+        return Actor(id, character, settings, tree, tree_file, (*own_books, *books), (*warnings, *book_warnings))
 
-    def _settings(self, id: str, character: Character) -> CharacterSettings:
-        """The character's own table wins over `[scenario]`, which wins over the card."""
-        settings = self._project.settings
-        # Environment variables lose the letter case of an id.
-        own = [table for name, table in settings.characters.items() if name.lower() == id.lower()]
-        defaults = CharacterSettings()
-        values = {"actions": (*defaults.actions, *self._default_actions)}
-        for layer in (character.settings, settings.scenario, *own):
-            values |= {name: getattr(layer, name) for name in layer.model_fields_set}
-        return defaults.model_copy(update=values)
+    def _lorebooks(self, id: str) -> tuple[list[Lorebook], list[str]]:
+        """One broken book does not silence every character."""
+        settings, folder = self._project.settings.lore, self._project.root / "lore"
+        if not folder.is_dir():
+            return [], []
+        books, warnings = [], folder_warnings(settings, folder)
+        for path in books_for(settings, folder, id):
+            try:
+                book, stale = self._books.setdefault(path, watch_file(read_lorebook, path)).get()
+            except InputError as error:
+                warnings.append(str(error))
+            else:
+                books.append(book)
+                warnings += stale
+        return books, warnings
 
-    def _in_project(self, path: str) -> Path:
-        return (self._project.root / path.replace("\\", "/")).resolve()
-
-    def _tree_at(self, path: Path) -> "_Watched[Tree]":
+    def _tree_at(self, path: Path) -> Watched[Tree]:
         if path not in self._trees:
-            root = self._project.root if path.is_relative_to(self._project.root) else None
-            self._trees[path] = _Watched(lambda: load_tree(path, root), lambda tree: tree.files)
+            root = tree_root(self._project.root, path)
+            self._trees[path] = Watched(lambda: load_tree(path, root), lambda tree: tree.files)
         return self._trees[path]
 
     def _unknown_action(self, names: Iterable[str]) -> str | None:
@@ -124,34 +128,41 @@ class Catalog:
         return None
 
 
-class _Watched(Generic[T]):
-    """What was loaded from some files. A broken edit keeps the last good version, with a warning."""
+def character_files(project: Project) -> dict[str, Path]:
+    folder = project.root / "characters"
+    found = [path for path in folder.iterdir() if _may_be_card(path)] if folder.is_dir() else []
+    found.sort(key=lambda path: _SUFFIXES.index(path.suffix.lower()), reverse=True)
+    return dict(sorted({path.stem: path for path in found}.items()))
 
-    def __init__(self, load: Callable[[], T], files: Callable[[T], Iterable[Path]]) -> None:
-        self._load = load
-        self._files = files
-        self._good: T | None = None
-        self._stamps: dict[Path, tuple[int, int] | None] = {}
 
-    def get(self) -> tuple[T, tuple[str, ...]]:
-        now = {path: stamp(path) for path in self._stamps}
-        if self._good is None or now != self._stamps:
-            try:
-                self._good = self._load()
-            except InputError as error:
-                if self._good is None:
-                    raise
-                return self._good, (f"{error} The last good version is still in use.",)
-            # Stamps from before the load, so that a save during it is noticed next time.
-            self._stamps = {path: now.get(path) or stamp(path) for path in self._files(self._good)}
-        return self._good, ()
+def settings_of(
+    project: Project, id: str, character: Character | None, more_actions: Iterable[str] = ()
+) -> CharacterSettings:
+    """The character's own table wins over `[scenario]`, which wins over the card."""
+    # Environment variables lose the letter case of an id.
+    own = [table for name, table in project.settings.characters.items() if name.lower() == id.lower()]
+    defaults = CharacterSettings()
+    values = {"actions": (*defaults.actions, *more_actions)}
+    for layer in (character.settings if character else defaults, project.settings.scenario, *own):
+        values |= {name: getattr(layer, name) for name in layer.model_fields_set}
+    return defaults.model_copy(update=values)
+
+
+def scenario_file(project: Project, setting: str) -> Path:
+    return (project.root / setting.replace("\\", "/")).resolve()
+
+
+def tree_root(project_root: Path, tree: Path) -> Path:
+    """A tree may include files from its project, or else from its own folder."""
+    return project_root.resolve() if tree.resolve().is_relative_to(project_root.resolve()) else tree.resolve().parent
 
 
 def _may_be_card(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES and not path.name.startswith((".", "~"))
 
 
-def _read_card(path: Path) -> tuple[Character, Tree | None]:
+def _read_card(path: Path) -> _Card:
     character = read_character(path)
-    location = character.scenario_location
-    return character, None if location is None else tree_from_document(character.document, location)
+    document, tree, book = character.document, character.scenario_location, character.book_location
+    books = () if book is None else (lorebook_from(document, book),)
+    return character, None if tree is None else tree_from_document(document, tree), books

@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from greenroom.catalog import Catalog
+from greenroom.memory.embedding import Embeddings
+from greenroom.memory.knowledge import Knowledge
+from greenroom.memory.recall import Recall
+from greenroom.memory.writings.journal import Journal
+from greenroom.memory.writings.notepad import Notepads
 from greenroom.models.registry import Models
 from greenroom.project.folder import Project
 from greenroom.relationships.ledger import Ledger
@@ -25,3 +30,8 @@ class Parts:
     worker: Worker
     models: Models
     ledger: Ledger
+    embeddings: Embeddings
+    recall: Recall
+    knowledge: Knowledge
+    notepads: Notepads
+    journal: Journal

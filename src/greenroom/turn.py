@@ -1,227 +1,253 @@
-"""One turn, from a stored message to a stored reply. Read `take_turn` first."""
+"""One turn, from a stored message to a stored reply. Read `_TurnTaker.take` first."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 
-from greenroom.catalog import Actor
-from greenroom.errors import ConflictError, ModelError
+from greenroom.errors import ModelError
 from greenroom.mind import notes
+from greenroom.mind.deep import DeepMind, Thinking
 from greenroom.mind.draft import Draft, Drafter
 from greenroom.mind.listener import Listener
-from greenroom.mind.prompt import Brief
-from greenroom.models.protocol import Caller
+from greenroom.mind.prompt import Brief, settle_history
+from greenroom.models.protocol import Caller, Room
 from greenroom.parts import Parts
+from greenroom.recollection import Recalled, Recollection
 from greenroom.relationships.tone import sentiment_note
 from greenroom.replies.actions import ActionSpec, permitted, validate
 from greenroom.replies.chunks import split_chunks
-from greenroom.scenario import snapshots
-from greenroom.scenario.director import Director, Plan
 from greenroom.scenario.interpreter import Scene
 from greenroom.scenario.snapshots import Outcome, Snapshot
+from greenroom.stage import Cue, Stage, read_stage
 from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages, records, turns
-from greenroom.timeline.conversations import Conversation
+from greenroom.timeline import conversations, messages, turns
 from greenroom.timeline.leases import Lease
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.tracing import Trace
 from greenroom.types import Action, JsonObject, Line, MessageRef, Reply, ScenarioResult, Turn
 
-
-@dataclass(frozen=True)
-class Cue:
-    """A message for a character to answer. `replaced` is the reply that a regenerated one takes over from."""
-
-    conversation: Conversation
-    actor: Actor
-    message: StoredMessage
-    actions: Sequence[ActionSpec]
-    replaced: StoredMessage | None = None
-
-    @property
-    def facts(self) -> JsonObject:
-        return dict(self.message.extras.get("facts", {}))
-
-
-@dataclass(frozen=True)
-class _Stage:
-    """How things stood when the turn began."""
-
-    brief: Brief
-    sentiment: float
-    director: Director
-    plan: Plan
+_ROOM_WITHOUT_A_MODEL = Room(4096, 400)
 
 
 async def take_turn(parts: Parts, lease: Lease, cue: Cue, listener: Listener) -> Turn:
     """Nothing is stored until the end, so a turn that fails or is cancelled leaves only the player's message."""
     conversation, trace = cue.conversation, Trace(warnings=list(cue.actor.warnings))
-    caller = Caller(cue.actor.id, conversation.world_name, conversation.circle, cue.message.speaker_id, trace=trace)
-
+    caller = Caller(cue.actor.id, conversation.world_name, conversation.circle, cue.message.player, trace=trace)
+    try:
+        room = await listener.unless_stopped(parts.models.room("reply", caller))
+    except ModelError:
+        # The draft will fail too, and the character may have a line for that.
+        room = _ROOM_WITHOUT_A_MODEL
     with trace.step("read"):
-        stage = await parts.database.read(_read_stage, parts, cue)
-
-    with trace.step("scenario"):
-        snapshot = await listener.unless_stopped(_run_scenario(parts, cue, stage, caller))
-    outcome = snapshot.outcome if cue.actor.tree else None
-
-    allowed, withheld = permitted(cue.actions, stage.sentiment, snapshot.state)
-    brief = _with_notes(parts, cue, stage, snapshot.state, outcome, allowed)
-
-    with trace.step("reply"):
-        drafter = Drafter(
-            parts.models,
-            caller,
-            parts.project.settings.replies,
-            allowed,
-            [*parts.actions, *withheld, *(spec.name for spec in allowed)],
-        )
-        draft = await _draft_or_fall_back(drafter, brief, cue.actor, listener)
-
-    # The author's tree may perform any declared action; the model, only those allowed now.
-    staged, unknown = validate(outcome.actions if outcome else [], [*cue.actions, *parts.actions.values()])
-    proposed, dropped = validate(draft.commands, allowed, withheld)
-    actions = [*staged, *(action for action in proposed if action not in staged)]
-    for drop in unknown:
-        trace.warn(f"The scenario's action was dropped: {drop['reason']}")
-
-    trace.details |= {
-        "character": cue.actor.id,
-        "sentiment": stage.sentiment,
-        "scenario": outcome and {"reused": stage.plan.reuse, "block": outcome.block, **outcome.account},
-        "actions": {
-            "offered": [spec.name for spec in allowed],
-            "withheld": withheld,
-            "performed": actions,
-            "dropped": unknown + dropped,
-        },
-    }
-    turn = Turn(
-        MessageRef(cue.message.id),
-        scenario=ScenarioResult(outcome.vars, outcome.scenarios, snapshot.state, outcome.block) if outcome else None,
-        sentiment=stage.sentiment if parts.project.settings.sentiment.enabled else None,
-        warnings=trace.warnings,
-    )
-
-    def store(transaction: Transaction) -> Turn:
-        conversations.lock_world(transaction, conversation.world)
-        lease.confirm(transaction)
-        reply = _store_reply(transaction, parts, cue, draft.speech, actions)
-        stage.director.keep(transaction, stage.plan, snapshot, reply)
-        carried = {"history_start": draft.history_start}
-        turns.add(transaction, conversation, cue.actor.id, cue.message, reply, outcome=asdict(turn), carried=carried, trace=trace.to_json())
-        return replace(turn, reply=as_reply(parts, reply) if reply else None)
-
-    return await parts.database.write(store)
+        stage = await parts.database.read(read_stage, parts, cue)
+    stage = replace(stage, brief=settle_history(stage.brief, room))
+    deep = DeepMind(parts.models, caller, parts.project.settings.replies, listener)
+    recollection = Recollection(parts, cue, stage, room, trace)
+    return await _TurnTaker(
+        parts, lease, cue, stage, caller, listener, recollection, deep if cue.actor.settings.mind == "deep" else None
+    ).take()
 
 
-def as_reply(parts: Parts, message: StoredMessage) -> Reply:
+def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
+    if message.silent:
+        return None
     return Reply(message.id, message.text, split_chunks(message.text, parts.project.settings.replies), message.actions)
 
 
-def _read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> _Stage:
-    conversation, actor, message = cue.conversation, cue.actor, cue.message
-    _check_still_live(transaction, cue)
-    before = cue.replaced.key if cue.replaced else None
-    limit = parts.project.settings.prompt.history_messages
-    heard = messages.heard(
-        transaction, conversation, actor.id, before, last=max(limit, actor.settings.query_length) + 2
-    )
-    brief = Brief(
-        prompts=parts.project.prompts,
-        character_id=actor.id,
-        character=actor.character,
-        macros=actor.character.macros(message.speaker, conversation.seed, message.id),
-        replies_in_json=bool(cue.actions),
-        history=[earlier for earlier in heard if earlier.key != message.key],
-        history_start=turns.carried(transaction, conversation, actor.id, before).get("history_start", 0),
-        history_limit=limit,
-        message=message,
-        settings=actor.settings,
-    )
-    series = snapshots.series(conversation, actor.id, message.speaker_id, actor.settings)
-    director = Director(actor.tree, actor.settings, series, actor.id, message, f"{conversation.seed}{series.subject}")
-    sentiment = parts.ledger.value(transaction, conversation.world, actor.id, message.speaker_id, before=message.key)
-    return _Stage(brief, sentiment, director, director.plan(transaction, cue.replaced))
+@dataclass(frozen=True)
+class _TurnTaker:
+    parts: Parts
+    lease: Lease
+    cue: Cue
+    stage: Stage
+    caller: Caller
+    listener: Listener
+    recollection: Recollection
+    deep: DeepMind | None
 
+    async def take(self) -> Turn:
+        cue, stage, trace = self.cue, self.stage, self.caller.trace
 
-async def _run_scenario(parts: Parts, cue: Cue, stage: _Stage, caller: Caller) -> Snapshot:
-    if cue.actor.tree is None:
-        return stage.plan.start
-    window = [*stage.brief.history, cue.message][-cue.actor.settings.query_length :]
-    ask = partial(parts.models.ask, [Line(message.speaker, message.text) for message in window], caller=caller)
-    scene = Scene(stage.brief.macros, stage.sentiment, cue.facts, datetime.fromisoformat(cue.message.at).timestamp())
-    snapshot = await stage.director.run(stage.plan, scene, window, ask, await parts.models.lookahead(caller))
-    for warning in snapshot.outcome.warnings if snapshot.outcome else ():
-        caller.trace.warn(warning)
-    return snapshot
+        snapshot, (recalled, thinking) = await self.listener.side_by_side(
+            self._run_scenario(), self._recall_and_think()
+        )
+        outcome = snapshot.outcome if cue.actor.tree else None
 
+        # From here on, everything sees this turn's state.
+        allowed, withheld = permitted(cue.actions, stage.sentiment, snapshot.state)
+        brief = self._brief(snapshot.state, outcome)
+        lore = self.recollection.lore(brief, snapshot.state)
+        brief = self.recollection.remind(brief, recalled, lore)
+        brief = brief.noting(**thinking.notes(brief), actions=notes.actions_note(brief, allowed))
 
-def _with_notes(
-    parts: Parts, cue: Cue, stage: _Stage, state: JsonObject, outcome: Outcome | None, allowed: Sequence[ActionSpec]
-) -> Brief:
-    """Notes come after the scenario, so that they see this turn's state."""
-    macros = stage.brief.macros.with_tables(state=state, var=outcome.vars if outcome else {}, fact=cue.facts)
-    brief = replace(stage.brief, macros=macros, block=outcome.block if outcome else "")
-    feels = parts.project.settings.sentiment.enabled
-    return replace(
-        brief,
-        notes={
+        with trace.step("reply"):
+            draft = await self._write(brief, allowed)
+        actions = self._decide_actions(outcome, draft, allowed, withheld)
+
+        for warning in lore.warnings:
+            trace.warn(warning)
+        trace.details |= {"character": cue.actor.id, "sentiment": stage.sentiment, **recalled.to_json()}
+        trace.details |= {"notepads": stage.notepads, "lore": lore.account}
+        turn = Turn(
+            MessageRef(cue.message.id),
+            scenario=ScenarioResult(outcome.vars, outcome.scenarios, snapshot.state, outcome.block)
+            if outcome
+            else None,
+            sentiment=stage.sentiment if self.parts.project.settings.sentiment.enabled else None,
+            warnings=trace.warnings,
+            emotion=thinking.thought.get("emotion") or None,
+        )
+        carried = {
+            "history_start": draft.history_start,
+            "lore": lore.timers,
+            "count": stage.message_count,
+            "counted_to": max(message.key for message in (*brief.history[-1:], cue.message)),
+            "silence": brief.render("silence", reason=draft.silence) if draft.silence else "",
+        }
+        return await self.parts.database.write(self._store, turn, draft.speech, actions, snapshot, thinking, carried)
+
+    async def _run_scenario(self) -> Snapshot:
+        cue, stage, trace, models = self.cue, self.stage, self.caller.trace, self.parts.models
+        trace.details["scenario"] = None
+        if cue.actor.tree is None:
+            return stage.plan.start
+        window = [*stage.brief.history, cue.message][-cue.actor.settings.query_length :]
+        ask = partial(models.ask, [Line(message.speaker, message.text) for message in window], caller=self.caller)
+        scene = Scene(
+            stage.brief.macros, stage.sentiment, cue.facts, datetime.fromisoformat(cue.message.at).timestamp()
+        )
+        with trace.step("scenario"):
+            snapshot = await stage.director.run(stage.plan, scene, window, ask, await models.lookahead(self.caller))
+        if outcome := snapshot.outcome:
+            trace.details["scenario"] = {"reused": stage.plan.reuse, "block": outcome.block, **outcome.account}
+            self.listener.show("scenario", trace.details["scenario"])
+            for warning in outcome.warnings:
+                trace.warn(warning)
+        return snapshot
+
+    async def _recall_and_think(self) -> tuple[Recalled, Thinking]:
+        recalled, thinking = await self.recollection.search(), Thinking({}, {})
+        if self.deep:
+            state = self.stage.plan.start.state
+            brief = self._brief(state, None)
+            thinking = await self.deep.think(
+                self.recollection.remind(brief, recalled, self.recollection.lore(brief, state))
+            )
+            recalled = await self.recollection.search(
+                thinking.thought.get("categories", ()), thinking.theory.get("what", "")
+            )
+        self.listener.show("recall", recalled.to_json())
+        return recalled, thinking
+
+    def _brief(self, state: JsonObject, outcome: Outcome | None) -> Brief:
+        cue, stage = self.cue, self.stage
+        macros = stage.brief.macros.with_tables(state=state, var=outcome.vars if outcome else {}, fact=cue.facts)
+        brief = replace(stage.brief, macros=macros, block=outcome.block if outcome else "")
+        feels = self.parts.project.settings.sentiment.enabled
+        return brief.noting(
             **notes.card_notes(brief),
-            "facts": notes.facts_note(brief, cue.facts),
-            "sentiment": sentiment_note(brief.prompts, cue.message.speaker, stage.sentiment) if feels else "",
-            "actions": notes.actions_note(brief, allowed),
-        },
-    )
+            facts=notes.facts_note(brief, cue.facts),
+            sentiment=sentiment_note(brief.prompts, cue.message.speaker, stage.sentiment) if feels else "",
+        )
 
+    async def _write(self, brief: Brief, allowed: Sequence[ActionSpec]) -> Draft:
+        parts, listener, line = self.parts, self.listener, self.cue.actor.settings.fallback_line
+        known = [*parts.actions, *(spec.name for spec in self.cue.actions)]
+        drafter = Drafter(parts.models, self.caller, parts.project.settings.replies, allowed, known)
+        try:
+            if self.deep:
+                draft = await listener.unless_stopped(self.deep.write(drafter, brief))
+                listener.say(draft.speech)
+            else:
+                draft = await drafter.write(brief, listener)
+            if draft.speech or draft.commands or draft.silence:
+                return draft
+            self.caller.trace.warn("The model gave an empty reply twice.")
+        except ModelError as error:
+            if not line:
+                raise
+            self.caller.trace.warn(str(error))
+        speech = brief.macros.expand(line or "")
+        listener.say(speech)
+        return Draft(speech, brief.history_start)
 
-async def _draft_or_fall_back(drafter: Drafter, brief: Brief, actor: Actor, listener: Listener) -> Draft:
-    line, trace = actor.settings.fallback_line, drafter.caller.trace
-    try:
-        draft = await drafter.write(brief, listener)
-        if draft.speech or draft.commands:
-            return draft
-        trace.warn("The model gave an empty reply twice.")
-    except ModelError as error:
-        if not line:
-            raise
-        trace.warn(str(error))
-    speech = brief.macros.expand(line or "")
-    listener.say(speech)
-    return Draft(speech, brief.history_start)
+    def _decide_actions(
+        self, outcome: Outcome | None, draft: Draft, allowed: Sequence[ActionSpec], withheld: dict[str, str]
+    ) -> list[Action]:
+        """The author's tree may perform any declared action; the model, only those allowed now."""
+        trace = self.caller.trace
+        staged, unknown = validate(
+            outcome.actions if outcome else [], [*self.parts.actions.values(), *self.cue.actions]
+        )
+        proposed, dropped = validate(draft.commands, allowed, withheld)
+        actions = [*staged, *(action for action in proposed if action not in staged)]
+        for drop in unknown:
+            trace.warn(f"The scenario's action was dropped: {drop['reason']}")
+        offered = [spec.name for spec in allowed]
+        trace.details["actions"] = {
+            "offered": offered,
+            "withheld": withheld,
+            "performed": actions,
+            "dropped": unknown + dropped,
+        }
+        return actions
 
+    def _store(
+        self,
+        transaction: Transaction,
+        turn: Turn,
+        speech: str,
+        actions: list[Action],
+        snapshot: Snapshot,
+        thinking: Thinking,
+        carried: JsonObject,
+    ) -> Turn:
+        parts, message, character = self.parts, self.cue.message, self.cue.actor.id
+        conversation, world = self.cue.conversation, self.cue.conversation.world
+        conversations.lock_world(transaction, world)
+        self.cue.check_still_live(transaction)
+        self.lease.confirm(transaction)
+        reply = self._place_reply(transaction, speech, actions)
+        self.stage.director.keep(transaction, self.stage.plan, snapshot, reply)
 
-def _store_reply(
-    transaction: Transaction, parts: Parts, cue: Cue, speech: str, actions: list[Action]
-) -> StoredMessage | None:
-    conversation, replaced, silent = cue.conversation, cue.replaced, not speech and not actions
-    _check_still_live(transaction, cue)
-    if replaced and messages.newest(transaction, conversation) != replaced:
-        # Later messages stand, so there can be no branch here.
-        if not silent:
-            return parts.timeline.revise(transaction, conversation.world, replaced, speech, actions)
-        parts.timeline.delete(transaction, conversation.world, replaced)
-    elif replaced:
-        parts.timeline.rewind(transaction, conversation, replaced.parent)
-    if silent:
-        return None
-    present = messages.present_at(transaction, conversation.world, cue.message.key)
-    reply = NewMessage(
-        "character",
-        cue.actor.id,
-        cue.actor.character.name,
-        speech,
-        present,
-        cue.message.player,
-        cue.actor.id,
-        cue.message.key,
-        actions=actions,
-    )
-    return messages.append(transaction, conversation, reply)
+        exchange = [message.revision, reply.revision]
+        parts.recall.tag(transaction, world, character, message, thinking.thought.get("categories", ()), exchange)
+        if silence := carried["silence"]:
+            parts.recall.add(
+                transaction, world, character, message.scope, silence, kind="silence", at=message.at, made_from=exchange
+            )
+        parts.notepads.count(transaction, world, character, message)
+        parts.journal.count(transaction, world, character, message)
 
+        # The prompts may hold the words of a player who was forgotten meanwhile.
+        undisturbed = conversations.forgettings(transaction, world) == self.stage.forgettings
+        trace = self.caller.trace.to_json() if undisturbed else None
+        turns.add(
+            transaction, conversation, character, message, reply, outcome=turn.to_json(), carried=carried, trace=trace
+        )
+        return replace(turn, reply=as_reply(parts, reply))
 
-def _check_still_live(transaction: Transaction, cue: Cue) -> None:
-    needed = [message.revision for message in (cue.message, cue.replaced) if message]
-    if not records.all_live(transaction, cue.conversation.world, needed):
-        raise ConflictError("The message was edited, deleted or rewound, so it gets no reply.")
+    def _place_reply(self, transaction: Transaction, speech: str, actions: list[Action]) -> StoredMessage:
+        timeline, actor, message = self.parts.timeline, self.cue.actor, self.cue.message
+        conversation, replaced = self.cue.conversation, self.cue.replaced
+        if replaced and messages.newest(transaction, conversation) != replaced:
+            # Later messages stand, so there can be no branch here.
+            return timeline.revise(transaction, conversation, replaced, speech, actions)
+        if replaced:
+            timeline.rewind(transaction, conversation, replaced.parent)
+        present = messages.present_at(transaction, conversation.world, message.key)
+        reply = NewMessage(
+            "character",
+            actor.id,
+            actor.character.name,
+            speech,
+            present,
+            message.player,
+            actor.id,
+            message.key,
+            # A game may keep its own clock.
+            at=message.at,
+            actions=actions,
+        )
+        return timeline.append(transaction, conversation, reply)

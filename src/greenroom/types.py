@@ -70,9 +70,19 @@ class Turn:
     scenario: ScenarioResult | None = None
     sentiment: float | None = None
     warnings: list[str] = field(default_factory=list)
+    emotion: str | None = None
 
     def to_json(self) -> JsonObject:
-        return asdict(self)
+        """`emotion` is there only when the deep mind gave one."""
+        return {name: value for name, value in asdict(self).items() if name != "emotion" or value}
+
+
+@dataclass(frozen=True)
+class StageOutput:
+    """What a stage of the turn came up with: `scenario`, `recall`, `thought`, `theory`, `draft` or `reflect`."""
+
+    name: str
+    output: JsonObject
 
 
 @dataclass(frozen=True)
@@ -125,3 +135,26 @@ class JobCounts:
     pending: int
     failed: int
     errors: list[str]
+
+
+@dataclass(frozen=True)
+class Notepad:
+    """A character's notes on a player. `scope` is `circle:NAME` or `private:PLAYER`."""
+
+    character: str
+    player: str
+    scope: str
+    text: str
+    at: str
+
+
+@dataclass(frozen=True)
+class JournalEntry:
+    """`reflection` holds `emotion`, `reason`, `inner_thought` and `categories`."""
+
+    character: str
+    scope: str
+    title: str
+    text: str
+    reflection: JsonObject
+    at: str

@@ -4,10 +4,10 @@ import json
 import os
 from pathlib import Path
 
-import yaml
-
 from greenroom.catalog import Actor
 from greenroom.errors import InputError
+from greenroom.project.documents import as_yaml
+from greenroom.project.files import write_new
 from greenroom.scenario import snapshots
 from greenroom.scenario.director import difference
 from greenroom.scenario.snapshots import Outcome
@@ -39,23 +39,14 @@ def record_turns(transaction: Transaction, conversation: Conversation, actor: Ac
 
 
 def write_rehearsal(rehearsal: JsonObject, path: Path) -> None:
-    """Never overwrites a file."""
     try:
         scenario = Path(os.path.relpath(rehearsal["scenario"], path.resolve().parent)).as_posix()
     except ValueError:
         # On Windows, no relative path leads to another drive.
         scenario = rehearsal["scenario"]
-    data = json.loads(json.dumps({**rehearsal, "id": path.stem, "scenario": scenario}))
-    if path.suffix.lower() == ".json":
-        text = json.dumps(data, indent=2, ensure_ascii=False) + "\n"
-    else:
-        text = yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror}). Choose another name.", path) from None
+    data = {**rehearsal, "id": path.stem, "scenario": scenario}
+    as_json = path.suffix.lower() == ".json"
+    write_new(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n" if as_json else as_yaml(data))
 
 
 def _inputs(outcome: Outcome, last_state: JsonObject) -> JsonObject:

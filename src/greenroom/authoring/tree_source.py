@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from greenroom.catalog import scenario_file, settings_of, tree_root
 from greenroom.characters.cards import character_from, looks_like_character, read_character
 from greenroom.characters.character import Character
 from greenroom.characters.containers import unpack_card
@@ -29,18 +30,14 @@ def open_tree(path: Path, project: Project) -> TreeSource:
     document = read_document(path)
     if looks_like_character(document.value):
         return _from_card(character_from(document), path, project)
-    tables = [
-        table
-        for table in project.settings.characters.values()
-        if table.scenario and (project.root / table.scenario.replace("\\", "/")).resolve() == path.resolve()
-    ]
-    return TreeSource(written_tree(document, (), project).tree, _layered(project.settings.scenario, *tables[:1]))
+    tables = project.settings.characters.items()
+    users = (id for id, table in tables if table.scenario and scenario_file(project, table.scenario) == path.resolve())
+    return TreeSource(written_tree(document, (), project).tree, settings_of(project, next(users, ""), None))
 
 
 def written_tree(document: Document, location: Location, project: Project) -> TreeSource:
     """A tree in one of the author's own files, which may include others from its project or else its folder."""
-    path = Path(document.file)
-    root = project.root if path.resolve().is_relative_to(project.root) else path.parent
+    root = tree_root(project.root, Path(document.file))
     return TreeSource(tree_from_document(document, location, root), project.settings.scenario)
 
 
@@ -49,11 +46,5 @@ def _from_card(character: Character, path: Path, project: Project) -> TreeSource
         raise character.document.error(
             "this character carries no tree in extensions.greenroom.scenario. Name its scenario file instead."
         )
-    tables = [table for id, table in project.settings.characters.items() if id.lower() == path.stem.lower()]
-    settings = _layered(character.settings, project.settings.scenario, *tables)
+    settings = settings_of(project, path.stem, character)
     return TreeSource(tree_from_document(character.document, character.scenario_location), settings, character)
-
-
-def _layered(*layers: ScenarioSettings) -> ScenarioSettings:
-    names = ScenarioSettings.model_fields.keys()
-    return ScenarioSettings(**{name: getattr(each, name) for each in layers for name in each.model_fields_set & names})

@@ -9,13 +9,14 @@ from greenroom.errors import ConflictError
 from greenroom.mind.listener import Listener
 from greenroom.parts import Parts
 from greenroom.replies.actions import ActionContext, ActionSpec, from_request, perform
+from greenroom.stage import Cue
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.tables import messages as message_rows
-from greenroom.turn import Cue, as_reply, take_turn
-from greenroom.types import MessageRef, Player, Reply, ScenarioResult, Turn
+from greenroom.turn import as_reply, take_turn
+from greenroom.types import MessageRef, Player, ScenarioResult, Turn
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,7 @@ def receive(transaction: Transaction, parts: Parts, conversation: Conversation, 
         if (speaker_id, text) != (new.speaker_id, new.text):
             raise ConflictError(f"The id '{new.id}' belongs to another message. Edit that one, or use a new id.")
         return key, new.id
-    message = messages.append(transaction, conversation, new)
-    if message.character:
-        parts.ledger.note(transaction, conversation, message, message.character)
+    message = parts.timeline.append(transaction, conversation, new)
     return message.key, message.id
 
 
@@ -50,9 +49,9 @@ async def answer_again(parts: Parts, conversation: Conversation, id: str | None,
         message, replaced = await parts.database.read(_what_to_redo, conversation, id)
         if replaced and message is replaced:
             actor = parts.catalog.get(replaced.speaker_id)
-            reply = await parts.database.write(_next_greeting, parts, conversation, actor, replaced)
-            listener.say(reply.text)
-            return Turn(MessageRef(reply.id), reply)
+            shown = await parts.database.write(_next_greeting, parts, conversation, actor, replaced)
+            listener.say(shown.text)
+            return Turn(MessageRef(shown.id), as_reply(parts, shown))
         cue = _cue(parts, conversation, message, replaced)
         turn = await take_turn(parts, lease, cue, listener)
     return await _perform(parts, cue, turn)
@@ -81,13 +80,18 @@ def _message_or_its_turn(
 ) -> StoredMessage | Turn:
     world = conversation.world
     if taken := turns.of_message(transaction, world, key):
-        replies = [messages.by_key(transaction, world, turn.reply) if turn.reply else None for turn in taken]
+        replies = [messages.by_key(transaction, world, turn.reply) for turn in taken]
         standing = [index for index, reply in enumerate(replies) if reply and reply.live]
         index = standing[-1] if standing else 0
         outcome, reply = taken[index].outcome, replies[index]
         scenario = outcome["scenario"] and ScenarioResult(**outcome["scenario"])
         return Turn(
-            MessageRef(id), as_reply(parts, reply) if reply else None, scenario, outcome["sentiment"], outcome["warnings"]
+            MessageRef(id),
+            as_reply(parts, reply) if reply else None,
+            scenario,
+            outcome["sentiment"],
+            outcome["warnings"],
+            outcome.get("emotion"),
         )
     message = messages.by_key(transaction, world, key)
     if message is None:
@@ -119,7 +123,7 @@ def _what_to_redo(
 
 def _next_greeting(
     transaction: Transaction, parts: Parts, conversation: Conversation, actor: Actor, shown: StoredMessage
-) -> Reply:
+) -> StoredMessage:
     conversations.lock_world(transaction, conversation.world)
     if len(actor.character.greetings) < 2:
         raise ConflictError(f"{actor.character.name} has no other greeting.")
@@ -129,14 +133,15 @@ def _next_greeting(
     for sibling in messages.siblings(transaction, conversation, shown):
         if sibling.extras.get("greeting") == number:
             parts.timeline.rewind(transaction, conversation, sibling.key)
-            return as_reply(parts, sibling)
+            return replace(sibling, live=True)
     parts.timeline.rewind(transaction, conversation, shown.parent)
     player = conversations.find_player(transaction, conversation.world, shown.player)
-    return as_reply(parts, messages.append(transaction, conversation, greeting(conversation, actor, player, number)))
+    return parts.timeline.append(transaction, conversation, greeting(conversation, actor, player, number))
 
 
 async def _perform(parts: Parts, cue: Cue, turn: Turn) -> Turn:
     """Runs after the lease is given up, so that a function may itself call the engine."""
+    parts.worker.wake()
     specs = {spec.name: spec for spec in (*parts.actions.values(), *cue.actions)}
     player = Player(cue.message.speaker_id, cue.message.speaker)
     context = ActionContext(cue.conversation.world_name, cue.conversation.name, cue.actor.id, player)

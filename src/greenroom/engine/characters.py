@@ -34,6 +34,12 @@ class Characters:
         scenario = actor.tree_file or (file if actor.tree else None)
         return CharacterInfo(actor.id, actor.character.name, file, scenario, actor.character.warnings)
 
+    def find(self, name: str | None = None) -> str:
+        """The id for a character's id or a card's path, which is then added. With no name, the only character's."""
+        if name and name not in self.ids() and (Path(name).is_file() or Path(name).stem != name):
+            return self.add(name)
+        return self._parts.catalog.resolve(name)
+
     def add(self, card: str | PathLike[str]) -> str:
         """Brings in a card from outside the project until the engine closes. Returns its id, the file's stem."""
         return self._parts.catalog.add(Path(card).expanduser())
@@ -44,11 +50,15 @@ class Characters:
         catalog.set_scenario(catalog.resolve(character), Path(tree).expanduser())
 
     async def prepare(self, character: str | None = None) -> None:
-        """Fetches and loads the character's models now, which its first turn would otherwise wait for."""
+        """Loads the character's models and indexes the knowledge now, which its first turn would otherwise wait for."""
         actor = self._parts.catalog.get(character)
         needed: dict[Role, bool] = {
             "reply": True,
             "judge": actor.tree is not None,
             "sentiment": self._parts.project.settings.sentiment.enabled,
         }
+        needed |= dict.fromkeys(("thought", "theory", "reflect"), actor.settings.mind == "deep")
         await self._parts.models.prepare([role for role, used in needed.items() if used], Caller(actor.id))
+        if self._parts.project.settings.recall.enabled:
+            await self._parts.embeddings.prepare()
+        await self._parts.knowledge.refresh()

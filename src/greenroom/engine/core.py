@@ -9,9 +9,11 @@ from typing import TypeVar
 from greenroom.engine import answering, arguments
 from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.engine.characters import Characters
+from greenroom.engine.memory import Memories
 from greenroom.engine.relationships import Relationships
 from greenroom.engine.scenarios import Scenarios
-from greenroom.errors import InputError, NotFoundError
+from greenroom.errors import ConflictError, InputError, NotFoundError
+from greenroom.memory.recall import Memory
 from greenroom.mind.listener import Listener
 from greenroom.parts import Parts
 from greenroom.project.folder import EXAMPLE
@@ -21,7 +23,8 @@ from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage
-from greenroom.types import JobCounts, Json, JsonObject, Message, MessageRef, Turn
+from greenroom.timeline.scopes import Viewpoint
+from greenroom.types import JobCounts, Json, JsonObject, Message, MessageRef, StageOutput, Turn
 
 T = TypeVar("T")
 
@@ -34,6 +37,7 @@ class Engine:
         self.characters = Characters(parts)
         self.scenarios = Scenarios(parts)
         self.relationships = Relationships(parts)
+        self.memory = Memories(parts)
 
     @property
     def folder(self) -> Path | None:
@@ -58,12 +62,14 @@ class Engine:
         actions: Sequence[str | Mapping[str, Json]] = (),
         reply: bool = True,
         on_speech: Callable[[str], None] | None = None,
+        on_stage: Callable[[StageOutput], None] | None = None,
         stop: asyncio.Event | None = None,
     ) -> Turn:
         """Stores a player's message, and has the character answer it. With `reply=False` it is only overheard.
 
         If the model fails, the message is kept, and sending the same `id` again finishes the turn.
-        `on_speech` gets the reply in pieces. Setting `stop` keeps what was said so far; cancelling keeps none of it.
+        `on_speech` gets the reply in pieces, and `on_stage` what each stage comes up with.
+        Setting `stop` keeps what was said so far; cancelling keeps none of it.
         """
         parts, speaker = self._parts, arguments.player(player)
         hearers = [parts.catalog.resolve(name) for name in ([present] if isinstance(present, str) else present)]
@@ -98,7 +104,7 @@ class Engine:
         opened, key, id = await self._write(world, conversation, store)
         if not reply:
             return Turn(MessageRef(id))
-        return await answering.answer(parts, opened, key, id, Listener(on_speech, stop))
+        return await answering.answer(parts, opened, key, id, Listener(on_speech, stop, on_stage))
 
     async def greet(
         self,
@@ -117,7 +123,9 @@ class Engine:
             opened = conversations.admit(transaction, opened, listener, circle, private)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return None
-            return messages.append(transaction, opened, answering.greeting(opened, actor, listener, 0)).public()
+            return self._parts.timeline.append(
+                transaction, opened, answering.greeting(opened, actor, listener, 0)
+            ).public()
 
         return await self._write(world, conversation, store)
 
@@ -128,6 +136,7 @@ class Engine:
         world: str = DEFAULT,
         conversation: str = DEFAULT,
         on_speech: Callable[[str], None] | None = None,
+        on_stage: Callable[[StageOutput], None] | None = None,
         stop: asyncio.Event | None = None,
     ) -> Turn:
         """Writes a reply again: the last one as a new branch, an older one in place.
@@ -135,7 +144,7 @@ class Engine:
         A last message that has no reply gets one, and a greeting gives way to the card's next.
         """
         opened = await self._parts.database.read(conversations.require, world, conversation)
-        return await answering.answer_again(self._parts, opened, id, Listener(on_speech, stop))
+        return await answering.answer_again(self._parts, opened, id, Listener(on_speech, stop, on_stage))
 
     async def rewind(self, to: str | None, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
         """Moves the head to a message on any branch, or to the start. State and sentiment follow."""
@@ -153,9 +162,7 @@ class Engine:
         def revise(transaction: Transaction, opened: Conversation) -> Message:
             message = messages.by_id(transaction, opened, id)
             if text != message.text:
-                message = parts.timeline.revise(transaction, opened.world, message, text, message.actions)
-                if message.kind == "player" and message.character:
-                    parts.ledger.note(transaction, opened, message, message.character)
+                message = parts.timeline.revise(transaction, opened, message, text, message.actions)
             return message.public()
 
         return await self._write(world, conversation, revise)
@@ -177,7 +184,11 @@ class Engine:
 
         def read(transaction: Transaction) -> list[Message]:
             opened = conversations.find(transaction, world, conversation)
-            return [message.public() for message in messages.live(transaction, opened, last=last)] if opened else []
+            return (
+                [message.public() for message in messages.live(transaction, opened, messages.SPOKEN, last=last)]
+                if opened
+                else []
+            )
 
         return await self._parts.database.read(read)
 
@@ -187,9 +198,44 @@ class Engine:
         def read(transaction: Transaction) -> list[Message]:
             opened = conversations.require(transaction, world, conversation)
             message = messages.by_id(transaction, opened, id)
-            return [sibling.public() for sibling in messages.siblings(transaction, opened, message)]
+            return [
+                sibling.public() for sibling in messages.siblings(transaction, opened, message) if not sibling.silent
+            ]
 
         return await self._parts.database.read(read)
+
+    async def recall(
+        self,
+        query: str,
+        *,
+        player: PlayerLike | None = None,
+        character: str | None = None,
+        k: int = 10,
+        world: str = DEFAULT,
+        conversation: str | None = DEFAULT,
+        circle: str | None = None,
+    ) -> list[Memory]:
+        """What the character can recall in a conversation, best first.
+
+        With `conversation=None`: in a new one in `circle`, in private if there is a `player`.
+        """
+        parts, id = self._parts, self._parts.catalog.resolve(character)
+        asker = None if player is None else arguments.player(player)
+        if not isinstance(k, int) or k < 0:
+            raise InputError(f"k should be 0 or more, not {k!r}.")
+
+        def look(transaction: Transaction) -> Viewpoint | None:
+            if opened := conversation and conversations.find(transaction, world, conversation):
+                if asker and opened.private_player not in (None, asker.id):
+                    raise ConflictError(f"'{conversation}' is another player's private conversation.")
+                return Viewpoint.of(opened, id)
+            key = conversations.find_world(transaction, world)
+            return (
+                Viewpoint(key, id, circle or "", asker.id if asker and conversation is None else None) if key else None
+            )
+
+        viewpoint = await parts.database.read(look)
+        return await parts.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []
 
     async def trace(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> JsonObject:
         """Explains a reply, or the last answer to a player's message: the tree's path, prompts, time and tokens."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from greenroom.errors import ContextOverflowError, ModelError, StoppedError
 from greenroom.mind.listener import Listener
-from greenroom.mind.prompt import GIVES_WAY, Brief, build_prompt
+from greenroom.mind.prompt import RECOLLECTIONS, Brief, build_prompt
 from greenroom.models.protocol import Caller, Request, Room
 from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
@@ -15,15 +15,18 @@ from greenroom.types import JsonObject
 
 _OVERFLOW_RETRIES = 2
 _MORE_ROOM = 4
+# Small models echo these notes. Facts, lore and memories are left out: a character may well repeat one.
+_NEVER_SPOKEN = ("sentiment", "actions", "thought", "theory", "silence")
 
 
 @dataclass(frozen=True)
 class Draft:
-    """`commands` are the model's proposals, not yet validated."""
+    """`commands` are the model's proposals, not yet validated. `silence` is why the character chose to say nothing."""
 
     speech: str
     history_start: int
     commands: list[JsonObject] = field(default_factory=list)
+    silence: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Drafter:
     async def _read(self, request: Request, brief: Brief, listener: Listener) -> tuple[Reading, str]:
         own = brief.character.names
         others = {message.speaker for message in (*brief.history, brief.message)} - set(own)
-        private = "\n".join((brief.block, *(brief.notes.get(name, "") for name in GIVES_WAY))).splitlines()
+        private = "\n".join((brief.block, *(brief.notes.get(name, "") for name in _NEVER_SPOKEN))).splitlines()
         reader = ReplyReader(self.settings, own, sorted(others), self.known_actions, [*filter(None, private)])
         # With nobody listening the call is not streamed, so a failure halfway can still be retried.
         on_text = (lambda piece: listener.say(reader.feed(piece))) if listener.on_speech else None
@@ -89,8 +92,8 @@ class Drafter:
     def _report(self, left_out: list[str], reading: Reading, finish: str, room: Room) -> None:
         trace = self.caller.trace
         trace.details["draft"] = {"finish": finish, "reasoning": reading.reasoning, "left_out": left_out}
-        if lost := [part for part in left_out if part != "example dialogue"]:
-            trace.warn(f"The model's context of {room.context} tokens had no room for {', '.join(lost)}.")
+        if lost := [part for part in left_out if part not in ("examples", *RECOLLECTIONS)]:
+            trace.warn(f"The model's context of {room.context} tokens had no room for: {', '.join(lost)}.")
         if finish == "length":
             trace.warn(f"The reply was cut at {room.output} tokens. Raise max_tokens for longer ones.")
         if reading.retracted:

@@ -1,13 +1,15 @@
 """A front end's hold on a turn while it runs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from greenroom.errors import StoppedError
+from greenroom.types import JsonObject, StageOutput
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -16,10 +18,25 @@ class Listener:
 
     on_speech: Callable[[str], None] | None = None
     stop: asyncio.Event | None = None
+    on_stage: Callable[[StageOutput], None] | None = None
+
+    def show(self, stage: str, output: JsonObject) -> None:
+        if self.on_stage:
+            self.on_stage(StageOutput(stage, output))
 
     def say(self, speech: str) -> None:
         if speech and self.on_speech:
             self.on_speech(speech)
+
+    async def side_by_side(self, one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:
+        """If either fails, or the turn is stopped, both are cancelled."""
+        first, second = asyncio.create_task(one), asyncio.create_task(other)
+        try:
+            return await self.unless_stopped(asyncio.gather(first, second))
+        finally:
+            first.cancel()
+            second.cancel()
+            await asyncio.gather(first, second, return_exceptions=True)
 
     async def unless_stopped(self, work: Awaitable[T]) -> T:
         if self.stop is None:
@@ -33,4 +50,4 @@ class Listener:
         finally:
             working.cancel()
             stopped.cancel()
-            await asyncio.wait((working, stopped))
+            await asyncio.gather(working, stopped, return_exceptions=True)

@@ -4,23 +4,26 @@ All but the last part stays byte-identical from turn to turn, so that servers ca
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from greenroom.characters.character import Character
 from greenroom.macros import Macros
-from greenroom.mind.quoting import clip, spoken, stage_notes
 from greenroom.models.protocol import PromptMessage, Room
+from greenroom.models.quoting import clip, spoken, stage_notes
 from greenroom.models.tokens import PER_MESSAGE, estimate
 from greenroom.project.prompts import Prompts
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.timeline.messages import StoredMessage
 
 # Once the history is gone, notes give way in this order.
-GIVES_WAY = ("facts", "note", "sentiment", "post_history", "actions")
+RECOLLECTIONS = ("knowledge", "memories", "lore", "notepad", "silence")
+_GIVES_WAY = (*RECOLLECTIONS, "theory", "thought", "facts", "note", "sentiment", "post_history", "actions")
+_AFTER_THE_MESSAGE = ("post_history", "task")
 # The share of the room beyond which a persona loses its examples, and to which one that cannot fit is cut.
 _PERSONA_SHARE = 0.6
 # A trim keeps this share of what would fit, so that many turns pass before the next one.
 _KEPT_BY_A_TRIM = 0.5
+_KEPT_FOR_NOTES = 0.3
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,13 @@ class Brief:
     history_limit: int
     message: StoredMessage
     settings: ScenarioSettings
+    lore_before: str = ""
+    lore_after: str = ""
     block: str = ""
     notes: Mapping[str, str] = field(default_factory=dict)
+
+    def noting(self, **notes: str) -> "Brief":
+        return replace(self, notes={**self.notes, **notes})
 
     def render(self, prompt: str, **slots: object) -> str:
         return self.prompts.render(prompt, char=self.macros.char, user=self.macros.user, **slots)
@@ -52,6 +60,13 @@ class Prompt:
     stable: int
     history_start: int
     left_out: list[str]
+
+
+def settle_history(brief: Brief, room: Room) -> Brief:
+    """Decides where the history begins before the notes are known, so that recall can look at what lies beyond it."""
+    budget = room.context - room.output
+    budget -= _cost(_system(brief, budget, 0, []))
+    return replace(brief, history_start=_history(brief, int(budget * (1 - _KEPT_FOR_NOTES)))[1])
 
 
 def build_prompt(brief: Brief, room: Room) -> Prompt:
@@ -80,19 +95,24 @@ def build_prompt(brief: Brief, room: Room) -> Prompt:
 
 
 def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
-    character, expand = brief.character, brief.macros.expand
+    # A persona's dice are thrown once for the conversation, or every turn would have another system message.
+    character, macros = brief.character, replace(brief.macros, turn="")
+    expand = macros.expand
     ours = brief.prompts.render("system")
-    instructions = brief.macros.with_texts(original=ours).expand(character.system_prompt or ours)
+    instructions = macros.with_texts(original=ours).expand(character.system_prompt or ours)
     traits = ("description", "personality", "setting", "location", "objective")
     persona = _joined(
-        instructions, brief.render("persona", **{name: expand(getattr(character, name)) for name in traits})
+        instructions,
+        brief.lore_before,
+        brief.render("persona", **{name: expand(getattr(character, name)) for name in traits}),
+        brief.lore_after,
     )
     examples = brief.render("examples", examples=expand("\n\n".join(character.examples))) if character.examples else ""
     rules = _joined(brief.render("rules"), brief.render("reply_format") if brief.replies_in_json else "")
     share = int(budget * _PERSONA_SHARE)
     if examples and _cost(_joined(persona, examples, rules)) > share:
         examples = ""
-        left_out.append("example dialogue")
+        left_out.append("examples")
     if _cost(_joined(persona, rules)) + min(needed, budget // 4) > budget:
         persona = clip(persona, max(share - _cost(rules), share // 2))
         left_out.append("part of the persona")
@@ -104,24 +124,26 @@ def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out
     block, notes = brief.block, {name: text for name, text in brief.notes.items() if text}
 
     def last() -> str:
-        before = [text for name, text in notes.items() if name != "post_history"]
-        return _joined(
-            stage_notes("" if own_message else block, *before), said, stage_notes(notes.get("post_history", ""))
-        )
+        before = [text for name, text in notes.items() if name not in _AFTER_THE_MESSAGE]
+        after = [notes.get(name, "") for name in _AFTER_THE_MESSAGE]
+        return _joined(stage_notes("" if own_message else block, *before), said, stage_notes(*after))
 
     def excess() -> int:
         return _cost(last()) + (_cost(block) if own_message else 0) - budget
 
-    for name in GIVES_WAY:
+    for name in _GIVES_WAY:
         if name in notes and excess() > 0:
             del notes[name]
-            left_out.append(f"the {name} note")
+            left_out.append(name)
     if excess() > 0 and estimate(said) > budget // 2:
         said = clip(said, max(estimate(said) - excess() - 2, budget // 2))
         left_out.append("part of the message")
     if excess() > 0 and block:
         block = clip(block, estimate(block) - excess() - 2)
         left_out.append("part of the block")
+    if excess() > 0 and "task" in notes:
+        notes["task"] = clip(notes["task"], estimate(notes["task"]) - excess() - 2)
+        left_out.append("part of the task")
     return block, last()
 
 

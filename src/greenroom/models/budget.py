@@ -1,5 +1,6 @@
 """Counts calls and tokens, and holds them to `[limits]`."""
 
+import hashlib
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -73,7 +74,9 @@ class Budget:
         if caller.world is not None or caller.circle is not None:
             scopes.append((world, "circle", caller.circle or "", self._limits.circle))
         if caller.player is not None:
-            scopes.append((world, "player", caller.player, self._limits.player))
+            # A digest, so that a counter can outlast a forgotten player without naming them.
+            digest = hashlib.sha256(caller.player.encode()).hexdigest()[:32]
+            scopes.append((world, "player", digest, self._limits.player))
         for world_name, scope, subject, settings in scopes:
             for cap in CapSettings.model_fields:
                 if most := getattr(settings, cap):

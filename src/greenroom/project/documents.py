@@ -21,6 +21,8 @@ from greenroom.types import Json
 Location = Sequence[str | int]
 
 _STRING_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.S)
+# Pasted from a chat, with the fence still around it.
+_FENCED = re.compile(r"(\s*)```\w*(\n.*)\n```", re.S)
 _JSON_START = re.compile(r"\s*(?:[\[{]|//|/\*)")
 
 
@@ -83,6 +85,8 @@ def read_documents(path: Path) -> list[Document]:
 def parse_document(text: str, file: Path | str, first_line: int = 1) -> Document:
     if not text.strip():
         raise InputError("the file is empty.", file)
+    if fenced := _FENCED.fullmatch(text.rstrip()):
+        text = fenced[1] + fenced[2]
     try:
         value = _parse_json(text) if _JSON_START.match(text) else yaml.load(text, _Loader)
         return Document(_plain(value, file), file, text, first_line)
@@ -102,6 +106,10 @@ def parse_document(text: str, file: Path | str, first_line: int = 1) -> Document
         raise InputError(f"the data is nested deeper than {limits.DOCUMENT_DEPTH} levels.", file) from None
     except ValueError as error:
         raise InputError(f"a value cannot be read: {error}", file) from None
+
+
+def as_yaml(value: Json) -> str:
+    return str(yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110))
 
 
 def _parse_json(text: str) -> Json:
@@ -183,6 +191,13 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+class _Dumper(yaml.SafeDumper):
+    """Quotes any text that either version of YAML would take for something else."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
 for _tag, _pattern in {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -190,4 +205,5 @@ for _tag, _pattern in {
     "float": r"[-+]?(?:(?:[0-9]+\.[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})\\Z"), None)
+    for _kind in (_Loader, _Dumper):
+        _kind.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})\\Z"), None)

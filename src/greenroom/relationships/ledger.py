@@ -25,11 +25,10 @@ class Ledger:
     def __init__(self, settings: SentimentSettings) -> None:
         self._settings = settings
 
-    def note(
-        self, transaction: Transaction, conversation: Conversation, message: StoredMessage, character: str
-    ) -> None:
+    def note(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> None:
         """Reserves the message's place now, so that the order never depends on when its rating comes."""
-        if not self._settings.enabled or not message.text.strip():
+        character = message.character
+        if not (self._settings.enabled and message.kind == "player" and character and message.text.strip()):
             return
         world, revision, player = conversation.world, message.revision, message.speaker_id
         known = transaction.execute(sa.select(ratings.c.rating).where(_rating_of(world, revision))).first()
@@ -41,7 +40,7 @@ class Ledger:
                 "circle": conversation.circle,
                 "player": player,
             }
-            jobs.enqueue(transaction, world, KIND, {"message": message.key, "revision": revision, "caller": caller})
+            jobs.enqueue(transaction, world, KIND, {"message": message.key, "revision": revision, **caller})
         change = self._change(known.rating) if known and known.rating else None
         entry = {"revision": revision, "change": change, "at": message.at}
         self._add(transaction, world, character, player, entry, [revision], message.key)
@@ -64,7 +63,7 @@ class Ledger:
         self, transaction: Transaction, world: int, character: str, player: str, before: int | None = None
     ) -> float:
         """With `before`, the value that a message found, however often it is answered; an admin's later word counts."""
-        select = Series.of(world, KIND, character, player).select(entries)
+        select = Series.of(world, KIND, character, player=player).select(entries)
         if before is not None:
             select = select.where(sa.or_(record_rows.c.position < before, entries.c.set_to.is_not(None)))
         newest = transaction.execute(select.limit(1)).first()
@@ -83,7 +82,7 @@ class Ledger:
     def history(self, transaction: Transaction, world: int, character: str, player: str) -> list[SentimentChange]:
         rated = sa.and_(ratings.c.world == world, ratings.c.revision == entries.c.revision)
         select = (
-            Series.of(world, KIND, character, player)
+            Series.of(world, KIND, character, player=player)
             .select(entries, newest_first=False)
             .outerjoin(ratings, rated)
             .outerjoin(revisions, sa.and_(revisions.c.world == world, revisions.c.key == entries.c.revision))
@@ -124,7 +123,7 @@ class Ledger:
         made_from: list[int],
         position: int,
     ) -> None:
-        series = Series.of(world, KIND, character, player)
+        series = Series.of(world, KIND, character, player=player)
         values = {"character": character, "player": player, "value": self._settings.default, **entry}
         records.add(transaction, series, entries, values, made_from, position)
         self.refold(transaction, series, position)

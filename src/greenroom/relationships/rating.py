@@ -22,5 +22,6 @@ class RatingJob:
         # An edited or deleted revision never comes back. One that was only rewound may, so it is rated.
         if message is None or message.revision != job.payload["revision"]:
             return None
-        rating = await self.models.rate(message.text, Caller(**job.payload["caller"], background=True))
+        whose = {name: job.payload[name] for name in ("character", "world", "circle", "player")}
+        rating = await self.models.rate(message.text, Caller(**whose, background=True))
         return lambda transaction: self.ledger.rate(transaction, job.world, message.revision, rating)

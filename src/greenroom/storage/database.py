@@ -76,6 +76,20 @@ class Database:
         """Commits when `work` returns. Cancelling the caller does not stop a write that was asked for."""
         return await asyncio.shield(self._run(lambda transaction: work(transaction, *args, **kwargs), writes=True))
 
+    async def purge(self) -> None:
+        """Rewrites an SQLite file, so that deleted text is gone from its free pages and its log too."""
+
+        def vacuum() -> None:
+            with self.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
+                    raise StorageError(
+                        "Another program is reading the database, so its log still holds the text. Try again."
+                    )
+
+        if self.engine.dialect.name == "sqlite":
+            await self._on_thread(partial(self._explained, vacuum))
+
     async def close(self) -> None:
         await asyncio.to_thread(self._threads.shutdown)
         self.engine.dispose()
@@ -87,12 +101,18 @@ class Database:
         return asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def _transact(self, work: Callable[[sa.Connection], T], writes: bool) -> T:
-        try:
+        def transact() -> T:
             with self.engine.begin() as connection:
                 if self.engine.dialect.name == "sqlite":
                     # A reader that later writes gets no busy timeout, so writers lock from the start.
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
                 return work(connection)
+
+        return self._explained(transact)
+
+    def _explained(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
         except (sa.exc.IntegrityError, sa.exc.ProgrammingError):
             raise
         except sa.exc.DBAPIError as error:
@@ -110,7 +130,9 @@ def _create_engine(url: str | None, folder: Path) -> sa.Engine:
         address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(folder / "greenroom.db"))
         if address.get_backend_name() in ("postgres", "postgresql"):
             address = address.set(drivername="postgresql+psycopg")
-            return sa.create_engine(address, json_serializer=to_json, pool_size=_SERVER_CONNECTIONS)
+            return sa.create_engine(
+                address, json_serializer=to_json, hide_parameters=True, pool_size=_SERVER_CONNECTIONS
+            )
         if address.get_backend_name() != "sqlite" or not address.database:
             raise ValueError(url)
         Path(address.database).parent.mkdir(parents=True, exist_ok=True)
@@ -121,7 +143,7 @@ def _create_engine(url: str | None, folder: Path) -> sa.Engine:
     except OSError as error:
         raise StorageError(f"The folder {error.filename} cannot be made: {error.strerror}.") from None
     options = {"timeout": _BUSY_SECONDS, "isolation_level": None}
-    engine = sa.create_engine(address, json_serializer=to_json, connect_args=options)
+    engine = sa.create_engine(address, json_serializer=to_json, hide_parameters=True, connect_args=options)
     sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
 

@@ -23,6 +23,8 @@ worlds = Table(
     metadata,
     Column("key", BigInteger, primary_key=True, autoincrement=False),
     Column("name", String, unique=True),
+    # Counts forgotten players. A turn that overlaps a forgetting sees it change, and keeps no trace.
+    Column("forgettings", BigInteger, nullable=False, server_default="0"),
 )
 
 

@@ -56,6 +56,14 @@ def lock_world(transaction: Transaction, world: int) -> None:
         transaction.execute(sa.select(worlds.c.key).where(worlds.c.key == world).with_for_update(key_share=True))
 
 
+def world_name(transaction: Transaction, world: int) -> str | None:
+    return transaction.execute(sa.select(worlds.c.name).where(worlds.c.key == world)).scalar()
+
+
+def forgettings(transaction: Transaction, world: int) -> int:
+    return int(transaction.execute(sa.select(worlds.c.forgettings).where(worlds.c.key == world)).scalar_one())
+
+
 def find(transaction: Transaction, world: str, name: str) -> Conversation | None:
     row = transaction.execute(_SELECT.where(worlds.c.name == world, conversations.c.name == name)).first()
     return Conversation(*row) if row else None

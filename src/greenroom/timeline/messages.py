@@ -54,6 +54,10 @@ class StoredMessage:
     text: str
     actions: list[Action]
 
+    @property
+    def silent(self) -> bool:
+        return self.kind == "character" and not self.text and not self.actions
+
     def public(self) -> Message:
         return Message(self.id, self.speaker, self.text, self.speaker_id, self.kind, self.at, self.actions)
 
@@ -64,6 +68,7 @@ SELECT = sa.select(
     *messages.c["answers", "at", "extras"],
     *revisions.c["live", "text", "actions"],
 ).join_from(messages, revisions, sa.and_(revisions.c.world == messages.c.world, revisions.c.key == messages.c.revision))
+SPOKEN = revisions.c.silent == sa.false()
 
 
 def within(conversation: Conversation) -> sa.ColumnElement[bool]:
@@ -71,7 +76,7 @@ def within(conversation: Conversation) -> sa.ColumnElement[bool]:
 
 
 def append(transaction: Transaction, conversation: Conversation, new: NewMessage) -> StoredMessage:
-    """Stores the message under the head, and makes it the head."""
+    """Stores the message under the head, and makes it the head. Call it through `Timeline.append`."""
     world, key, revision = conversation.world, transaction.new_key(), transaction.new_key()
     row: dict[str, Any] = {
         "key": key,
@@ -89,15 +94,22 @@ def append(transaction: Transaction, conversation: Conversation, new: NewMessage
         "at": new.at or datetime.now(UTC).isoformat(timespec="seconds"),
         "extras": new.extras,
     }
-    content: dict[str, Any] = {"live": True, "text": new.text, "actions": list(new.actions)}
     transaction.execute(messages.insert(), {"world": world, "conversation": conversation.key, "on_path": True, **row})
-    transaction.execute(revisions.insert(), {"world": world, "key": revision, "message": key, **content})
+    message = StoredMessage(**row, live=True, text=new.text, actions=list(new.actions))
+    add_revision(transaction, world, message)
     if new.present:
         transaction.execute(
             presence.insert(), [{"world": world, "message": key, "character": each} for each in set(new.present)]
         )
     conversations.set_head(transaction, conversation, key)
-    return StoredMessage(**row, **content)
+    return message
+
+
+def add_revision(transaction: Transaction, world: int, message: StoredMessage) -> None:
+    content = {"live": message.live, "text": message.text, "actions": message.actions, "silent": message.silent}
+    transaction.execute(
+        revisions.insert(), {"world": world, "key": message.revision, "message": message.key, **content}
+    )
 
 
 def by_key(transaction: Transaction, world: int, key: int) -> StoredMessage | None:
@@ -138,7 +150,7 @@ def heard(
 ) -> list[StoredMessage]:
     """The last live messages that the character was present for."""
     bound = sa.true() if before is None else messages.c.key < before
-    return live(transaction, conversation, heard_by(character), bound, last=last)
+    return live(transaction, conversation, heard_by(character), SPOKEN, bound, last=last)
 
 
 def newest(transaction: Transaction, conversation: Conversation) -> StoredMessage | None:

@@ -32,10 +32,26 @@ class Series:
     world: int
     kind: str
     subject: str
+    player: str | None = None
 
     @classmethod
-    def of(cls, world: int, kind: str, *subject: str | int | None) -> "Series":
-        return cls(world, kind, json.dumps(subject, ensure_ascii=False))
+    def of(cls, world: int, kind: str, *subject: str | int | None, player: str | None = None) -> "Series":
+        """A series about a `player` is theirs alone, and is forgotten with them."""
+        return cls(world, kind, json.dumps([*subject, player], ensure_ascii=False), player)
+
+    @property
+    def parts(self) -> list[Any]:
+        """The subject as it was given to `of`."""
+        return list(json.loads(self.subject)[:-1])
+
+    @property
+    def rows(self) -> sa.ColumnElement[bool]:
+        return sa.and_(records.c.world == self.world, records.c.kind == self.kind, records.c.subject == self.subject)
+
+    def cites(self, revision: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+        """Whether a live record of this series was made from the revision."""
+        cited = sa.and_(sources.c.world == self.world, sources.c.revision == revision)
+        return sa.exists().where(cited, records.c.key == sources.c.record, self.rows, records.c.live)
 
     def select(
         self, contents: sa.Table, before: int | None = None, newest_first: bool = True
@@ -45,7 +61,7 @@ class Series:
         return (
             sa.select(records.c.position, contents)
             .join_from(records, contents, sa.and_(contents.c.world == records.c.world, contents.c.key == records.c.key))
-            .where(records.c.world == self.world, records.c.kind == self.kind, records.c.subject == self.subject)
+            .where(self.rows)
             .where(records.c.live == sa.true(), sa.true() if before is None else records.c.position < before)
             .order_by(*order)
         )
@@ -71,7 +87,7 @@ def add(
     """
     world, key = series.world, transaction.new_key()
     record = {"kind": series.kind, "subject": series.subject, "position": position or key, "base": base, "live": True}
-    transaction.execute(records.insert(), {"world": world, "key": key, **record})
+    transaction.execute(records.insert(), {"world": world, "key": key, "player": series.player, **record})
     transaction.execute(contents.insert(), {"world": world, "key": key, **values})
     if made_from:
         transaction.execute(
@@ -79,6 +95,11 @@ def add(
         )
     _apply_rule(transaction, world, [key])
     return key
+
+
+def all_series(transaction: Transaction, world: int, kind: str) -> list[Series]:
+    found = sa.select(records.c.subject, records.c.player).where(records.c.world == world, records.c.kind == kind)
+    return [Series(world, kind, *row) for row in transaction.execute(found.distinct().order_by(records.c.subject))]
 
 
 def is_live(transaction: Transaction, world: int, key: int) -> bool:
@@ -96,24 +117,36 @@ def all_live(transaction: Transaction, world: int, revision_keys: Collection[int
 
 def set_revisions_live(transaction: Transaction, world: int, keys: list[int], live: bool) -> dict[Series, int]:
     """Flips revisions and whatever depends on them. Returns the lowest position that changed in each series."""
-    affected: list[int] = []
-    for batch in _batches(keys):
+    for batch in batches(keys):
         transaction.execute(
             revisions.update().where(revisions.c.world == world, revisions.c.key.in_(batch)).values(live=live)
         )
-        citing = sa.select(sources.c.record).where(sources.c.world == world, sources.c.revision.in_(batch))
-        affected += transaction.execute(citing).scalars()
+    affected = citing(transaction, world, keys)
     lowest: dict[Series, int] = {}
     while affected:
-        flipped = [row for batch in _batches(affected) for row in _apply_rule(transaction, world, batch)]
+        flipped = [row for batch in batches(affected) for row in _apply_rule(transaction, world, batch)]
         for row in flipped:
-            series = Series(world, row.kind, row.subject)
+            series = Series(world, row.kind, row.subject, row.player)
             lowest[series] = min(row.position, lowest.get(series, row.position))
-        affected = []
-        for batch in _batches([row.key for row in flipped]):
-            built_on = sa.select(records.c.key).where(records.c.world == world, records.c.base.in_(batch))
-            affected += transaction.execute(built_on).scalars()
+        affected = built_on(transaction, world, [row.key for row in flipped])
     return lowest
+
+
+def citing(transaction: Transaction, world: int, revision_keys: list[int]) -> list[int]:
+    """The records that have any of these revisions as a source."""
+    found = sa.select(sources.c.record).where(sources.c.world == world)
+    return [
+        key
+        for batch in batches(revision_keys)
+        for key in transaction.execute(found.where(sources.c.revision.in_(batch))).scalars()
+    ]
+
+
+def built_on(transaction: Transaction, world: int, bases: list[int]) -> list[int]:
+    found = sa.select(records.c.key).where(records.c.world == world)
+    return [
+        key for batch in batches(bases) for key in transaction.execute(found.where(records.c.base.in_(batch))).scalars()
+    ]
 
 
 def _apply_rule(transaction: Transaction, world: int, keys: list[int]) -> list[sa.Row[*tuple[Any, ...]]]:
@@ -121,10 +154,10 @@ def _apply_rule(transaction: Transaction, world: int, keys: list[int]) -> list[s
         records.update()
         .where(records.c.world == world, records.c.key.in_(keys), records.c.live != _COUNTS)
         .values(live=~records.c.live)
-        .returning(*records.c["key", "kind", "subject", "position"])
+        .returning(*records.c["key", "kind", "subject", "player", "position"])
     )
     return list(transaction.execute(flip))
 
 
-def _batches(keys: list[int]) -> list[list[int]]:
+def batches(keys: list[int]) -> list[list[int]]:
     return [keys[start : start + _KEYS_PER_STATEMENT] for start in range(0, len(keys), _KEYS_PER_STATEMENT)]

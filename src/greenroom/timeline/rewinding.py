@@ -1,7 +1,7 @@
-"""The operations that change what is live: rewind, edit and delete."""
+"""The operations that change what is live: append, rewind, edit and delete."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 import sqlalchemy as sa
@@ -9,19 +9,30 @@ import sqlalchemy as sa
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, records
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import StoredMessage, within
+from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append, within
 from greenroom.timeline.records import Series
-from greenroom.timeline.tables import messages, revisions
+from greenroom.timeline.tables import messages
 from greenroom.types import Action
 
-# Told, in the same transaction, the lowest position in a series at which a record came or went.
+# Told the lowest position in a series at which a record came or went.
 Watcher: TypeAlias = Callable[[Transaction, Series, int], None]
+# Told of each new revision of a message.
+Reader: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
 
 
+@dataclass(frozen=True)
 class Timeline:
-    def __init__(self, watchers: Mapping[str, Watcher]) -> None:
-        """`watchers` are by kind of record."""
-        self._watchers = watchers
+    """Features follow it in the same transaction. `watchers` and `menders` are by kind of record.
+
+    Watchers hear of every change. Menders hear only of edits and deletions, which no rewind will take back.
+    """
+
+    readers: Sequence[Reader] = ()
+    watchers: Mapping[str, Watcher] = field(default_factory=dict)
+    menders: Mapping[str, Watcher] = field(default_factory=dict)
+
+    def append(self, transaction: Transaction, conversation: Conversation, new: NewMessage) -> StoredMessage:
+        return self._announce(transaction, conversation, append(transaction, conversation, new))
 
     def rewind(self, transaction: Transaction, conversation: Conversation, to: int | None) -> None:
         """Moves the head to any message, or to the start. Only rows between the two heads are touched."""
@@ -42,32 +53,50 @@ class Timeline:
         self._flip(transaction, conversation.world, dying=left, living=list(joining.values()))
 
     def revise(
-        self, transaction: Transaction, world: int, message: StoredMessage, text: str, actions: list[Action]
+        self,
+        transaction: Transaction,
+        conversation: Conversation,
+        message: StoredMessage,
+        text: str,
+        actions: list[Action],
     ) -> StoredMessage:
         """Gives the message a new revision, and leaves the later ones standing."""
-        revision = transaction.new_key()
-        content = {"message": message.key, "live": message.live, "text": text, "actions": actions}
-        transaction.execute(revisions.insert(), {"world": world, "key": revision, **content})
-        self._supersede(transaction, world, message, revision)
-        return replace(message, revision=revision, text=text, actions=actions)
+        revised = replace(message, revision=transaction.new_key(), text=text, actions=actions)
+        add_revision(transaction, conversation.world, revised)
+        self._supersede(transaction, conversation.world, message, revised.revision)
+        return self._announce(transaction, conversation, revised)
 
     def delete(self, transaction: Transaction, world: int, message: StoredMessage) -> None:
         """Leaves a tombstone, and the later messages standing."""
         self._supersede(transaction, world, message, None)
 
+    def retract(self, transaction: Transaction, world: int, revisions: Sequence[int | None]) -> None:
+        """Ends revisions that no message points to any more."""
+        for series, position in self._flip(transaction, world, dying=revisions, living=[]).items():
+            if mender := self.menders.get(series.kind):
+                mender(transaction, series, position)
+
+    def _announce(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> StoredMessage:
+        for reader in self.readers:
+            reader(transaction, conversation, message)
+        return message
+
     def _supersede(self, transaction: Transaction, world: int, message: StoredMessage, revision: int | None) -> None:
         row = sa.and_(messages.c.world == world, messages.c.key == message.key)
         transaction.execute(messages.update().where(row).values(revision=revision))
-        self._flip(transaction, world, dying=[message.revision], living=[])
+        self.retract(transaction, world, [message.revision])
 
-    def _flip(self, transaction: Transaction, world: int, dying: list[int | None], living: list[int | None]) -> None:
+    def _flip(
+        self, transaction: Transaction, world: int, dying: Sequence[int | None], living: Sequence[int | None]
+    ) -> dict[Series, int]:
         lowest: dict[Series, int] = {}
         for keys, live in ((dying, False), (living, True)):
             changed = records.set_revisions_live(transaction, world, [key for key in keys if key is not None], live)
             lowest |= {series: min(position, lowest.get(series, position)) for series, position in changed.items()}
         for series, position in lowest.items():
-            if watcher := self._watchers.get(series.kind):
+            if watcher := self.watchers.get(series.kind):
                 watcher(transaction, series, position)
+        return lowest
 
 
 def _path_to(

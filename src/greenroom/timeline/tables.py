@@ -69,6 +69,8 @@ revisions = sa.Table(
     sa.Column("live", sa.Boolean, nullable=False),
     sa.Column("text", sa.Text, nullable=False),
     sa.Column("actions", sa.JSON, nullable=False),
+    # A character's silence holds the place of a reply, so that it can be swiped and rewound like one.
+    sa.Column("silent", sa.Boolean, nullable=False),
     belongs_to("message", "messages"),
     sa.Index("ix_revisions_message", "world", "message", "key"),
 )
@@ -90,6 +92,8 @@ records = sa.Table(
     own_key(),
     sa.Column("kind", sa.String, nullable=False),
     sa.Column("subject", sa.String, nullable=False),
+    # Whom it is about, so that it can be forgotten with them even if it has no source.
+    sa.Column("player", sa.String),
     sa.Column("position", sa.BigInteger, nullable=False),
     sa.Column("base", sa.BigInteger),
     sa.Column("live", sa.Boolean, nullable=False),
@@ -114,7 +118,7 @@ turns = sa.Table(
     world_key(),
     own_key(),
     sa.Column("message", sa.BigInteger, nullable=False),
-    sa.Column("reply", sa.BigInteger),
+    sa.Column("reply", sa.BigInteger, nullable=False),
     # What the next turn picks up, such as where its history begins.
     sa.Column("carried", sa.JSON, nullable=False),
     sa.Column("outcome", sa.JSON, nullable=False),

@@ -16,10 +16,10 @@ from greenroom.types import JsonObject
 
 @dataclass(frozen=True)
 class StoredTurn:
-    """`reply` is None where the character stayed silent. `outcome` is the rest of the Turn."""
+    """`outcome` is the Turn without its reply."""
 
     key: int
-    reply: int | None
+    reply: int
     outcome: JsonObject
 
 
@@ -28,18 +28,19 @@ def add(
     conversation: Conversation,
     character: str,
     message: StoredMessage,
-    reply: StoredMessage | None,
+    reply: StoredMessage,
     *,
     outcome: JsonObject,
     carried: JsonObject,
-    trace: JsonObject,
+    trace: JsonObject | None,
 ) -> None:
-    values = {"message": message.key, "reply": reply and reply.key, "carried": carried, "outcome": outcome}
-    last = reply or message
-    key = records.add(transaction, _series(conversation, character), turns, values, [last.revision], last.key)
-    transaction.execute(
-        traces.insert().values(written=Now()), {"world": conversation.world, "key": key, "trace": trace}
-    )
+    values = {"message": message.key, "reply": reply.key, "carried": carried, "outcome": outcome}
+    made_from = [message.revision, reply.revision]
+    key = records.add(transaction, _series(conversation, character), turns, values, made_from, reply.key)
+    if trace:
+        transaction.execute(
+            traces.insert().values(written=Now()), {"world": conversation.world, "key": key, "trace": trace}
+        )
 
 
 def of_message(transaction: Transaction, world: int, message: int) -> list[StoredTurn]:

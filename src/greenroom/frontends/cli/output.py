@@ -49,4 +49,5 @@ def complain(label: str, text: str) -> None:
     from rich.text import Text
 
     style = "bold red" if label == "error" else "yellow"
-    console(stderr=True).print(Text.assemble((f"{label}: ", style), harmless(text)))
+    out = console(stderr=True)
+    out.print(Text.assemble((f"{label}: ", style), harmless(text)), soft_wrap=not out.is_terminal)

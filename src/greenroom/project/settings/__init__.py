@@ -28,8 +28,8 @@ class SentimentSettings(Section):
 class CardSettings(ScenarioSettings):
     """What a card may say about itself: never a path, provider or address."""
 
-    mind: Literal["direct"] = "direct"
-    """How the reply is made: `direct` is one call."""
+    mind: Literal["direct", "deep"] = "direct"
+    """`direct` replies in one call. `deep` thinks and reads the player first, and reflects on its draft."""
     actions: tuple[str, ...] = ("doEmote",)
     """The actions that the character may perform. With none, it replies in plain text."""
     fallback_line: str | None = None
@@ -48,6 +48,16 @@ class PromptSettings(Section):
     """The most messages of history in a prompt, however large the model's context."""
 
 
+class NotepadSettings(Section):
+    every: int = Field(default=10, ge=0)
+    """A character rewrites its notepad about a player after this many of their messages. 0 is never."""
+
+
+class JournalSettings(Section):
+    every: int = Field(default=100, ge=0)
+    """A character writes a journal entry after this many messages, its own included. 0 is never."""
+
+
 class StorageSettings(Section):
     url: str | None = None
     """A database URL. The default is SQLite in the project's `.greenroom/` folder."""
@@ -61,6 +71,8 @@ class Settings(Section):
     sentiment: SentimentSettings = Field(default_factory=SentimentSettings)
     prompt: PromptSettings = Field(default_factory=PromptSettings)
     recall: RecallSettings = Field(default_factory=RecallSettings)
+    notepad: NotepadSettings = Field(default_factory=NotepadSettings)
+    journal: JournalSettings = Field(default_factory=JournalSettings)
     lore: LoreSettings = Field(default_factory=LoreSettings)
     knowledge: KnowledgeSettings = Field(default_factory=KnowledgeSettings)
     replies: ReplySettings = Field(default_factory=ReplySettings)

@@ -34,7 +34,7 @@ async def run_chat(options: ChatOptions) -> int:
     typed = sys.stdin.isatty() and sys.stdout.isatty() and not options.json
     with TerminalProgress() as progress:
         async with greenroom.open(options.project, model=options.model, progress=progress) as engine:
-            id = _choose_character(engine, options.character)
+            id = engine.characters.find(options.character)
             if options.scenario:
                 engine.characters.use_scenario(id, options.scenario)
             character = engine.characters.get(id)
@@ -46,12 +46,6 @@ async def run_chat(options: ChatOptions) -> int:
             session = Session(engine, screen, source, character.id, options.player, options.world)
             await session.resume()
             return await (_play(session) if typed else _play_piped(session))
-
-
-def _choose_character(engine: "greenroom.Engine", name: str | None) -> str:
-    if name and name not in engine.characters.ids() and (Path(name).is_file() or Path(name).stem != name):
-        return engine.characters.add(name)
-    return engine.characters.get(name).id
 
 
 async def _play(session: Session) -> int:

@@ -38,7 +38,7 @@ def sentiment(value: float, history: Sequence[SentimentChange]) -> RenderableTyp
 
 def why(trace: JsonObject) -> RenderableType:
     parts = _scenario(trace["scenario"]) if trace["scenario"] else []
-    parts.append(_feeling(trace["sentiment"]))
+    parts += [*_recollections(trace), *_mind(trace.get("mind", [])), _feeling(trace["sentiment"])]
     actions = trace["actions"]
     rows = [("performed", describe_action(action)) for action in actions["performed"]]
     rows += [("withheld", f"{name}: {reason}") for name, reason in actions["withheld"].items()]
@@ -49,14 +49,9 @@ def why(trace: JsonObject) -> RenderableType:
         parts.append(_section("Left out to fit the context", ", ".join(left_out)))
     if trace["warnings"]:
         parts.append(_section("Warnings", "\n".join(trace["warnings"])))
-    timed = [(step["start_ms"], (step["name"], f"{step['ms']:,.0f} ms", "", "")) for step in trace["steps"]]
-    timed += [
-        (call["start_ms"], (f"  {call['role']}", f"{call['ms']:,.0f} ms", call["model"], _tokens(call)))
-        for call in trace["calls"]
-    ]
-    parts.append(
-        _section(f"Time: {trace['ms']:,.0f} ms", _rows([row for _, row in sorted(timed, key=lambda each: each[0])]))
-    )
+    steps = ", ".join(f"{step['name']} {step['ms']:,.0f}" for step in trace["steps"])
+    calls = [(call["role"], f"{call['ms']:,.0f} ms", call["model"], _tokens(call)) for call in trace["calls"]]
+    parts.append(_section(f"Time: {trace['ms']:,.0f} ms ({steps})", _rows(calls) if calls else "no model call"))
     return Group(*parts, Text("/why prompt shows what was sent.", "dim"))
 
 
@@ -77,6 +72,26 @@ def _scenario(run: JsonObject) -> list[RenderableType]:
         return [_section("Scenario", f"Not run this turn; the next run is in {run['skipped']}.")]
     title = "Scenario (as it ran for the first version of this reply)" if run["reused"] else "Scenario"
     return [_section(title, draw_path(run["path"])), _section("Block", run["block"].rstrip() or "empty")]
+
+
+def _recollections(trace: JsonObject) -> list[RenderableType]:
+    sections: dict[str, list[tuple[str, ...]]] = {
+        "Recalled": [
+            (each["at"][:10], each["speaker"] if each["kind"] == "message" else each["kind"], each["text"])
+            for each in trace["memories"]
+        ],
+        "Notepad": [(text,) for text in trace["notepads"]],
+        "Knowledge": [(each["source"], each["title"]) for each in trace["knowledge"]],
+        "Lore": [("on" if each["on"] else "off", each["entry"], each["why"]) for each in trace["lore"]],
+    }
+    return [_section(title, _rows(rows)) for title, rows in sections.items() if rows]
+
+
+def _mind(stages: Sequence[JsonObject]) -> list[RenderableType]:
+    def rows(stage: JsonObject) -> list[tuple[str, str]]:
+        return [(name.replace("_", " "), show(value)) for name, value in stage.items() if value and name != "stage"]
+
+    return [_section(stage["stage"].title(), _rows(rows(stage)) if rows(stage) else "empty") for stage in stages]
 
 
 def _tokens(call: JsonObject) -> str:

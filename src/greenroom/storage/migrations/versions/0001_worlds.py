@@ -16,6 +16,7 @@ def upgrade() -> None:
         "worlds",
         sa.Column("key", sa.BigInteger, autoincrement=False),
         sa.Column("name", sa.String),
+        sa.Column("forgettings", sa.BigInteger, nullable=False, server_default="0"),
         sa.PrimaryKeyConstraint("key", name="pk_worlds"),
         sa.UniqueConstraint("name", name="uq_worlds_name"),
     )

@@ -1,0 +1,148 @@
+"""`engine.memory`."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import TypeVar
+
+from greenroom.engine import arguments
+from greenroom.engine.arguments import DEFAULT, PlayerLike
+from greenroom.errors import InputError, NotFoundError
+from greenroom.memory.recall.memory import AddedMemory
+from greenroom.memory.writings.export import as_markdown
+from greenroom.parts import Parts
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, forgetting, scopes
+from greenroom.types import JournalEntry, Notepad
+
+T = TypeVar("T")
+
+
+class Memories:
+    """An admin's view: it spans every scope of a world. `engine.recall` is the character's own."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    @property
+    def problem(self) -> str | None:
+        """Why recall is poorer than the settings ask for, if it is."""
+        return self._parts.recall.problem
+
+    async def add(
+        self,
+        text: str,
+        *,
+        character: str | None = None,
+        player: PlayerLike | None = None,
+        circle: str | None = None,
+        world: str = DEFAULT,
+        at: datetime | str | None = None,
+    ) -> str:
+        """Gives the character a memory that no rewind takes away, and returns its id.
+
+        With a `player` it is known only in private with them; otherwise in the whole circle.
+        """
+        parts, character_id, text = self._parts, self._parts.catalog.resolve(character), arguments.text(text)
+        if not text.strip():
+            raise InputError("A memory needs some text.")
+        if player is not None and circle:
+            raise InputError("A memory belongs to a player's private talks or to a circle, not both.")
+        whose = None if player is None else arguments.player(player).id
+        scope = (
+            scopes.circle_scope(circle and arguments.identifier("circle", circle))
+            if whose is None
+            else scopes.private_scope(whose)
+        )
+        when, name = (
+            arguments.moment(at) or datetime.now(UTC).isoformat(timespec="seconds"),
+            arguments.identifier("world", world),
+        )
+
+        def write(transaction: Transaction) -> int:
+            key = conversations.open_world(transaction, name)
+            return parts.recall.add(transaction, key, character_id, scope, text, kind="note", at=when, player=whose)
+
+        id = str(await parts.database.write(write))
+        parts.worker.wake()
+        return id
+
+    async def remove(self, id: str, *, world: str = DEFAULT) -> None:
+        """Removes an added memory. A message is removed with `engine.delete`."""
+        notes = {str(note.key): note.key for note in await self.added(world=world)}
+        if id not in notes:
+            raise NotFoundError(f"The world '{world}' has no added memory '{id}'.")
+        await self._parts.database.write(
+            lambda transaction: self._parts.recall.remove(
+                transaction, conversations.open_world(transaction, world), notes[id]
+            )
+        )
+
+    async def added(
+        self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
+    ) -> list[AddedMemory]:
+        found = await self._read(
+            world, lambda transaction, key: self._parts.recall.added(transaction, key, None, "note")
+        )
+        return [each for each in found if self._matches(each.character, each.player, character, player)]
+
+    async def notepads(
+        self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
+    ) -> list[Notepad]:
+        found = await self._read(world, self._parts.notepads.all)
+        return [each for each in found if self._matches(each.character, each.player, character, player)]
+
+    async def journal(
+        self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
+    ) -> list[JournalEntry]:
+        """The live entries, oldest first. With a `player`, only those about private talks with them."""
+        found = await self._read(world, self._parts.journal.all)
+        return [
+            each
+            for each in found
+            if self._matches(each.character, scopes.circle_and_player(each.scope)[1], character, player)
+        ]
+
+    async def export(
+        self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
+    ) -> str:
+        """The journal, the notepads and the added memories, as Markdown."""
+        return as_markdown(
+            await self.journal(character=character, player=player, world=world),
+            await self.notepads(character=character, player=player, world=world),
+            await self.added(character=character, player=player, world=world),
+        )
+
+    async def forget(self, player: PlayerLike, *, world: str = DEFAULT) -> int:
+        """Erases the player's words, the replies to them and all that came of either. Returns how many messages."""
+        parts, id = self._parts, arguments.player(player).id
+
+        def erase(transaction: Transaction) -> int:
+            key = conversations.find_world(transaction, world)
+            if key is None:
+                return 0
+            count = forgetting.forget(transaction, parts.timeline, key, id)
+            for note in parts.recall.added(transaction, key):
+                if note.player == id:
+                    parts.recall.remove(transaction, key, note.key)
+            parts.recall.scrub(transaction)
+            return count
+
+        count = await parts.database.write(erase)
+        parts.recall.drop_caches()
+        parts.worker.wake()
+        await parts.database.purge()
+        return count
+
+    async def _read(self, world: str, read: Callable[[Transaction, int], list[T]]) -> list[T]:
+        def work(transaction: Transaction) -> list[T]:
+            key = conversations.find_world(transaction, world)
+            return read(transaction, key) if key else []
+
+        return await self._parts.database.read(work)
+
+    def _matches(
+        self, its_character: str, its_player: str | None, character: str | None, player: PlayerLike | None
+    ) -> bool:
+        return (character is None or its_character.lower() == character.lower()) and (
+            player is None or its_player == arguments.player(player).id
+        )

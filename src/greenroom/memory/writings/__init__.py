@@ -1,0 +1,1 @@
+"""What a character writes down in the background: a notepad on each player, and a journal."""

@@ -1,0 +1,143 @@
+"""A character's journal in one scope: an entry for each stretch of its exchanges, and a reflection on the entry."""
+
+from dataclasses import dataclass
+from typing import Final
+
+import sqlalchemy as sa
+
+from greenroom.memory.recall import Recall
+from greenroom.memory.writings.tables import journal_entries as entries
+from greenroom.memory.writings.writer import MENDING_DELAY, Writer, caller_for
+from greenroom.models.forms import THOUGHT, Form, text
+from greenroom.storage import jobs
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.jobs import Job
+from greenroom.storage.worker import Store
+from greenroom.timeline import messages, records, scopes
+from greenroom.timeline.conversations import lock_world
+from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.records import Series
+from greenroom.timeline.tables import messages as message_rows
+from greenroom.timeline.tables import records as record_rows
+from greenroom.timeline.tables import revisions
+from greenroom.types import JournalEntry
+
+KIND: Final = "journal"
+_FORM = Form({"title": text(80), "entry": text(1400)}, needs=("entry",))
+
+
+@dataclass(frozen=True)
+class Journal:
+    """An entry's position is the key of the last message in it."""
+
+    database: Database
+    writer: Writer
+    recall: Recall
+    every: int
+
+    def all(self, transaction: Transaction, world: int) -> list[JournalEntry]:
+        found = [
+            (row.position, JournalEntry(series.parts[0], series.parts[1], row.title, row.text, row.reflection, row.at))
+            for series in records.all_series(transaction, world, KIND)
+            for row in transaction.execute(series.select(entries))
+        ]
+        return [entry for _, entry in sorted(found, key=lambda each: each[0])]
+
+    def count(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
+        """Calls for an entry if this answered message makes one due."""
+        self._call_if_due(transaction, _series(world, character, message.scope))
+
+    def watch(self, transaction: Transaction, series: Series, position: int) -> None:
+        """A rewind in one conversation can end an entry that also told of others, with later entries standing."""
+        newest = series.newest(transaction, entries)
+        if newest and newest.position > position:
+            self._call_for(transaction, series, newest.position, MENDING_DELAY)
+
+    def mend(self, transaction: Transaction, series: Series, position: int) -> None:
+        furthest = sa.select(sa.func.max(record_rows.c.position)).where(series.rows)
+        self._call_for(transaction, series, transaction.execute(furthest).scalar(), MENDING_DELAY)
+
+    async def write(self, job: Job) -> Store | None:
+        """With `through`, it fills the gaps up to that message; without, it writes the next entry."""
+        character, scope, through = job.payload["character"], job.payload["scope"], job.payload["through"]
+        series = _series(job.world, character, scope)
+        untold = await self.database.read(self._untold, series, through)
+        if not untold or (through is None and len(untold) < self.every):
+            return None
+        caller = await self.database.read(caller_for, job.world, character, scope)
+        user = next((message.speaker for message in untold if message.kind == "player"), "someone")
+        form, told = await self.writer.write(KIND, KIND, _FORM, caller, user, untold)
+        reflection, _ = await self.writer.write(KIND, "journal_reflection", THOUGHT, caller, user, entry=form["entry"])
+        made_from = [message.revision for message in told]
+
+        def store(transaction: Transaction) -> None:
+            lock_world(transaction, job.world)
+            if self._untold(transaction, series, through)[: len(told)] == told:
+                at = told[-1].at
+                entry = {
+                    "title": " ".join(form["title"].split()),
+                    "text": form["entry"],
+                    "reflection": reflection,
+                    "at": at,
+                }
+                key = records.add(transaction, series, entries, entry, made_from, told[-1].key)
+                passages = f"{form['entry']}\n\n{reflection['inner_thought']}"
+                self.recall.add(
+                    transaction,
+                    job.world,
+                    character,
+                    scope,
+                    passages,
+                    kind="journal",
+                    at=at,
+                    made_from=made_from,
+                    base=key,
+                )
+            # What did not fit the model, or changed meanwhile, is still owed.
+            owed = through or untold[-1].key
+            if self._untold(transaction, series, through, until=owed):
+                self._call_for(transaction, series, owed)
+            else:
+                self._call_if_due(transaction, series)
+
+        return store
+
+    def _call_if_due(self, transaction: Transaction, series: Series) -> None:
+        if self.every:
+            enough = (
+                self._select(transaction, series, None)
+                .with_only_columns(message_rows.c.key)
+                .offset(self.every - 1)
+                .limit(1)
+            )
+            if transaction.execute(enough).first():
+                self._call_for(transaction, series, None)
+
+    def _call_for(self, transaction: Transaction, series: Series, through: int | None, delay: float = 0) -> None:
+        if self.every:
+            character, scope = series.parts
+            payload = {"character": character, "scope": scope, "through": through, "player": series.player}
+            jobs.enqueue(transaction, series.world, KIND, payload, f"{series.subject} {through}", delay)
+
+    def _untold(
+        self, transaction: Transaction, series: Series, through: int | None, until: int | None = None
+    ) -> list[StoredMessage]:
+        found = [
+            StoredMessage(*row)
+            for row in transaction.execute(self._select(transaction, series, through).limit(self.every))
+        ]
+        return [message for message in found if until is None or message.key <= until]
+
+    def _select(self, transaction: Transaction, series: Series, through: int | None) -> sa.Select[*tuple[object, ...]]:
+        (character, scope), row = series.parts, message_rows.c
+        if through is None:
+            newest = series.newest(transaction, entries)
+            untold = row.key > (newest.position if newest else 0)
+        else:
+            untold = sa.and_(row.key <= through, ~series.cites(row.revision))
+        exchanges = messages.SELECT.where(row.world == series.world, row.scope == scope, row.character == character)
+        return exchanges.where(untold, revisions.c.live == sa.true(), messages.SPOKEN).order_by(row.key)
+
+
+def _series(world: int, character: str, scope: str) -> Series:
+    return Series.of(world, KIND, character, scope, player=scopes.circle_and_player(scope)[1])

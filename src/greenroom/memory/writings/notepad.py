@@ -1,0 +1,122 @@
+"""A character's notes on one player in one scope. Each version builds on the one before, and dies with it."""
+
+from dataclasses import dataclass
+from typing import Final
+
+import sqlalchemy as sa
+
+from greenroom.memory.writings.tables import notepads
+from greenroom.memory.writings.writer import MENDING_DELAY, Writer, caller_for
+from greenroom.models.forms import Form, text
+from greenroom.storage import jobs
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.jobs import Job
+from greenroom.storage.worker import Store
+from greenroom.timeline import messages, records
+from greenroom.timeline.conversations import lock_world
+from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.records import Series
+from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.tables import messages as message_rows
+from greenroom.timeline.tables import revisions
+from greenroom.types import Notepad
+
+KIND: Final = "notepad"
+_FORM = Form({"notepad": text(1000)}, needs=("notepad",))
+_MOST_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class _Backlog:
+    """The newest live version, and the player's messages that it has not taken in."""
+
+    base: int | None
+    text: str
+    unread: list[StoredMessage]
+
+
+@dataclass(frozen=True)
+class Notepads:
+    """A version's position is the last revision that it read, so whatever is above the newest one is unread."""
+
+    database: Database
+    writer: Writer
+    every: int
+
+    def known(self, transaction: Transaction, viewpoint: Viewpoint, player: str) -> list[str]:
+        """The notes on this player that may be used here."""
+        found = (
+            _series(viewpoint.world, viewpoint.character, scope, player).newest(transaction, notepads)
+            for scope in viewpoint.scopes
+        )
+        return [row.text for row in found if row]
+
+    def all(self, transaction: Transaction, world: int) -> list[Notepad]:
+        newest = (
+            (series, series.newest(transaction, notepads)) for series in records.all_series(transaction, world, KIND)
+        )
+        return [
+            Notepad(series.parts[0], series.player or "", series.parts[1], row.text, row.at)
+            for series, row in newest
+            if row
+        ]
+
+    def count(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
+        """Calls for a rewrite if this answered message makes one due."""
+        series = _series(world, character, message.scope, message.player)
+        if self.every and len(_backlog(transaction, series, self.every).unread) >= self.every:
+            self._call_for(transaction, series)
+
+    def mend(self, transaction: Transaction, series: Series, position: int) -> None:
+        self._call_for(transaction, series, MENDING_DELAY)
+
+    async def rewrite(self, job: Job) -> Store | None:
+        character, scope, player = job.payload["character"], job.payload["scope"], job.payload["player"]
+        series = _series(job.world, character, scope, player)
+        backlog = await self.database.read(_backlog, series, _MOST_AT_ONCE)
+        if not backlog.unread:
+            return None
+        caller = await self.database.read(caller_for, job.world, character, scope, player)
+        name = backlog.unread[-1].speaker
+        form, read = await self.writer.write(
+            KIND, KIND, _FORM, caller, name, backlog.unread, whole=True, notepad=backlog.text or "(none)"
+        )
+        made_from = [message.revision for message in read]
+
+        def store(transaction: Transaction) -> None:
+            lock_world(transaction, job.world)
+            fresh = (
+                records.all_live(transaction, job.world, made_from)
+                and _backlog(transaction, series, 0).base == backlog.base
+            )
+            if fresh:
+                version = {"text": form["notepad"], "at": read[-1].at}
+                records.add(transaction, series, notepads, version, made_from, max(made_from), backlog.base)
+            left = len(_backlog(transaction, series, self.every).unread)
+            if left >= self.every or not fresh or len(read) < len(backlog.unread):
+                self._call_for(transaction, series)
+
+        return store
+
+    def _call_for(self, transaction: Transaction, series: Series, delay: float = 0) -> None:
+        if self.every:
+            character, scope = series.parts
+            payload = {"character": character, "scope": scope, "player": series.player}
+            jobs.enqueue(transaction, series.world, KIND, payload, series.subject, delay)
+
+
+def _series(world: int, character: str, scope: str, player: str) -> Series:
+    return Series.of(world, KIND, character, scope, player=player)
+
+
+def _backlog(transaction: Transaction, series: Series, most: int) -> _Backlog:
+    newest, (character, scope), row = series.newest(transaction, notepads), series.parts, message_rows.c
+    unread = (
+        messages.SELECT.where(row.world == series.world, row.player == series.player, row.character == character)
+        .where(row.scope == scope, row.revision > (newest.position if newest else 0), row.kind == "player")
+        .where(revisions.c.live == sa.true())
+        .order_by(row.revision)
+        .limit(most)
+    )
+    found = [StoredMessage(*each) for each in transaction.execute(unread)]
+    return _Backlog(newest.key if newest else None, newest.text if newest else "", found)

@@ -1,0 +1,87 @@
+"""Has a character write about some messages, in a prompt that fits its model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from greenroom.errors import ModelError
+from greenroom.models.forms import Form
+from greenroom.models.protocol import Caller, PromptMessage, Request
+from greenroom.models.quoting import clip, disarm, spoken
+from greenroom.models.registry import Models
+from greenroom.models.tokens import estimate, estimate_prompt
+from greenroom.project.folder import Project
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, scopes
+from greenroom.timeline.messages import StoredMessage
+from greenroom.types import JsonObject, Role
+
+# Edits come in bursts. A rewrite waits this long, and then takes in all of them.
+MENDING_DELAY = 1.5
+_PERSONA_SHARE = 0.2
+_LEAST_TOKENS_A_MESSAGE = 120
+
+
+@dataclass(frozen=True)
+class Voice:
+    name: str
+    persona: str
+
+
+def caller_for(transaction: Transaction, world: int, character: str, scope: str, player: str | None = None) -> Caller:
+    circle, private_player = scopes.circle_and_player(scope)
+    return Caller(character, conversations.world_name(transaction, world), circle, player or private_player, True)
+
+
+@dataclass(frozen=True)
+class Writer:
+    """`voice_of` takes a character's id, and the name that its `{{user}}` stands for."""
+
+    models: Models
+    project: Project
+    voice_of: Callable[[str, str], Voice]
+
+    async def write(
+        self,
+        role: Role,
+        prompt: str,
+        form: Form,
+        caller: Caller,
+        user: str,
+        messages: Sequence[StoredMessage] = (),
+        whole: bool = False,
+        **slots: str,
+    ) -> tuple[JsonObject, Sequence[StoredMessage]]:
+        """The filled form, and the messages that went into it: the first of them, as many as fit.
+
+        With `whole`, an answer that the token limit cut short is a failure.
+        """
+        room, voice = await self.models.room(role, caller), self.voice_of(caller.character or "", user)
+        budget = room.context - room.output
+        persona = clip(voice.persona, int(budget * _PERSONA_SHARE))
+        system = PromptMessage("system", self.project.prompts.render("writer", char=voice.name, persona=persona))
+        given = {name: disarm(clip(text, budget // 3)) for name, text in slots.items()}
+
+        def asking(lines: Sequence[str]) -> tuple[PromptMessage, ...]:
+            text = self.project.prompts.render(prompt, char=voice.name, user=user, messages="\n".join(lines), **given)
+            return system, PromptMessage("user", text)
+
+        lines = _fitting(messages, budget - estimate_prompt(asking(["."])))
+        completion = await self.models.complete(Request(role, asking(lines), schema=form.schema), caller)
+        if whole and completion.finish == "length":
+            raise ModelError(f"The {role} was cut short. Raise max_tokens for that role.")
+        return form.read(completion, self.project.settings.replies.thinking_markers), messages[: len(lines)]
+
+
+def _fitting(messages: Sequence[StoredMessage], budget: int) -> list[str]:
+    """Long messages are shortened only when they cannot all go in whole."""
+    lines = [f"[{message.at[:10]}] {spoken(message.speaker, message.text)}" for message in messages]
+    if sum(estimate(line) + 1 for line in lines) <= budget:
+        return lines
+    share = max(budget // len(lines) - 1, min(_LEAST_TOKENS_A_MESSAGE, budget - 1), 16)
+    kept: list[str] = []
+    for line in (clip(line, share) for line in lines):
+        budget -= estimate(line) + 1
+        if kept and budget < 0:
+            break
+        kept.append(line)
+    return kept

@@ -1,0 +1,99 @@
+"""The deep mind: thought and theory of mind before the draft, and reflection after it."""
+
+import asyncio
+from dataclasses import dataclass
+
+from greenroom.errors import InputError, ModelError
+from greenroom.macros import show
+from greenroom.mind.draft import Draft, Drafter
+from greenroom.mind.listener import Listener
+from greenroom.mind.prompt import Brief, build_prompt
+from greenroom.models.forms import THOUGHT, Form, one_of, text
+from greenroom.models.protocol import Caller, Request
+from greenroom.models.registry import Models
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.types import JsonObject, Role
+
+_THEORY = Form({"what": text(300), "why": text(300)}, needs=("what",))
+# The reason comes first, so that the choice follows from it.
+_VERDICT = Form(
+    {"reason": text(300), "choice": one_of("respond", "change", "nothing"), "feedback": text(300)}, needs=("choice",)
+)
+_MOST_REWRITES = 2
+
+
+@dataclass(frozen=True)
+class Thinking:
+    """Each is empty if its stage failed, or if the mind is direct."""
+
+    thought: JsonObject
+    theory: JsonObject
+
+    def notes(self, brief: Brief) -> dict[str, str]:
+        thought = {name: value for name, value in self.thought.items() if name != "categories"}
+        return {
+            "thought": brief.render("thought_note", **thought) if thought else "",
+            "theory": brief.render("theory_note", **self.theory) if self.theory else "",
+        }
+
+
+@dataclass(frozen=True)
+class DeepMind:
+    """Every stage's prompt begins as the reply's does, so a server reads the persona and history once."""
+
+    models: Models
+    caller: Caller
+    settings: ReplySettings
+    listener: Listener
+
+    async def think(self, brief: Brief) -> Thinking:
+        thought, theory = await asyncio.gather(
+            self._stage("thought", THOUGHT, brief, brief.render("thought")),
+            self._stage("theory", _THEORY, brief, brief.render("theory")),
+        )
+        return Thinking(thought, theory)
+
+    async def write(self, drafter: Drafter, brief: Brief) -> Draft:
+        """Nothing is streamed: any draft may yet be withdrawn."""
+        draft = await self._draft(drafter, brief)
+        for _ in range(_MOST_REWRITES):
+            if not draft.speech and not draft.commands:
+                break
+            shown = " ".join([draft.speech, *map(show, draft.commands)])
+            verdict = await self._stage("reflect", _VERDICT, brief, brief.render("reflect", draft=shown))
+            if verdict.get("choice") == "nothing":
+                return Draft("", draft.history_start, silence=verdict["reason"] or "no reason given")
+            if verdict.get("choice") != "change":
+                break
+            task = brief.render("rewrite", draft=shown, feedback=verdict["feedback"] or verdict["reason"])
+            try:
+                rewritten = await self._draft(drafter, brief.noting(task=task))
+            except ModelError as error:
+                self.caller.trace.warn(f"The rewrite failed, so the draft before it was sent. {error}")
+                break
+            draft = rewritten if rewritten.speech or rewritten.commands else draft
+        return draft
+
+    async def _draft(self, drafter: Drafter, brief: Brief) -> Draft:
+        draft = await drafter.write(brief, Listener())
+        self._report("draft", {"text": draft.speech, "commands": draft.commands})
+        return draft
+
+    async def _stage(self, role: Role, form: Form, brief: Brief, task: str) -> JsonObject:
+        """A stage that fails is skipped, with a warning."""
+        with self.caller.trace.step(role):
+            try:
+                room = await self.models.room(role, self.caller)
+                # The card's last word and the actions are about the reply, which is not what is asked for here.
+                prompt = build_prompt(brief.noting(task=task, post_history="", actions=""), room)
+                request = Request(role, prompt.messages, prompt.stable, form.schema)
+                output = form.read(await self.models.complete(request, self.caller), self.settings.thinking_markers)
+            except (ModelError, InputError) as error:
+                self.caller.trace.warn(f"The {role} stage was skipped. {error}")
+                return {}
+        self._report(role, output)
+        return output
+
+    def _report(self, stage: str, output: JsonObject) -> None:
+        self.caller.trace.details.setdefault("mind", []).append({"stage": stage, **output})
+        self.listener.show(stage, output)

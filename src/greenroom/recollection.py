@@ -1,0 +1,109 @@
+"""What a character calls to mind for one turn: memories, its notepad, knowledge and lore."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Sequence
+from dataclasses import asdict, dataclass
+from typing import TypeVar
+
+from greenroom.errors import GreenroomError
+from greenroom.memory.knowledge import Excerpt
+from greenroom.memory.lore import Activation, LoreScene, activate
+from greenroom.memory.recall import Memory
+from greenroom.mind import notes
+from greenroom.mind.prompt import Brief
+from greenroom.models.protocol import Room
+from greenroom.parts import Parts
+from greenroom.stage import Cue, Stage
+from greenroom.tracing import Trace
+from greenroom.types import JsonObject, Line, Player
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+_CANDIDATES = 20
+# Memories may take this share of a prompt at most, and so may knowledge.
+_SHARE = 1 / 6
+_KNOWLEDGE_TOKENS = 1000
+
+
+@dataclass(frozen=True)
+class Recalled:
+    memories: list[Memory]
+    excerpts: list[Excerpt]
+
+    def to_json(self) -> JsonObject:
+        return {"memories": [*map(asdict, self.memories)], "knowledge": [*map(asdict, self.excerpts)]}
+
+
+@dataclass(frozen=True)
+class Recollection:
+    parts: Parts
+    cue: Cue
+    stage: Stage
+    room: Room
+    trace: Trace
+
+    async def search(self, categories: Sequence[str] = (), wish: str = "") -> Recalled:
+        """`categories` come from the thought, and `wish` is the theory of what the player wants."""
+        share = int((self.room.context - self.room.output) * _SHARE)
+        queries = [*filter(None, (self.cue.message.text, wish))]
+        knowledge = self.parts.knowledge.search(self.cue.actor.id, queries, min(share, _KNOWLEDGE_TOKENS))
+        with self.trace.step("recall"):
+            memories, excerpts = await asyncio.gather(
+                self._or_nothing("Recall", self._memories(categories, share)), self._or_nothing("Knowledge", knowledge)
+            )
+        for warning in self.parts.knowledge.warnings:
+            self.trace.warn(warning)
+        return Recalled(memories, excerpts)
+
+    def lore(self, brief: Brief, state: JsonObject) -> Activation:
+        stage, cue = self.stage, self.cue
+        scene = LoreScene(
+            [Line(message.speaker, message.text) for message in (*brief.history, cue.message)],
+            stage.message_count,
+            state,
+            brief.macros,
+            f"{cue.conversation.seed} {stage.message_count}",
+            stage.carried.get("lore", {}),
+            self.room.context,
+            cue.actor.id,
+        )
+        return activate(cue.actor.books, scene, self.parts.project.settings.lore)
+
+    def remind(self, brief: Brief, recalled: Recalled, lore: Activation) -> Brief:
+        return notes.with_lore(brief, lore.entries).noting(
+            knowledge=notes.knowledge_note(brief, recalled.excerpts),
+            memories=notes.memories_note(brief, recalled.memories),
+            notepad=notes.notepad_note(brief, self.stage.notepads),
+            silence=self.stage.carried.get("silence", ""),
+        )
+
+    async def _memories(self, categories: Sequence[str], share: int) -> list[Memory]:
+        recall, settings, cue, brief = self.parts.recall, self.parts.project.settings.recall, self.cue, self.stage.brief
+        if not settings.enabled:
+            return []
+        found = await recall.search(
+            cue.viewpoint,
+            cue.message.text,
+            k=_CANDIDATES,
+            conversation=cue.conversation.key,
+            asker=Player(cue.message.player, cue.message.speaker),
+            exclude=[cue.message.key, *(each.key for each in brief.history if each.key >= brief.history_start)],
+            before=cue.before,
+            categories=categories,
+            now=cue.message.at,
+        )
+        if recall.problem:
+            self.trace.warn(recall.problem)
+        return recall.within_budget(found, min(settings.tokens, share))
+
+    async def _or_nothing(self, what: str, search: Awaitable[list[T]]) -> list[T]:
+        """Whatever goes wrong here, the reply still comes."""
+        try:
+            return await search
+        except Exception as error:
+            log.warning("%s failed", what, exc_info=not isinstance(error, GreenroomError))
+            self.trace.warn(f"{what} failed, so the reply was written without it: {error}")
+            return []

@@ -1,0 +1,74 @@
+"""Erases a player from a world: their words, the replies to them, and every record made from either."""
+
+import secrets
+
+import sqlalchemy as sa
+
+from greenroom.storage.database import Transaction
+from greenroom.storage.jobs import jobs
+from greenroom.storage.schema import worlds
+from greenroom.timeline import records, scopes
+from greenroom.timeline.rewinding import Timeline
+from greenroom.timeline.tables import conversations, messages, players, presence, revisions, traces, turns
+from greenroom.timeline.tables import records as record_rows
+
+
+def forget(transaction: Transaction, timeline: Timeline, world: int, player: str) -> int:
+    """Returns how many messages went. Journals that told of others too are written again without them."""
+    transaction.execute(worlds.update().where(worlds.c.key == world).values(forgettings=worlds.c.forgettings + 1))
+    theirs = sa.and_(messages.c.world == world, messages.c.player == player)
+    their_keys = sa.select(messages.c.key).where(theirs)
+    their_revisions = sa.and_(revisions.c.world == world, revisions.c.message.in_(their_keys))
+    revision_keys = list(transaction.execute(sa.select(revisions.c.key).where(their_revisions)).scalars())
+
+    _delete_traces_that_could_quote(transaction, world, theirs)
+    timeline.retract(transaction, world, revision_keys)
+    _delete_records(transaction, world, player, revision_keys)
+    transaction.execute(revisions.delete().where(their_revisions))
+    transaction.execute(presence.delete().where(presence.c.world == world, presence.c.message.in_(their_keys)))
+    count = _leave_nameless_tombstones(transaction, theirs)
+    transaction.execute(
+        conversations.delete().where(conversations.c.world == world, conversations.c.private_player == player)
+    )
+    transaction.execute(players.delete().where(players.c.world == world, players.c.id == player))
+    transaction.execute(jobs.delete().where(jobs.c.world == world, jobs.c.payload["player"].as_string() == player))
+    return count
+
+
+def _delete_traces_that_could_quote(transaction: Transaction, world: int, theirs: sa.ColumnElement[bool]) -> None:
+    """What was said in public may be in any later prompt of that circle, as history, a memory or a journal."""
+    firsts = sa.select(messages.c.scope, sa.func.min(messages.c.key)).where(theirs).group_by(messages.c.scope)
+    for scope, first in transaction.execute(firsts).all():
+        circle, _ = scopes.circle_and_player(scope)
+        if circle is not None:
+            later = (
+                sa.select(turns.c.key)
+                .join_from(turns, messages)
+                .join(conversations)
+                .where(turns.c.world == world, turns.c.key > first, conversations.c.circle == circle)
+            )
+            transaction.execute(traces.delete().where(traces.c.world == world, traces.c.key.in_(later)))
+
+
+def _delete_records(transaction: Transaction, world: int, player: str, revision_keys: list[int]) -> None:
+    about = sa.select(record_rows.c.key).where(record_rows.c.world == world, record_rows.c.player == player)
+    doomed = [*transaction.execute(about).scalars(), *records.citing(transaction, world, revision_keys)]
+    while doomed:
+        for batch in records.batches(doomed):
+            transaction.execute(record_rows.delete().where(record_rows.c.world == world, record_rows.c.key.in_(batch)))
+        doomed = records.built_on(transaction, world, doomed)
+
+
+def _leave_nameless_tombstones(transaction: Transaction, theirs: sa.ColumnElement[bool]) -> int:
+    """The rows stay, since other people's messages hang from them."""
+    blank: dict[str, object] = {
+        "revision": None,
+        "speaker": "",
+        "speaker_id": "",
+        "player": "",
+        "scope": "",
+        "at": "",
+        "extras": {},
+    }
+    unguessable = sa.literal(secrets.token_hex(4)) + sa.cast(messages.c.key, sa.String)
+    return transaction.execute(messages.update().where(theirs).values(**blank, character=None, id=unguessable)).rowcount

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from greenroom.errors import GreenroomError
-from greenroom.frontends.cli import chat, check, doctor, draw, evaluate, init, models, rehearse
+from greenroom.frontends.cli import chat, check, doctor, draw, evaluate, init, memory, models, rehearse
 from greenroom.frontends.cli.output import complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ app.command()(check.check)
 app.command()(rehearse.rehearse)
 app.command()(draw.draw)
 app.add_typer(evaluate.app, name="eval")
+app.add_typer(memory.app, name="memory")
 app.command()(doctor.doctor)
 app.add_typer(models.app, name="models")
 
@@ -34,7 +35,7 @@ def _show_version(asked: bool) -> None:
 def _greenroom(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
-    """Language-model characters with a plot, relationships and actions."""
+    """Language-model characters with a plot, a mind, a memory, relationships and actions."""
 
 
 def main() -> None:

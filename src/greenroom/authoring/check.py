@@ -1,0 +1,161 @@
+"""Checks any file that a user brings, or a whole project, without a model."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from greenroom.authoring.kinds import Kind, kind_of
+from greenroom.authoring.problems import Problem
+from greenroom.authoring.rehearsal_files import read_rehearsals
+from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal
+from greenroom.catalog import Catalog, character_files, scenario_file, tree_root
+from greenroom.characters.cards import read_character
+from greenroom.errors import GreenroomError, InputError
+from greenroom.importers.ollama_chat_conf import read_conf
+from greenroom.importers.sillytavern_chat import chat_lines
+from greenroom.memory.knowledge import read_knowledge
+from greenroom.memory.lore import folder_warnings, lorebook_from, read_lorebook
+from greenroom.memory.lore.folders import Audiences, list_files
+from greenroom.models.choice import Choices
+from greenroom.project.documents import read_documents
+from greenroom.project.files import read_text
+from greenroom.project.folder import SETTINGS_FILE, Project, load_project
+from greenroom.project.wording import did_you_mean
+from greenroom.replies.actions import declared_actions
+from greenroom.scenario.loader import load_tree
+from greenroom.types import JsonObject
+
+
+@dataclass
+class Report:
+    """`facts` are what the file's kind adds, such as a card's name."""
+
+    file: Path
+    kind: Kind
+    problems: list[Problem] = field(default_factory=list)
+    facts: JsonObject = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        return any(problem.level == "error" for problem in self.problems)
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        self.problems += [Problem("warning", warning) for warning in warnings]
+
+    def to_json(self) -> JsonObject:
+        return {"file": str(self.file), "kind": self.kind, "problems": [*map(asdict, self.problems)], **self.facts}
+
+
+def check_file(path: Path, root: Path, kind: Kind | None = None) -> Report:
+    """`root` is the project's folder, within which a tree may include other files."""
+    report = Report(path, kind or kind_of(path))
+    try:
+        _CHECKS[report.kind](report, root)
+    except GreenroomError as error:
+        report.problems.append(Problem("error", str(error)))
+    return report
+
+
+def check_project(folder: Path) -> Iterator[Report]:
+    """The settings, then each file that they bring into play."""
+    yield check_file(folder / SETTINGS_FILE, folder, "project")
+    try:
+        project = load_project(folder)
+    except GreenroomError:
+        return
+    files: dict[Kind, Iterable[Path]] = {
+        "card": character_files(project).values(),
+        "scenario": _whole_trees(project),
+        "lorebook": list_files(project.root / "lore")[0].values(),
+        "knowledge": list_files(project.root / "knowledge")[0].values(),
+    }
+    for kind, paths in files.items():
+        for path in paths:
+            shown = folder / path.relative_to(project.root) if path.is_relative_to(project.root) else path
+            yield check_file(shown, project.root, kind)
+
+
+def _whole_trees(project: Project) -> list[Path]:
+    """A subtree is checked as part of the tree that includes it: alone, it lacks that tree's vars and state."""
+    trees = {scenario_file(project, table.scenario) for table in project.settings.characters.values() if table.scenario}
+    trees |= {path for path in list_files(project.root / "scenarios")[0].values() if kind_of(path) == "scenario"}
+    included: set[Path] = set()
+    for path in trees:
+        with suppress(InputError):
+            included |= {file.resolve() for file in load_tree(path, tree_root(project.root, path)).files} - {path}
+    return sorted(trees - included)
+
+
+def _card(report: Report, root: Path) -> None:
+    card = read_character(report.file)
+    book = None if card.book_location is None else lorebook_from(card.document, card.book_location)
+    report.facts = {
+        "name": card.name,
+        "alternate_greetings": len(card.alternate_greetings),
+        "lore_entries": len(book.entries) if book else 0,
+    }
+    report.warn([*card.warnings, *(book.warnings if book else ())])
+    if card.scenario_location is not None:
+        report.problems += check_tree_document(card.document, card.scenario_location)
+
+
+def _lorebook(report: Report, root: Path) -> None:
+    book = read_lorebook(report.file)
+    report.facts = {"lore_entries": len(book.entries)}
+    report.warn(book.warnings)
+
+
+def _scenario(report: Report, root: Path) -> None:
+    first, *others = read_documents(report.file)
+    if looks_like_rehearsal(first.value):
+        read_rehearsals(report.file)
+        report.problems.append(Problem("note", f"{report.file}: this is a rehearsal. `greenroom rehearse` runs it."))
+    elif others:
+        raise others[0].error("a scenario file holds one tree, and a second starts here.")
+    else:
+        report.problems += check_tree_document(first, (), tree_root(root, report.file))
+
+
+def _chat(report: Report, root: Path) -> None:
+    report.facts = {"messages": len(chat_lines(read_documents(report.file)))}
+
+
+def _knowledge(report: Report, root: Path) -> None:
+    warnings: list[str] = []
+    read_knowledge(report.file, warnings)
+    report.warn(warnings)
+
+
+def _conf(report: Report, root: Path) -> None:
+    read_conf(read_text(report.file), report.file)
+
+
+def _project(report: Report, root: Path) -> None:
+    project = load_project(report.file)
+    Choices(project, None)
+    Catalog(project, declared_actions(project.settings.actions))
+    report.warn(_doubts(project))
+
+
+def _doubts(project: Project) -> Iterator[str]:
+    settings, file, ids = project.settings, project.root / SETTINGS_FILE, character_files(project)
+    if not ids:
+        yield f"{project.root / 'characters'}: there is no card or persona here."
+    for id in settings.characters:
+        if id.lower() not in map(str.lower, ids):
+            yield f"{file}: [characters.{id}] has no file in characters/.{did_you_mean(id, ids)}"
+    yield from folder_warnings(settings.lore, project.root / "lore")
+    documents, warnings = list_files(project.root / "knowledge")
+    yield from (*warnings, *Audiences("knowledge", settings.knowledge.characters, documents).warnings)
+
+
+_CHECKS: dict[Kind, Callable[[Report, Path], None]] = {
+    "card": _card,
+    "lorebook": _lorebook,
+    "scenario": _scenario,
+    "chat": _chat,
+    "knowledge": _knowledge,
+    "conf": _conf,
+    "project": _project,
+}

@@ -1,0 +1,49 @@
+"""`greenroom check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from greenroom.frontends.cli.output import JsonOption, ProjectOption, console, harmless, print_json
+
+if TYPE_CHECKING:
+    from greenroom.authoring.check import Report
+
+_STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
+
+
+def check(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Default: the whole project.")] = None,
+    project: ProjectOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Find the mistakes in cards, scenarios, lorebooks, knowledge files and settings."""
+    from greenroom.authoring.check import check_file, check_project
+    from greenroom.project.folder import EXAMPLE, SETTINGS_FILE
+
+    folder = project or (Path() if Path(SETTINGS_FILE).exists() else EXAMPLE)
+    failed = False
+    for path in files or [folder]:
+        for report in check_project(path) if path.is_dir() or not files else [check_file(path, folder)]:
+            failed |= report.failed
+            if json:
+                print_json(report.to_json())
+            else:
+                _show(report)
+    raise typer.Exit(int(failed))
+
+
+def _show(report: "Report") -> None:
+    from rich.text import Text
+
+    out = console()
+    facts = "".join(
+        f", {value}" if name == "name" else f", {name.replace('_', ' ')}: {value}"
+        for name, value in report.facts.items()
+        if value
+    )
+    mark = ("FAIL ", "bold red") if report.failed else ("ok   ", "green")
+    out.print(Text.assemble(mark, harmless(str(report.file)), (harmless(f" ({report.kind}{facts})"), "dim")))
+    for problem in report.problems:
+        out.print(Text.assemble("     ", (f"{problem.level}: ", _STYLES[problem.level]), harmless(problem.message)))

@@ -1,0 +1,28 @@
+"""mod-ollama-chat's conf file: `OllamaChat.Key = value`, one a line."""
+
+import re
+from pathlib import Path
+
+from greenroom.errors import InputError
+
+_SETTING = re.compile(r"^[ \t]*OllamaChat\.[\w.]+[ \t]*=", re.MULTILINE)
+_HEADER = re.compile(r"^[ \t]*\[worldserver\]", re.MULTILINE | re.IGNORECASE)
+
+
+def looks_like_conf(text: str, path: Path) -> bool:
+    """A Markdown page may quote settings, so they alone are not enough."""
+    return ".conf" in path.name.lower() or bool(_SETTING.search(text) and _HEADER.search(text))
+
+
+def read_conf(text: str, path: Path) -> dict[str, str]:
+    """Values are as they were written, quotes and escapes included."""
+    settings = {}
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if line and line[0] not in "#[":
+            key, equals, value = line.partition("=")
+            if not equals:
+                raise InputError("this line is neither 'Key = value' nor a # comment.", path, number)
+            settings[key.strip()] = value.strip()
+    if not any(key.startswith("OllamaChat.") for key in settings):
+        raise InputError("there is no 'OllamaChat.' setting in this file.", path)
+    return settings

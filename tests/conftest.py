@@ -25,6 +25,7 @@ def _apart_from_the_user(request, tmp_path, monkeypatch):
     monkeypatch.setenv("GREENROOM_DATA", str(tmp_path / "user-data"))
     if not any(request.node.get_closest_marker(mark) for mark in ("builtin", "servers", "install")):
         monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        monkeypatch.setenv("GREENROOM_MODELS", str(tmp_path / "no-models"))
 
 
 def pytest_addoption(parser):

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from support.commands import SHARED, greenroom, json_lines, needs_shared
+from support.projects import write_project
+
+
+@needs_shared
+def test_other_peoples_files_are_recognised_and_counted():
+    expected = json.loads((SHARED / "real/expected.json").read_text())
+    result = greenroom("check", "--json", *expected, cwd=SHARED / "real")
+    assert result.returncode == 0
+    assert [
+        {key: value for key, value in each.items() if key not in ("file", "problems")} for each in json_lines(result)
+    ] == list(expected.values())
+
+
+def test_every_broken_file_is_reported_with_its_kind_and_line(tmp_path):
+    files = {
+        "tree.txt": ('{"type": "sequence", "nodes": [\n{"type": "qurey"}]}', "scenario", "tree.txt:2"),
+        "card.json": ('{"name": "Vi",\n"first_mes" "Hi"}', "card", "card.json:2"),
+        "book.json": ('{"entries":\n{]}', "lorebook", "book.json:2"),
+        "chat.jsonl": ('{"chat_metadata": {}}\n{"mes": "Hi"}\n{"mes": ', "chat", "chat.jsonl:3"),
+        "bot.conf": ("[worldserver]\nOllamaChat.Enable 1", "conf", "bot.conf:2"),
+        "greenroom.toml": ('[models]\ndefault = "hoem:x"', "project", "hoem"),
+    }
+    for name, (text, _, _) in files.items():
+        (tmp_path / name).write_text(text)
+    result = greenroom("check", "--json", *files, "gone.png", cwd=tmp_path)
+    assert result.returncode == 1
+    for report, (_, kind, place) in zip(
+        json_lines(result), [*files.values(), ("", "card", "no such file")], strict=True
+    ):
+        assert (report["kind"], report["problems"][0]["level"]) == (kind, "error")
+        assert place in report["problems"][0]["message"]
+
+
+@pytest.mark.parametrize(("settings", "code"), [("", 0), ('actions = ["fly"]', 1)])
+def test_a_project_is_checked_whole(tmp_path, settings, code):
+    files = {"lore/world.json": '{"entries": []}', "knowledge/a.md": "Text.", "scenarios/spare.yaml": "type: sequence"}
+    write_project(
+        tmp_path,
+        "[characters.odlie]\n",
+        tree={"type": "subtree", "data": "part.json"},
+        settings=settings,
+        files=files | {"scenarios/part.json": '{"type": "sequence"}'},
+    )
+    result = greenroom("check", "--project", tmp_path)
+    assert result.returncode == code
+    assert ("no action 'fly'" if code else "Did you mean 'odile'") in result.stdout
+    assert all(name in result.stdout for name in ("odile.yaml", "plot.json", "spare.yaml", "world.json", "a.md"))
+    assert "part.json" not in result.stdout

@@ -1,0 +1,58 @@
+import pytest
+
+from greenroom import InputError
+from greenroom.project.folder import EXAMPLE, load_project
+
+from support.projects import write_project
+
+
+def test_arguments_win_over_the_environment_then_dotenv_then_the_file(tmp_path, monkeypatch):
+    names = ("preamble", "vars_heading", "scenarios_heading")
+    toml = "[scenario]\nfrequency = '4'\n" + "".join(f'{name} = "file"\n' for name in names)
+    dotenv = "".join(f"GREENROOM_SCENARIO__{name.upper()}=dotenv\r\n" for name in names)
+    write_project(tmp_path, toml, files={".env": (dotenv + "HOME_KEY=a$b").encode("utf-16")})
+    for name in names[:2]:
+        monkeypatch.setenv(f"GREENROOM_SCENARIO__{name.upper()}", "environment")
+    project = load_project(tmp_path, {"scenario": {"preamble": "argument"}})
+    assert [getattr(project.settings.scenario, name) for name in (*names, "frequency")] == [
+        "argument",
+        "environment",
+        "dotenv",
+        4,
+    ]
+    assert project.environment["HOME_KEY"] == "a$b"
+    assert "a$b" not in repr(project)
+
+
+def test_without_a_project_here_the_example_keeps_its_data_in_the_users_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (load_project().root, load_project().data) == (EXAMPLE, tmp_path / "user-data" / "example")
+    with pytest.raises(InputError, match="greenroom init"):
+        load_project(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("toml", "message"),
+    [
+        ("[sentiment]\n\nstpe = 0.1", r"toml:3: sentiment\.stpe: there is no such setting\. Did you mean 'step'"),
+        ("[sentimnet]", r"toml:1: .*Did you mean 'sentiment'"),
+        ("[sentiment]\nstep = 7", r"toml:2: sentiment\.step: should be less than or equal to 1, not 7"),
+        ("[scenario]\npreamble = hello", "toml:2: not valid TOML"),
+        ("sentiment = true", "should be a table"),
+        ('[sentiment]\nprompt = "{mood}"', r"no slot \{mood\}.*\{sentiment_value\}"),
+    ],
+)
+def test_a_broken_setting_is_named(tmp_path, toml, message):
+    with pytest.raises(InputError, match=message):
+        load_project(write_project(tmp_path, toml))
+
+
+def test_a_broken_variable_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("GREENROOM_SENTIMENT__STEP", "large")
+    with pytest.raises(InputError, match="GREENROOM_SENTIMENT__STEP"):
+        load_project(write_project(tmp_path))
+
+
+def test_a_prompt_file_with_an_unknown_name_is_refused(tmp_path):
+    with pytest.raises(InputError, match="Did you mean 'system'"):
+        load_project(write_project(tmp_path, files={"prompts/sytem.md": "Be good."}))

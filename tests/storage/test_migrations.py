@@ -1,0 +1,57 @@
+import asyncio
+import sqlite3
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+import greenroom.engine.opening  # noqa: F401 (declares every table)
+from greenroom import StorageError
+from greenroom.storage.database import Database
+from greenroom.storage.schema import metadata
+
+
+async def test_the_migrations_build_the_tables_that_the_code_declares(storage_url, tmp_path):
+    database = await Database.open(storage_url, tmp_path)
+    with database.engine.connect() as connection:
+        differences = compare_metadata(MigrationContext.configure(connection), metadata)
+    await database.close()
+    assert differences == []
+
+
+async def test_a_database_from_a_newer_release_is_refused(storage_url, tmp_path):
+    database = await Database.open(storage_url, tmp_path)
+    await database.write(
+        lambda transaction: transaction.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    )
+    await database.close()
+    with pytest.raises(StorageError, match="newer Greenroom"):
+        await Database.open(storage_url, tmp_path)
+
+
+async def test_several_may_open_a_new_database_at_once_and_never_share_a_key(storage_url, tmp_path):
+    databases = await asyncio.gather(*(Database.open(storage_url, tmp_path) for _ in range(4)))
+    keys = await asyncio.gather(*(each.write(lambda tx: [tx.new_key() for _ in range(20)]) for each in databases))
+    await asyncio.gather(*(each.close() for each in databases))
+    assert len({key for some in keys for key in some}) == 80
+
+
+async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    file = tmp_path / "greenroom.db"
+    file.write_text("My diary, saved under the wrong name. " * 20)
+    with pytest.raises(StorageError, match=r"greenroom\.db.*not a database"):
+        await Database.open(None, tmp_path)
+    assert file.read_text().startswith("My diary")
+
+
+async def test_a_failed_transaction_stores_nothing(tmp_path):
+    def half_done(transaction):
+        transaction.execute(sa.text("INSERT INTO worlds (key, name) VALUES (1, 'half')"))
+        raise RuntimeError
+
+    database = await Database.open(None, tmp_path)
+    with pytest.raises(RuntimeError):
+        await database.write(half_done)
+    await database.close()
+    assert sqlite3.connect(tmp_path / "greenroom.db").execute("SELECT * FROM worlds").fetchall() == []

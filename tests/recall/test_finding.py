@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from greenroom.errors import InputError
@@ -194,3 +195,17 @@ async def test_a_players_last_words_in_another_channel_go_with_them(stage):
     await stage.say("Nice boots", where="yard", by="Bob")
     found = await stage.search("Hello", asker=ANN)
     assert [memory.text for memory in stage.recall.within_budget(found, 400)] == ["Call me Captain"]
+
+
+async def test_among_thousands_a_passage_is_still_found_by_meaning_alone_or_by_a_word(start):
+    class Dense(Thesaurus):
+        def embed(self, texts):
+            return super().embed(texts) @ np.random.default_rng(0).normal(size=(self.width, 100))
+
+    stage = await start(Dense("dog puppy"))
+    for number in range(5):
+        await stage.note("".join(f"w{number}x{line} v{line} {'.' * 300}\n\n" for line in range(1000)))
+        await stage.say("We adopted a puppy" if number == 3 else f"Zebra {number}")
+    await stage.worker.drain()
+    assert await stage.texts("dog", 1) == ["We adopted a puppy"]
+    assert (await stage.texts("w2x77", 1))[0].startswith("w2x77 ")

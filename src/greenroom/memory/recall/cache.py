@@ -4,10 +4,11 @@ import asyncio
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 from greenroom.memory.recall import reading
-from greenroom.memory.recall.reading import Reader
+from greenroom.memory.recall.reading import Change, Reader
 from greenroom.memory.recall.shelf import Shelf
 from greenroom.storage.database import Database
 from greenroom.timeline.scopes import Viewpoint
@@ -24,6 +25,10 @@ class Entry:
     seen: int = 0
     nbytes: int = 0
     catching_up: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def apply(self, changes: list[Change]) -> None:
+        self.shelf.apply(changes)
+        self.nbytes = self.shelf.nbytes
 
 
 class Cache:
@@ -70,15 +75,8 @@ class Cache:
         after: tuple[int, int] | None = (entry.seen, _ABOVE_ANY_KEY)
         while after:
             changes = await self._database.read(entry.reader.changes, after)
-            entry.nbytes = entry.nbytes or entry.shelf.nbytes
-            if not changes:
-                return
-
-            def apply(changes: list[reading.Row] = changes) -> None:
-                entry.shelf.apply(changes)
-                entry.nbytes = entry.shelf.nbytes
-
-            await self.use(apply)
+            if changes or not entry.nbytes:
+                await self.use(partial(entry.apply, changes))
             after = max((row.changed, row.key) for row in changes) if len(changes) >= reading.PAGE else None
 
     def _trim(self, spared: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greenroom.memory.recall.arrays import Flags, Rows, highest
+from greenroom.memory.recall.closeness import Closeness
 from greenroom.memory.recall.dates import periods
 from greenroom.memory.recall.query import Query
 from greenroom.memory.recall.text import fold
@@ -43,7 +44,7 @@ _SEEDS = 150
 _REACH = (-2, -1, 1, 2)
 _MOST_TERMS = 24
 # Statistics start from an imagined past, so that a word is still rare when there are three memories.
-_IMAGINED_PASSAGES, _IMAGINED_SITTINGS, _IMAGINED_VECTORS, _USUAL_SPREAD = 100, 5, 10, 0.1
+_IMAGINED_PASSAGES, _IMAGINED_SITTINGS = 100, 5
 _RELATED_COSINE = 0.3
 _LAST_WORDS_ELSEWHERE = 3
 _DAY = 86400
@@ -77,7 +78,7 @@ def rank(view: View, query: Query, k: int) -> list[Hit]:
         pool = match.pool(seeds)
         scores = sum(WEIGHTS[name] * signal for name, signal in match.signals(pool).items())
         order = np.argsort(-np.asarray(scores), kind="stable")
-        _, firsts = np.unique(view["memory"][pool[order]], return_index=True)
+        _, firsts = np.unique(view.at("memory", pool[order]), return_index=True)
         if len(firsts) >= k or len(pool) == view.size:
             best = order[np.sort(firsts)[:k]]
             return match.hits(pool[best], np.asarray(scores)[best])
@@ -97,31 +98,32 @@ class Match:
         self._words = np.zeros(view.size, np.float32)
         for term in self._terms:
             self._words[term.holders] += term.weight * term.rarity * self._scale
-        self._cosines = np.full(view.size, np.nan, np.float32) if query.vector is None else view.cosines(query.vector)
-        self._meaning = _standardised(self._cosines)
+        self._closeness = Closeness(view, query.vector)
         self._dated = self._near_named_dates()
         self._filed, self._filed_by = self._in_categories()
 
     def pool(self, seeds: int) -> Rows:
-        rough = 2 * self._words + self._meaning
+        rough = 2 * self._words + self._closeness.scores
         for name, signal in self._boosts().items():
-            rough += np.float32(WEIGHTS[name]) * signal
-        best = highest(rough, seeds)
-        return np.unique(np.concatenate([best, *(self.view.beside(best, step)[0] for step in _REACH)]))
+            if signal.any():
+                rough += np.float32(WEIGHTS[name]) * signal
+        return self._with_neighbours(highest(rough, seeds))
 
     def signals(self, pool: Rows) -> dict[str, NDArray[Any]]:
-        view, traits = self.view, self.view["traits"][pool]
+        view, traits = self.view, self.view.at("traits", pool)
         around = [view.beside(pool, step) for step in _REACH]
         previous, answers = self._questions_before(pool)
-        sittings, close = view.sittings[pool], np.maximum(self._meaning[pool], 0)
+        self._closeness.measure(self._with_neighbours(pool))
+        sittings, meaning = view.sittings[pool], self._closeness.scores
+        close = np.maximum(meaning[pool], 0)
         has_time, has_names = traits & TELLS_TIME > 0, np.log1p(traits // ONE_NAME)
         return {
             "words": self._words[pool],
             "words_of_question": self._words[previous] * answers,
             **self._words_around(pool),
-            "meaning": self._meaning[pool],
-            "meaning_of_question": np.maximum(self._meaning[previous], 0) * answers,
-            "meaning_nearby": np.max([self._meaning[at] * there for at, there in around], 0).clip(close),
+            "meaning": meaning[pool],
+            "meaning_of_question": np.maximum(meaning[previous], 0) * answers,
+            "meaning_nearby": np.max([meaning[at] * there for at, there in around], 0).clip(close),
             **{name: signal[pool] for name, signal in self._boosts().items()},
             "gives_time": has_time * self._query.wants_time,
             "gives_name": has_names * self._query.wants_name,
@@ -130,7 +132,7 @@ class Match:
             "ends_asking": traits & ENDS_ASKING > 0,
             # People bring their news at the start of a talk.
             "opens_sitting": 1 / (1 + pool - view.sittings.searchsorted(sittings)),
-            "recent": view["position"][pool].argsort().argsort() / len(pool),
+            "recent": view.at("position", pool).argsort().argsort() / len(pool),
         }
 
     def hits(self, places: Rows, scores: NDArray[Any]) -> list[Hit]:
@@ -138,21 +140,22 @@ class Match:
         previous, answers = self._questions_before(places)
         related = self._bears_on(places) | (answers & self._bears_on(previous)) | self._last_words_elsewhere(places)
         around = [np.where(there, at, places) for at, there in (view.beside(places, step) for step in _REACH)]
-        neighbours = view["memory"][np.stack(around, 1)].tolist()
-        hits = []
-        for number, place in enumerate(places):
-            messages = view["position"][[place, previous[number]]].tolist()
-            filings = [filed[message] for filed in self._filed_by for message in messages if message in filed]
-            memory, start, stop = (int(view[column][place]) for column in ("memory", "start", "stop"))
-            hits.append(
-                Hit(memory, start, stop, float(scores[number]), bool(related[number]), neighbours[number] + filings)
-            )
-        return hits
+        neighbours = view.at("memory", np.stack(around, 1)).tolist()
+        exchanges = view.at("position", np.stack([places, previous], 1)).tolist()
+        filings = [[filed[key] for filed in self._filed_by for key in keys if key in filed] for keys in exchanges]
+        leans_on = [near + filed for near, filed in zip(neighbours, filings, strict=True)]
+        columns = (view.at(column, places).tolist() for column in ("memory", "start", "stop"))
+        return [Hit(*row) for row in zip(*columns, scores.tolist(), related.tolist(), leans_on, strict=True)]
 
     def _questions_before(self, places: Rows) -> tuple[Rows, Flags]:
         """The previous places, and whether each asked something."""
         previous, there = self.view.beside(places, -1)
-        return previous, there & (self.view["traits"][previous] & ASKS > 0)
+        return previous, there & (self.view.at("traits", previous) & ASKS > 0)
+
+    def _with_neighbours(self, places: Rows) -> Rows:
+        chosen = np.zeros(self.view.size, np.bool_)
+        chosen[np.add.outer(places, (0, *_REACH)).clip(0, self.view.size - 1)] = True
+        return np.flatnonzero(chosen)
 
     def _boosts(self) -> dict[str, NDArray[Any]]:
         return {
@@ -215,7 +218,7 @@ class Match:
         return filed, filings
 
     def _bears_on(self, places: Rows) -> Flags:
-        alike = (self._words[places] > 0) | (self._cosines[places] >= _RELATED_COSINE)
+        alike = (self._words[places] > 0) | (self._closeness.cosines[places] >= _RELATED_COSINE)
         return np.asarray(alike | (self._filed[places] > 0) | (self._dated[places] == 1) | self._named[places])
 
     def _last_words_elsewhere(self, places: Rows) -> Flags:
@@ -224,21 +227,9 @@ class Match:
         if query.conversation is None:
             return np.zeros(len(places), np.bool_)
         said = np.flatnonzero(view.spoken_by(query.asker) & (view["thread"] != query.conversation))
-        return np.isin(places, said[highest(view["position"][said], _LAST_WORDS_ELSEWHERE)])
+        return np.isin(places, said[highest(view.at("position", said), _LAST_WORDS_ELSEWHERE)])
 
 
 def _rarity(holding: int, among: int) -> float:
     """BM25's inverse document frequency."""
     return float(np.log1p((among - holding + 0.5) / (holding + 0.5)))
-
-
-def _standardised(cosines: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Z-scores, which suit any embedder. A passage without a vector is taken to be average."""
-    missing = np.isnan(cosines)
-    if missing.all():
-        return np.zeros_like(cosines)
-    known = cosines[~missing] if missing.any() else cosines
-    variance = (known.var() * len(known) + _USUAL_SPREAD**2 * _IMAGINED_VECTORS) / (len(known) + _IMAGINED_VECTORS)
-    scores: NDArray[np.float32] = (cosines - known.mean()) / np.sqrt(variance, dtype=np.float32)
-    scores[missing] = 0
-    return scores

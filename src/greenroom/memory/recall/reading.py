@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 
@@ -37,6 +37,27 @@ _DERIVED = sa.select(
 )
 
 
+class Change(NamedTuple):
+    """A passage, after the columns of its memory and its message. A memory with no text has a null `start`."""
+
+    key: int
+    changed: int
+    kind: str
+    live: bool
+    message: int
+    at: str
+    conversation: int
+    speaker: str
+    speaker_id: str
+    role: str
+    start: int
+    stop: int
+    traits: int
+    terms: bytes
+    embedder: str | None
+    vector: bytes | None
+
+
 def clock(transaction: Transaction, world: int) -> tuple[int, int]:
     """The caches' epoch, and the last change to a memory of this world."""
     epoch, changed = transaction.execute(_CLOCK, {"world": world}).one()
@@ -58,12 +79,12 @@ class Reader:
         own = sa.and_(memories.c.character == viewpoint.character, memories.c.scope.in_(viewpoint.scopes))
         self._may_know = sa.case((memories.c.kind == MESSAGE, viewpoint.may_know()), else_=own)
 
-    def changes(self, transaction: Transaction, after: tuple[int, int]) -> list[Row]:
+    def changes(self, transaction: Transaction, after: tuple[int, int]) -> list[Change]:
         """The passages of a page of memories, from after this `changed` and key.
 
         For a private viewpoint it leaves out the circle's, which the public viewpoint reads for all players.
         """
-        return list(transaction.execute(self._changes, {"changed": after[0], "key": after[1]}))
+        return list(map(Change._make, transaction.execute(self._changes, {"changed": after[0], "key": after[1]}).all()))
 
     def confirm(self, transaction: Transaction, keys: Collection[int]) -> dict[int, Row]:
         """Those of the memories that exist and may be known, as the timeline has them now."""

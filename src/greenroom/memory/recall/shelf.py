@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from greenroom.memory.recall.arrays import Rows, with_room
 from greenroom.memory.recall.categories import Categories
 from greenroom.memory.recall.postings import Postings
-from greenroom.memory.recall.reading import Row
+from greenroom.memory.recall.reading import Change
 from greenroom.memory.recall.store import CATEGORIES, MESSAGE
 from greenroom.memory.recall.text import words
 from greenroom.memory.recall.vectors import Vectors
@@ -63,12 +64,12 @@ class Shelf:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
-    def apply(self, changes: Sequence[Row]) -> None:
+    def apply(self, changes: Sequence[Change]) -> None:
         """Takes in new memories, and the present state of known ones. A memory's passages all come together."""
         first_new, new, terms = self.size, [], []
         rows, flags, embedded, vectors = [], [], [], []
         previous, row = None, 0
-        for change in sorted((each for each in changes if each.start is not None), key=lambda c: (c.key, c.start)):
+        for change in sorted((each for each in changes if each.start is not None), key=attrgetter("key", "start")):
             vector = change.vector if change.embedder == self._embedder else None
             if change.kind == CATEGORIES:
                 self.categories.put(change.key, change.message, change.live, change.terms, vector)
@@ -113,7 +114,7 @@ class Shelf:
                 shown[late[np.isin(self[column][late], list(unwanted))]] = False
         return self._order.compress(shown.take(self._order))
 
-    def _describe(self, change: Row) -> tuple[Any, ...]:
+    def _describe(self, change: Change) -> tuple[Any, ...]:
         if change.kind == MESSAGE:
             place, speaker = (
                 (change.message, change.conversation),

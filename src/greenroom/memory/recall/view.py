@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -24,22 +25,27 @@ class View:
         self._shelves, self._hidden = shelves, hidden
         self._parts = [(shelf, shelf.in_order(hidden, excluded)) for shelf in shelves]
         self._columns: dict[str, NDArray[Any]] = {}
-        self.size = sum(len(rows) for _, rows in self._parts)
+        *self._firsts, self.size = accumulate((len(rows) for _, rows in self._parts), initial=0)
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         if column not in self._columns:
             self._columns[column] = self._joined(lambda shelf, rows: shelf[column].take(rows))
         return self._columns[column]
 
+    def at(self, column: str, places: Rows) -> NDArray[np.int64]:
+        """The same as `view[column][places]`, without laying out the whole column."""
+        return self._picked(places, np.int64, lambda shelf, rows: shelf[column][rows])
+
     @cached_property
     def sittings(self) -> Rows:
         """A rising number for each run of a conversation that has no long pause in it."""
         breaks = (np.diff(self["thread"]) != 0) | (np.abs(np.diff(self["seconds"])) > _SECONDS_BETWEEN_SITTINGS)
-        return np.concatenate([[0], np.cumsum(breaks)])
+        lengths = np.diff(np.flatnonzero(breaks), prepend=-1, append=self.size - 1)
+        return np.repeat(np.arange(len(lengths)), lengths)
 
     def beside(self, places: Rows, step: int) -> tuple[Rows, Flags]:
         """The places `step` further on, and whether each is in the same thread."""
-        moved = np.clip(places + step, 0, self.size - 1)
+        moved = np.minimum(places + step, self.size - 1) if step > 0 else np.maximum(places + step, 0)
         return moved, (moved == places + step) & (self["thread"][moved] == self["thread"][places])
 
     def holders(self, term: int) -> Rows:
@@ -48,9 +54,14 @@ class View:
         joined = np.concatenate(found)
         return np.sort(joined[joined >= 0])
 
-    def cosines(self, vector: Floats) -> Floats:
+    def cosines(self, vector: Floats, places: Rows) -> Floats:
         """NaN for a passage that has no vector yet."""
-        return self._joined(lambda shelf, rows: shelf.vectors.cosines(vector, rows))
+        return self._picked(places, np.float32, lambda shelf, rows: shelf.vectors.cosines(vector, rows))
+
+    def likeliest(self, vector: Floats, count: int) -> Rows:
+        """From each shelf, up to `count` places among which those nearest in meaning are likely to be."""
+        parts = zip(self._parts, self._firsts, strict=True)
+        return np.concatenate([first + shelf.vectors.likeliest(vector, rows, count) for (shelf, rows), first in parts])
 
     def spoken_by(self, speakers: Collection[Speaker]) -> Flags:
         def on_shelf(shelf: Shelf, rows: Rows) -> Flags:
@@ -68,12 +79,18 @@ class View:
     @cached_property
     def _places(self) -> list[Rows]:
         """For each shelf, each row's place, or -1."""
-        tables, first = [], 0
-        for shelf, rows in self._parts:
+        tables = []
+        for (shelf, rows), first in zip(self._parts, self._firsts, strict=True):
             tables.append(np.full(shelf.size, -1))
             tables[-1][rows] = np.arange(first, first + len(rows))
-            first += len(rows)
         return tables
+
+    def _picked(self, places: Rows, kind: type, read: Callable[[Shelf, Rows], NDArray[Any]]) -> NDArray[Any]:
+        found: NDArray[Any] = np.empty(places.shape, kind)
+        for (shelf, rows), first in zip(self._parts, self._firsts, strict=True):
+            own = (places >= first) & (places < first + len(rows))
+            found[own] = read(shelf, rows[places[own] - first])
+        return found
 
     def _joined(self, read: Callable[[Shelf, Rows], NDArray[Any]]) -> NDArray[Any]:
         pieces = [read(shelf, rows) for shelf, rows in self._parts]

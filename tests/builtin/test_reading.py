@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.models.builtin import entailment, judge, manner
+from greenroom.models.builtin import judge, manner
 from greenroom.models.builtin.cast import Cast
 from greenroom.models.builtin.entailment import Reading, relative_positions
 from greenroom.models.builtin.evidence import Ranker
@@ -203,7 +203,7 @@ async def test_a_question_passes_the_ratings_that_wait(tmp_path, reports, monkey
         return tmp_path
 
     monkeypatch.setattr(judge.BuiltinJudge, "fetch", fetch)
-    monkeypatch.setattr(entailment, "Entailment", lambda _: Literal())
+    monkeypatch.setattr(judge.BuiltinJudge, "_load", lambda *_: Literal())
     monkeypatch.setattr(judge.manner, "rate", rate)
     monkeypatch.setattr(judge.verdict, "decide", lambda *_: order.append("question"))
     builtin = judge.BuiltinJudge(tmp_path, reports)

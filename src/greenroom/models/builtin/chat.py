@@ -77,11 +77,13 @@ class LocalServer:
                     command, bufsize=0, stdin=pipe, stdout=pipe, stderr=log, start_new_session=True
                 )
                 self._process = process
-                work.check()
+                if work.stop.is_set():
+                    _end(process)
+                    return
                 assert process.stdin and process.stdout
                 with suppress(OSError):  # If it has died already, its log says why.
                     process.stdin.write(json.dumps(settings).encode() + b"\n")
-                address = process.stdout.readline().decode().strip()
+                address = next((line.decode().strip() for line in process.stdout if line.startswith(b"http")), "")
                 if not address:
                     process.wait()
                     log.seek(0)

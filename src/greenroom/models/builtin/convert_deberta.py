@@ -29,8 +29,7 @@ def convert(config: JsonObject, source: Path, folder: Path, report: Callable[[in
     layers = config["num_hidden_layers"]
     with (folder / "weights.bin").open("wb") as store:
         graph = _Graph(config, Weights([source]), store)
-        report(0, layers)
-        hidden = graph.embed()
+        hidden = graph.embed(lambda: report(0, layers))
         for layer in range(layers):
             hidden = graph.layer(hidden, f"deberta.encoder.layer.{layer}")
             if layer + 1 == layers * 2 // 3:
@@ -57,12 +56,13 @@ class _Graph:
         self._pairs = self._op("Expand", pairs, self._integers(self._heads, 1, 1))
         self._pairs_reversed = self._op("Transpose", self._pairs, perm=[0, 2, 1])
 
-    def embed(self) -> str:
+    def embed(self, report: Callable[[], None]) -> str:
         name = "deberta.embeddings.word_embeddings.weight"
         scales: list[Floats] = []
 
         def rows() -> Iterable[NDArray[np.int8]]:
             for block in self._weights.blocks(name):
+                report()
                 levels, scale = _quantize(block, 127)
                 scales.append(scale)
                 yield levels

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 5
 _RESUMES = 5
+_NOT_THE_HUB = "the answer was not the hub's. Check your proxy and HF_ENDPOINT"
 # Settings and vocabularies arrive in a moment: a bar for each would be noise.
 _QUIET_BYTES = 10_000_000
 
@@ -50,7 +51,7 @@ class Repository:
             try:
                 return [entry["rfilename"] for entry in response.json()["siblings"]]
             except (ValueError, KeyError, TypeError):
-                raise self._error("the answer was not the hub's. Check your proxy and HF_ENDPOINT") from None
+                raise self._error(_NOT_THE_HUB) from None
 
     def offers(self, file: str, seconds: float) -> bool:
         """A quick look, which fails quietly."""
@@ -70,11 +71,12 @@ class Repository:
     def _transfer(self, file: str, work: Work) -> Path:
         with self._request("HEAD", self._url(file)) as response:
             # The hub states the checksum of a large file in its redirect to the storage.
-            tags = [step.headers.get("X-Linked-ETag") for step in (*response.history, response)]
-            tag = re.sub(r"^W/|\W", "", next(filter(None, tags), response.headers.get("ETag", "")))[:64]
+            linked = "".join(step.headers.get("X-Linked-ETag", "") for step in (*response.history, response))
+            checksum = re.search(r"\b[0-9a-f]{64}\b", linked)
+            tag = re.sub(r"\W", "", linked or response.headers.get("ETag", ""))
             size = int(response.headers.get("Content-Length", 0)) or None
             if not tag:
-                raise self._error("the answer was not the hub's. Check your proxy and HF_ENDPOINT")
+                raise self._error(_NOT_THE_HUB)
         target = self.home / file
         part = target.with_name(f"{target.name}.{tag[:12]}.part")
         for stale in target.parent.glob(glob.escape(target.name) + ".*.part"):
@@ -91,7 +93,7 @@ class Repository:
                 if not resumes_left or part.stat().st_size <= before:
                     raise
         with part.open("rb") as saved:
-            damaged = len(tag) == 64 and hashlib.file_digest(saved, "sha256").hexdigest() != tag
+            damaged = checksum and hashlib.file_digest(saved, "sha256").hexdigest() != checksum[0]
         if damaged or size not in (None, part.stat().st_size):
             part.unlink()
             raise self._error(f"{file} arrived damaged. Try again")

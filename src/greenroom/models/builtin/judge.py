@@ -62,8 +62,12 @@ class BuiltinJudge:
     async def _started(self) -> entailment.Entailment:
         async with self._starting:
             if self._model is None:
-                self._model = await self._run(partial(entailment.Entailment, await self.fetch()))
+                self._model = await self._run(partial(self._load, await self.fetch()))
             return self._model
+
+    def _load(self, converted: Path) -> entailment.Entailment:
+        self._embedder.embed([])
+        return entailment.Entailment(converted)
 
     async def _run(self, job: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, job)

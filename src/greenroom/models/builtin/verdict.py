@@ -1,5 +1,6 @@
 """Answers a question about a chat."""
 
+import re
 from collections.abc import Sequence
 
 from greenroom.models.builtin import english
@@ -17,6 +18,7 @@ _SECOND_TOKENS = 40
 _TEMPERATURE = 1.75
 # With nothing to read the answer is no, but not one to keep for good.
 _UNSEEN = 0.1
+_TRIES = re.compile(r"\b(?:try|tries|tried|trying|attempt\w*) to\b")
 
 
 def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
@@ -60,7 +62,8 @@ def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[f
         newest = None if settled else sentences[-1].message
         rest = [score + 0.1 if each.message == newest else 0 for each, score in zip(sentences, scores, strict=True)]
     if second := " ".join(sentences[at].text for at in pick(rest, size, _SECOND_TOKENS)):
-        return max(shown, model.read(second, claim.text if shown > 0.5 else claim.lenient).true)
+        wording = claim.text if _TRIES.search(second) else claim.lenient
+        return max(shown, model.read(second, wording).true)
     return shown
 
 

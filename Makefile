@@ -1,0 +1,56 @@
+# Needs only Python 3.11 or later, and make. Choose another Python with: make PYTHON=python3.12
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
+PYTHON ?= python3
+BIN := .venv/bin
+endif
+RUN := "$(BIN)/python" -m
+INSTALL := $(RUN) pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: chat test test-builtin test-servers test-postgresql test-install lint format constraints
+
+chat: .venv/installed  ## Talk with the example character. Pass options as ARGS="--player Ann".
+	@$(RUN) greenroom chat $(ARGS)
+
+test: .venv/installed-dev  ## Everything that needs no network, model or service.
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+test-builtin: .venv/installed-dev  ## Downloads and runs the built-in models.
+	$(RUN) pytest -m builtin $(ARGS)
+
+test-servers: .venv/installed-dev  ## Real Ollama and llama.cpp: see .ci/install-servers.
+	$(RUN) pytest -m servers $(ARGS)
+
+test-postgresql: .venv/installed-dev  ## The engine's tests on a real PostgreSQL: see .ci/install-postgresql.
+	$(RUN) pytest --postgresql tests/engine tests/storage tests/recall tests/models/test_budget.py $(ARGS)
+
+test-install: .venv/installed-dev  ## Installs a wheel, and the git repository, outside the checkout.
+	$(RUN) pytest -m install $(ARGS)
+
+lint: .venv/installed-dev
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	"$(BIN)/lint-imports"
+
+format: .venv/installed-dev
+	$(RUN) ruff check --fix --quiet .
+	$(RUN) ruff format .
+
+constraints: .venv/installed-dev  ## Pins what the virtualenv holds now.
+	$(RUN) pip freeze --exclude-editable > constraints.txt
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c "import sys; sys.exit('Greenroom needs Python 3.11 or later. Try: make PYTHON=python3.11' if sys.version_info < (3, 11) else 0)"
+	$(PYTHON) -m venv .venv
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@echo Installing Greenroom into .venv. The first time takes a minute or two.
+	@$(INSTALL) .
+	@echo done > $@
+
+.venv/installed-dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) ".[dev]"
+	@echo done > $@

@@ -13,6 +13,8 @@ import sys
 def main() -> None:
     # Ctrl-C stops a reply, not the model.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Threads that spin while they wait make llama.cpp many times slower as soon as anything else wants a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     import xllamacpp
 
     settings = json.loads(sys.stdin.readline())
@@ -23,6 +25,7 @@ def main() -> None:
     parameters.api_keys = [settings["key"]]
     parameters.n_ctx = settings["context"]
     parameters.cpuparams.n_threads = parameters.cpuparams_batch.n_threads = settings["threads"]
+    parameters.cpuparams.poll = parameters.cpuparams_batch.poll = 0
     parameters.cache_ram_mib = 512
     parameters.ui = False
     parameters.verbosity = 1  # Errors only.

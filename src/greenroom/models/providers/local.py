@@ -1,4 +1,4 @@
-"""The built-in chat model: llama.cpp in this process, spoken to like any other llama.cpp server."""
+"""The built-in chat model: llama.cpp, spoken to like any other llama.cpp server."""
 
 from dataclasses import replace
 

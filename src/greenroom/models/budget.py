@@ -13,12 +13,29 @@ from greenroom.errors import BudgetError
 from greenroom.models.protocol import Caller, Usage
 from greenroom.models.tables import spending, usage
 from greenroom.project.settings.models import CapSettings, LimitSettings
-from greenroom.storage.database import Database, Transaction
+from greenroom.storage.database import Database, Transaction, Upsert
 from greenroom.storage.schema import Now
 from greenroom.types import Role
 
 _CALLS = "calls_per_hour"
 _COUNTS = [field.name for field in fields(Usage)]
+_ADD_USAGE = Upsert(
+    usage,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=list(usage.primary_key), set_={name: usage.c[name] + insert.excluded[name] for name in _COUNTS}
+    ),
+)
+_ADD_SPENDING = Upsert(
+    spending,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=list(spending.primary_key),
+        set_={
+            "period_end": insert.excluded.period_end,
+            "amount": sa.case((spending.c.period_end >= insert.excluded.period_end, spending.c.amount), else_=0)
+            + insert.excluded.amount,
+        },
+    ).returning(spending.c.amount),
+)
 
 
 @dataclass(frozen=True)
@@ -112,21 +129,14 @@ def _settle(transaction: Transaction, caps: list[_Cap], admission: Admission, us
             row = (spending.c[name] == value for name, value in _key(cap).items())
             same_period = spending.c.period_end == _period_end(cap.cap, admission.at)
             transaction.execute(spending.update().where(*row, same_period).values(amount=spending.c.amount + change))
-    insert = transaction.upsert(usage).values(
-        world_name=admission.caller.world or "", role=admission.role, **asdict(used)
+    transaction.execute(
+        _ADD_USAGE, {"world_name": admission.caller.world or "", "role": admission.role, **asdict(used)}
     )
-    sums = {name: usage.c[name] + insert.excluded[name] for name in _COUNTS}
-    transaction.execute(insert.on_conflict_do_update(index_elements=list(usage.primary_key), set_=sums))
 
 
 def _add(transaction: Transaction, cap: _Cap, now: float, amount: int) -> int:
-    end = _period_end(cap.cap, now)
-    insert = transaction.upsert(spending).values(**_key(cap), period_end=end, amount=amount)
-    carried = sa.case((spending.c.period_end >= end, spending.c.amount), else_=0)
-    upsert = insert.on_conflict_do_update(
-        index_elements=list(spending.primary_key), set_={"period_end": end, "amount": carried + amount}
-    )
-    return int(transaction.execute(upsert.returning(spending.c.amount)).scalar_one())
+    row = {**_key(cap), "period_end": _period_end(cap.cap, now), "amount": amount}
+    return int(transaction.execute(_ADD_SPENDING, row).scalar_one())
 
 
 def _usage(transaction: Transaction) -> dict[Role, Usage]:

@@ -23,6 +23,14 @@ T = TypeVar("T")
 _KEYS_AT_ONCE = 8
 _BUSY_SECONDS = 30
 _SERVER_CONNECTIONS = 8
+_RESERVE_KEYS = key_counter.update().values(last=key_counter.c.last + _KEYS_AT_ONCE).returning(key_counter.c.last)
+
+
+class Upsert:
+    """An insert with an `on_conflict` clause, built once for each database: building one costs more than running it."""
+
+    def __init__(self, table: sa.Table, build: Callable[[postgresql.Insert | sqlite.Insert], sa.Executable]) -> None:
+        self.by_dialect = {"postgresql": build(postgresql.insert(table)), "sqlite": build(sqlite.insert(table))}
 
 
 class Transaction:
@@ -31,12 +39,10 @@ class Transaction:
         self._keys: Iterator[int] = iter(())
         self.on_postgresql = connection.dialect.name == "postgresql"
 
-    def execute(self, statement: sa.Executable, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
+    def execute(self, statement: sa.Executable | Upsert, parameters: Any = None) -> sa.CursorResult[*tuple[Any, ...]]:
+        if isinstance(statement, Upsert):
+            statement = statement.by_dialect[self._connection.dialect.name]
         return self._connection.execute(statement, parameters)
-
-    def upsert(self, table: sa.Table) -> postgresql.Insert | sqlite.Insert:
-        """An insert that takes `on_conflict_do_nothing` and `on_conflict_do_update`."""
-        return postgresql.insert(table) if self.on_postgresql else sqlite.insert(table)
 
     def new_key(self) -> int:
         """Keys rise across all tables, so they also say what came first."""
@@ -44,8 +50,7 @@ class Transaction:
             return int(self.execute(sa.select(sa.Sequence("keys").next_value())).scalar_one())
         key = next(self._keys, None)
         if key is None:
-            reserve = key_counter.update().values(last=key_counter.c.last + _KEYS_AT_ONCE)
-            last = self.execute(reserve.returning(key_counter.c.last)).scalar_one()
+            last = self.execute(_RESERVE_KEYS).scalar_one()
             self._keys = iter(range(last - _KEYS_AT_ONCE + 1, last + 1))
             key = next(self._keys)
         return key
@@ -59,9 +64,12 @@ class Database:
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="greenroom-database")
 
     @classmethod
-    async def open(cls, url: str | None, folder: Path) -> "Database":
-        """Opens the database at `url`, or SQLite in `folder`, and brings its tables up to date."""
-        database = cls(_create_engine(url, folder))
+    async def open(cls, url: str | None, folder: Path, root: Path = Path()) -> "Database":
+        """Opens the database at `url`, or SQLite in `folder`, and brings its tables up to date.
+
+        A file that the URL names is looked for from `root`.
+        """
+        database = cls(_create_engine(url, folder, root))
         try:
             await database._on_thread(partial(database._transact, upgrade, writes=True))
         except BaseException:
@@ -124,10 +132,10 @@ class Database:
             ) from error
 
 
-def _create_engine(url: str | None, folder: Path) -> sa.Engine:
+def _create_engine(url: str | None, folder: Path, root: Path) -> sa.Engine:
     to_json = partial(json.dumps, ensure_ascii=False, separators=(",", ":"))
     try:
-        address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(folder / "greenroom.db"))
+        address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(folder.absolute() / "greenroom.db"))
         if address.get_backend_name() in ("postgres", "postgresql"):
             address = address.set(drivername="postgresql+psycopg")
             return sa.create_engine(
@@ -135,7 +143,8 @@ def _create_engine(url: str | None, folder: Path) -> sa.Engine:
             )
         if address.get_backend_name() != "sqlite" or not address.database:
             raise ValueError(url)
-        Path(address.database).parent.mkdir(parents=True, exist_ok=True)
+        file = (root / address.database).absolute()
+        file.parent.mkdir(parents=True, exist_ok=True)
     except (sa.exc.ArgumentError, ValueError):
         raise StorageError("[storage] url should look like sqlite:///FILE or postgresql://HOST/NAME.") from None
     except ImportError:
@@ -143,7 +152,9 @@ def _create_engine(url: str | None, folder: Path) -> sa.Engine:
     except OSError as error:
         raise StorageError(f"The folder {error.filename} cannot be made: {error.strerror}.") from None
     options = {"timeout": _BUSY_SECONDS, "isolation_level": None}
-    engine = sa.create_engine(address, json_serializer=to_json, hide_parameters=True, connect_args=options)
+    engine = sa.create_engine(
+        address.set(database=str(file)), json_serializer=to_json, hide_parameters=True, connect_args=options
+    )
     sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import Now, metadata, own_key, world_key
 from greenroom.types import JobCounts, JsonObject
 
@@ -28,6 +28,36 @@ jobs = sa.Table(
     sa.Index("ix_jobs_due", "due"),
 )
 
+_LATER = Now() + sa.bindparam("seconds", type_=sa.Float)
+_OF_OUR_KINDS = jobs.c.kind.in_(sa.bindparam("kinds", expanding=True))
+_STILL_HELD = sa.and_(
+    jobs.c.world == sa.bindparam("held_in"),
+    jobs.c.key == sa.bindparam("held"),
+    jobs.c.attempt == sa.bindparam("held_on"),
+)
+_ENQUEUE = Upsert(
+    jobs,
+    lambda insert: insert.values(due=_LATER, attempt=0, failures=0).on_conflict_do_update(
+        index_elements=["world", "kind", "topic"],
+        set_={"due": insert.excluded.due, "failures": 0},
+        where=jobs.c.due.is_(None),
+    ),
+)
+_DUE = (
+    sa.select(*jobs.c["world", "key", "kind", "payload"], jobs.c.attempt + 1, jobs.c.failures)
+    .where(jobs.c.due <= Now(), _OF_OUR_KINDS)
+    .order_by(jobs.c.due, jobs.c.key)
+    .limit(sa.bindparam("most"))
+    .with_for_update(skip_locked=True)
+)
+_TAKE = (
+    jobs.update()
+    .where(jobs.c.world == sa.bindparam("held_in"), jobs.c.key == sa.bindparam("held"))
+    .values(due=_LATER, attempt=sa.bindparam("held_on"))
+)
+_FINISH = jobs.delete().where(_STILL_HELD)
+_ANY_DUE = sa.select(sa.exists().where(jobs.c.due <= _LATER, _OF_OUR_KINDS))
+
 
 @dataclass(frozen=True)
 class Job:
@@ -39,61 +69,49 @@ class Job:
     failures: int
 
 
-def enqueue(transaction: Transaction, world: int, kind: str, payload: JsonObject, topic: str | None = None, delay: float = 0) -> None:
+def enqueue(
+    transaction: Transaction, world: int, kind: str, payload: JsonObject, topic: str | None = None, delay: float = 0
+) -> None:
     """A job on the same `topic` that is waiting or running stands for this one, so it must look again as it ends.
 
-    One that has failed gets a fresh start.
+    One that has failed gets a fresh start. A payload's `player` is whom the job is forgotten with.
     """
     row = {"world": world, "key": transaction.new_key(), "kind": kind, "payload": payload, "topic": topic}
-    insert = transaction.upsert(jobs).values(**row, due=Now() + delay, attempt=0, failures=0)
-    again = {"due": insert.excluded.due, "failures": 0}
-    transaction.execute(insert.on_conflict_do_update(index_elements=["world", "kind", "topic"], set_=again, where=jobs.c.due.is_(None)))
+    transaction.execute(_ENQUEUE, {**row, "seconds": delay})
 
 
 def claim(transaction: Transaction, kinds: Collection[str], most: int, seconds: float) -> list[Job]:
-    due = (
-        sa.select(jobs.c.world, jobs.c.key)
-        .where(jobs.c.due <= Now(), jobs.c.kind.in_(kinds))
-        .order_by(jobs.c.due, jobs.c.key)
-        .limit(most)
-        .with_for_update(skip_locked=True)
-    )
-    found = [tuple(row) for row in transaction.execute(due)]
-    if not found:
-        return []
-    claimed = transaction.execute(
-        jobs.update()
-        .where(sa.tuple_(jobs.c.world, jobs.c.key).in_(found))
-        .values(due=Now() + seconds, attempt=jobs.c.attempt + 1)
-        .returning(jobs.c.world, jobs.c.key, jobs.c.kind, jobs.c.payload, jobs.c.attempt, jobs.c.failures)
-    )
-    return sorted((Job(*row) for row in claimed), key=lambda job: job.key)
+    claimed = [Job(*row) for row in transaction.execute(_DUE, {"kinds": list(kinds), "most": most})]
+    if claimed:
+        transaction.execute(_TAKE, [{**_held(job), "seconds": seconds} for job in claimed])
+    return claimed
 
 
 def renew(transaction: Transaction, held: Collection[Job], seconds: float) -> None:
-    for job in held:
-        transaction.execute(jobs.update().where(_still_held(job)).values(due=Now() + seconds))
+    extend = jobs.update().where(_STILL_HELD).values(due=_LATER)
+    transaction.execute(extend, [{**_held(job), "seconds": seconds} for job in held])
 
 
 def release(transaction: Transaction, job: Job, seconds: float | None, error: str | None = None) -> None:
     """Puts the job back, due in `seconds`, or as failed for None. An `error` counts as one failure."""
     due = None if seconds is None else Now() + seconds
     failure = {"failures": job.failures + 1, "error": error} if error else {}
-    transaction.execute(jobs.update().where(_still_held(job)).values(due=due, attempt=job.attempt + 1, **failure))
+    transaction.execute(
+        jobs.update().where(_STILL_HELD).values(due=due, attempt=job.attempt + 1, **failure), _held(job)
+    )
 
 
 def finish(transaction: Transaction, job: Job) -> bool:
     """False if the job is no longer this worker's, and its result must be dropped."""
-    return transaction.execute(jobs.delete().where(_still_held(job))).rowcount == 1
+    return transaction.execute(_FINISH, _held(job)).rowcount == 1
 
 
 def retry_failed(transaction: Transaction) -> None:
-    transaction.execute(jobs.update().where(jobs.c.due.is_(None)).values(due=Now(), failures=0))
+    transaction.execute(jobs.update().where(jobs.c.due.is_(None)).values(due=Now(), failures=0, error=None))
 
 
 def any_due_within(transaction: Transaction, kinds: Collection[str], seconds: float) -> bool:
-    soon = sa.exists().where(jobs.c.due <= Now() + seconds, jobs.c.kind.in_(kinds))
-    return bool(transaction.execute(sa.select(soon)).scalar())
+    return bool(transaction.execute(_ANY_DUE, {"kinds": list(kinds), "seconds": seconds}).scalar())
 
 
 def count(transaction: Transaction) -> JobCounts:
@@ -102,5 +120,5 @@ def count(transaction: Transaction) -> JobCounts:
     return JobCounts(pending, total - pending, [f"{kind}: {error}" for kind, error in transaction.execute(errors)])
 
 
-def _still_held(job: Job) -> sa.ColumnElement[bool]:
-    return sa.and_(jobs.c.world == job.world, jobs.c.key == job.key, jobs.c.attempt == job.attempt)
+def _held(job: Job) -> dict[str, int]:
+    return {"held_in": job.world, "held": job.key, "held_on": job.attempt}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sqlalchemy as sa
 
 from greenroom.errors import ConflictError, NotFoundError
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import worlds
 from greenroom.timeline.tables import conversations, players
 from greenroom.types import Player
@@ -32,6 +32,11 @@ class Conversation:
 _SELECT = sa.select(
     worlds.c.name, *conversations.c["world", "key", "name", "circle", "private_player", "seed"]
 ).join_from(conversations, worlds)
+_ADD_WORLD = Upsert(worlds, lambda insert: insert.on_conflict_do_nothing())
+_NAME_PLAYER = Upsert(
+    players,
+    lambda insert: insert.on_conflict_do_update(index_elements=["world", "id"], set_={"name": insert.excluded.name}),
+)
 
 
 def find_world(transaction: Transaction, name: str) -> int | None:
@@ -43,9 +48,7 @@ def open_world(transaction: Transaction, name: str) -> int:
     find = sa.select(worlds.c.key).where(worlds.c.name == name).with_for_update(key_share=True)
     key = transaction.execute(find).scalar()
     if key is None:
-        transaction.execute(
-            transaction.upsert(worlds).values(key=transaction.new_key(), name=name).on_conflict_do_nothing()
-        )
+        transaction.execute(_ADD_WORLD, {"key": transaction.new_key(), "name": name})
         key = transaction.execute(find).scalar_one()
     return int(key)
 
@@ -108,8 +111,7 @@ def admit(
         )
     if is_private and conversation.private_player != player.id:
         raise ConflictError(f"'{conversation.name}' is another player's private conversation. Use another one.")
-    insert = transaction.upsert(players).values(world=conversation.world, id=player.id, name=player.name)
-    transaction.execute(insert.on_conflict_do_update(index_elements=["world", "id"], set_={"name": player.name}))
+    transaction.execute(_NAME_PLAYER, {"world": conversation.world, "id": player.id, "name": player.name})
     return conversation
 
 

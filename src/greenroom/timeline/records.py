@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ from greenroom.storage.database import Transaction
 from greenroom.timeline.tables import records, revisions, sources
 
 _KEYS_PER_STATEMENT = 5000
+_BEYOND_ANY_KEY = 2**63 - 1
 
 _base = records.alias("base_record")
 _source_revision = revisions.alias("source_revision")
@@ -23,6 +25,13 @@ _HAS_DEAD_SOURCE = sa.exists().where(
 )
 _HAS_LIVE_BASE = sa.exists().where(_base.c.world == records.c.world, _base.c.key == records.c.base, _base.c.live)
 _COUNTS = sa.and_(~_HAS_DEAD_SOURCE, sa.or_(records.c.base.is_(None), _HAS_LIVE_BASE))
+_APPLY_RULE = (
+    records.update()
+    .where(records.c.world == sa.bindparam("in_world"), records.c.key.in_(sa.bindparam("keys", expanding=True)))
+    .where(records.c.live != _COUNTS)
+    .values(live=~records.c.live)
+    .returning(*records.c["key", "kind", "subject", "player", "position"])
+)
 
 
 @dataclass(frozen=True)
@@ -57,19 +66,14 @@ class Series:
         self, contents: sa.Table, before: int | None = None, newest_first: bool = True
     ) -> sa.Select[*tuple[Any, ...]]:
         """The live records, with their position and their row in the feature's table."""
-        order = [column.desc() if newest_first else column for column in (records.c.position, records.c.key)]
-        return (
-            sa.select(records.c.position, contents)
-            .join_from(records, contents, sa.and_(contents.c.world == records.c.world, contents.c.key == records.c.key))
-            .where(self.rows)
-            .where(records.c.live == sa.true(), sa.true() if before is None else records.c.position < before)
-            .order_by(*order)
-        )
+        select = _live_with(contents, newest_first).where(self.rows)
+        return select if before is None else select.where(records.c.position < before)
 
     def newest(
         self, transaction: Transaction, contents: sa.Table, before: int | None = None
     ) -> sa.Row[*tuple[Any, ...]] | None:
-        return transaction.execute(self.select(contents, before).limit(1)).first()
+        series = {"world": self.world, "kind": self.kind, "subject": self.subject}
+        return transaction.execute(_newest_with(contents), {**series, "before": before or _BEYOND_ANY_KEY}).first()
 
 
 def add(
@@ -150,13 +154,24 @@ def built_on(transaction: Transaction, world: int, bases: list[int]) -> list[int
 
 
 def _apply_rule(transaction: Transaction, world: int, keys: list[int]) -> list[sa.Row[*tuple[Any, ...]]]:
-    flip = (
-        records.update()
-        .where(records.c.world == world, records.c.key.in_(keys), records.c.live != _COUNTS)
-        .values(live=~records.c.live)
-        .returning(*records.c["key", "kind", "subject", "player", "position"])
+    return list(transaction.execute(_APPLY_RULE, {"in_world": world, "keys": keys}))
+
+
+@cache
+def _live_with(contents: sa.Table, newest_first: bool) -> sa.Select[*tuple[Any, ...]]:
+    return (
+        sa.select(records.c.position, contents)
+        .join_from(records, contents, sa.and_(contents.c.world == records.c.world, contents.c.key == records.c.key))
+        .where(records.c.live == sa.true())
+        .order_by(*(column.desc() if newest_first else column for column in (records.c.position, records.c.key)))
     )
-    return list(transaction.execute(flip))
+
+
+@cache
+def _newest_with(contents: sa.Table) -> sa.Select[*tuple[Any, ...]]:
+    """Every turn asks this many times, and building a statement costs more than running it."""
+    series = (records.c[name] == sa.bindparam(name) for name in ("world", "kind", "subject"))
+    return _live_with(contents, True).where(*series, records.c.position < sa.bindparam("before")).limit(1)
 
 
 def batches(keys: list[int]) -> list[list[int]]:

@@ -9,6 +9,8 @@ endif
 RUN := "$(BIN)/python" -m
 INSTALL := $(RUN) pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
+# A virtualenv that could not be finished is made again next time.
+.DELETE_ON_ERROR:
 .PHONY: chat test test-builtin test-servers test-postgresql test-install lint format constraints
 
 chat: .venv/installed  ## Talk with the example character. Pass options as ARGS="--player Ann".

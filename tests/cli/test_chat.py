@@ -188,6 +188,16 @@ def test_a_mistake_gets_one_message(project, options, words):
     assert words in result.stderr
 
 
+def test_without_the_built_in_judge_the_chat_goes_on_and_says_what_is_wrong(tmp_path, server):
+    toml = served_by(server) + 'judge = "builtin"\n[storage]\nurl = "sqlite:///saves/talk.db"\n'
+    result = chat(write_project(tmp_path, toml, tree={**KEY, "cacheyes": True}), "I pick up the key.")
+    (turn,) = json_lines(result)
+    assert (result.returncode, turn["scenario"]["state"], bool(turn["reply"])) == (0, {}, True)
+    assert ["judge failed" in str(turn["warnings"]), "words only" in str(turn["warnings"])] == [True, True]
+    assert "Did you mean 'cacheYes'" in result.stderr
+    assert (tmp_path / "saves/talk.db").is_file()
+
+
 def test_an_unreachable_model_gets_one_message_and_the_line_is_kept(tmp_path):
     with FakeOpenAI() as gone:
         write_project(tmp_path, served_by(gone) + '[recall]\nembedder = "none"\n')

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from greenroom import ConflictError, InputError, ModelError, NotFoundError, Player, StoppedError
+from greenroom import Completion, ConflictError, InputError, ModelError, NotFoundError, Player, StoppedError
 from greenroom.testing import ScriptedModel
 
 from support.gates import Gate, numbered
@@ -171,9 +171,11 @@ async def test_text_that_a_database_cannot_hold_is_mended(open_engine):
 
 
 async def test_every_version_of_a_reply_keeps_its_trace(open_engine):
-    model = ScriptedModel(numbered())
+    model = ScriptedModel([Completion(text, input_tokens=50, output_tokens=3) for text in ("One.", "Two.")])
     engine = await open_engine(model, tree=COUNT)
     turns = [await engine.send("Hello.", player="Ann"), await engine.regenerate()]
+    used = (await engine.usage())["reply"]
+    assert (used.calls, used.input_tokens, used.output_tokens) == (2, 100, 6)
     for turn, request in zip(turns, model.requests, strict=True):
         trace = await engine.trace(turn.reply.id)
         (call,) = trace["calls"]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from greenroom.errors import ModelError
 from greenroom.models.protocol import Caller
 from greenroom.parts import Parts
 from greenroom.types import Role
@@ -11,7 +12,7 @@ from greenroom.types import Role
 
 @dataclass(frozen=True)
 class CharacterInfo:
-    """`scenario` is the file that holds its tree, which may be the card. `warnings` are about the card."""
+    """`scenario` is the file that holds its tree, which may be the card. `warnings` are about its files."""
 
     id: str
     name: str
@@ -32,7 +33,13 @@ class Characters:
         actor = self._parts.catalog.get(character)
         file = Path(actor.character.document.file)
         scenario = actor.tree_file or (file if actor.tree else None)
-        return CharacterInfo(actor.id, actor.character.name, file, scenario, actor.character.warnings)
+        mistakes = map(str, actor.tree.mistakes if actor.tree else ())
+        warnings = (
+            *actor.character.warnings,
+            *mistakes,
+            *(warning for book in actor.books for warning in book.warnings),
+        )
+        return CharacterInfo(actor.id, actor.character.name, file, scenario, warnings)
 
     def find(self, name: str | None = None) -> str:
         """The id for a character's id or a card's path, which is then added. With no name, the only character's."""
@@ -49,16 +56,26 @@ class Characters:
         catalog = self._parts.catalog
         catalog.set_scenario(catalog.resolve(character), Path(tree).expanduser())
 
-    async def prepare(self, character: str | None = None) -> None:
-        """Loads the character's models and indexes the knowledge now, which its first turn would otherwise wait for."""
-        actor = self._parts.catalog.get(character)
+    async def prepare(self, character: str | None = None) -> list[str]:
+        """Loads the character's models and indexes the knowledge now, which its first turn would otherwise wait for.
+
+        Raises if there can be no replies. Returns a warning for each other model that could not be loaded.
+        """
+        parts, actor, warnings = self._parts, self._parts.catalog.get(character), list[str]()
         needed: dict[Role, bool] = {
             "reply": True,
             "judge": actor.tree is not None,
-            "sentiment": self._parts.project.settings.sentiment.enabled,
+            "sentiment": parts.project.settings.sentiment.enabled,
         }
         needed |= dict.fromkeys(("thought", "theory", "reflect"), actor.settings.mind == "deep")
-        await self._parts.models.prepare([role for role, used in needed.items() if used], Caller(actor.id))
-        if self._parts.project.settings.recall.enabled:
-            await self._parts.embeddings.prepare()
-        await self._parts.knowledge.refresh()
+        for role in filter(needed.get, needed):
+            try:
+                await parts.models.prepare([role], Caller(actor.id))
+            except ModelError as error:
+                if role == "reply" and not actor.settings.fallback_line:
+                    raise
+                warnings.append(str(error))
+        if parts.project.settings.recall.enabled:
+            await parts.embeddings.prepare()
+        await parts.knowledge.refresh()
+        return list(dict.fromkeys(warnings))

@@ -15,6 +15,7 @@ from greenroom.engine.scenarios import Scenarios
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.memory.recall import Memory
 from greenroom.mind.listener import Listener
+from greenroom.models.protocol import Usage
 from greenroom.parts import Parts
 from greenroom.project.folder import EXAMPLE
 from greenroom.replies.actions import from_request
@@ -24,7 +25,7 @@ from greenroom.timeline import conversations, messages, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage
 from greenroom.timeline.scopes import Viewpoint
-from greenroom.types import JobCounts, Json, JsonObject, Message, MessageRef, StageOutput, Turn
+from greenroom.types import JobCounts, Json, JsonObject, Message, MessageRef, Role, StageOutput, Turn
 
 T = TypeVar("T")
 
@@ -255,6 +256,10 @@ class Engine:
 
     async def jobs(self) -> JobCounts:
         return await self._parts.database.read(jobs.count)
+
+    async def usage(self) -> dict[Role, Usage]:
+        """Calls and tokens for each role, since the project began."""
+        return await self._parts.models.usage()
 
     async def drain(self) -> JobCounts:
         """Waits for the background work. What is left when the engine closes resumes when it next opens."""

@@ -69,7 +69,7 @@ async def _wire(
     progress: Progress | None,
 ) -> Parts:
     settings = project.settings
-    database = await Database.open(settings.storage.url, project.data)
+    database = await Database.open(settings.storage.url, project.data, project.root)
     closing.push_async_callback(database.close)
 
     embedder = supplied.pop("embedder", supplied.get("default"))

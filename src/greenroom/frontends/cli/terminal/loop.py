@@ -38,10 +38,9 @@ async def run_chat(options: ChatOptions) -> int:
             if options.scenario:
                 engine.characters.use_scenario(id, options.scenario)
             character = engine.characters.get(id)
-            for warning in character.warnings:
+            for warning in (*character.warnings, *await engine.characters.prepare(id)):
                 complain("warning", warning)
             screen = JsonScreen() if options.json else TextScreen(character.name, echo=not typed)
-            await engine.characters.prepare(id)
             source = Keyboard(options.player, list(COMMANDS)) if typed else Pipe()
             session = Session(engine, screen, source, character.id, options.player, options.world)
             await session.resume()

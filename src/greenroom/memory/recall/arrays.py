@@ -21,4 +21,9 @@ def with_room(array: Array, rows: int) -> Array:
 
 def highest(values: NDArray[Any], count: int) -> Rows:
     """Where the `count` highest values are, in no order."""
-    return np.arange(len(values)) if count >= len(values) else np.argpartition(values, -count)[-count:]
+    if count >= len(values):
+        return np.arange(len(values))
+    # `argpartition` is slow where many values are equal, as most of ours are. A sort is not.
+    least = np.sort(values)[-count]
+    above = np.flatnonzero(values > least)
+    return np.concatenate([above, np.flatnonzero(values == least)[len(above) - count :]])

@@ -6,7 +6,7 @@ from greenroom.memory.embedding import Floats
 from greenroom.memory.recall.arrays import Rows
 from greenroom.memory.recall.view import View
 
-_SHORTLIST, _SAMPLE = 2000, 1000
+_SHORTLIST, _SAMPLE = 1000, 500
 # The spread starts from an imagined past, so that three memories are enough to tell near from far.
 _IMAGINED_VECTORS, _USUAL_SPREAD = 10, 0.1
 

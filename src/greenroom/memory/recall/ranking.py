@@ -40,7 +40,7 @@ WEIGHTS = MappingProxyType(
     }
 )
 
-_SEEDS = 150
+_SEEDS = 100
 _REACH = (-2, -1, 1, 2)
 _MOST_TERMS = 24
 # Statistics start from an imagined past, so that a word is still rare when there are three memories.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from Stemmer import Stemmer  # type: ignore[import-not-found, unused-ignore]
+from Stemmer import Stemmer
 
 PASSAGE_CHARACTERS = 600
 

@@ -66,7 +66,7 @@ class Recollection:
             state,
             brief.macros,
             f"{cue.conversation.seed} {stage.message_count}",
-            stage.carried.get("lore", {}),
+            stage.carried.lore_timers,
             self.room.context,
             cue.actor.id,
         )
@@ -77,7 +77,7 @@ class Recollection:
             knowledge=notes.knowledge_note(brief, recalled.excerpts),
             memories=notes.memories_note(brief, recalled.memories),
             notepad=notes.notepad_note(brief, self.stage.notepads),
-            silence=self.stage.carried.get("silence", ""),
+            silence=self.stage.carried.silence,
         )
 
     async def _memories(self, categories: Sequence[str], share: int) -> list[Memory]:

@@ -49,23 +49,23 @@ class Cue:
 
 @dataclass(frozen=True)
 class Stage:
-    """`carried` is what the character's last turn left for this one."""
-
     brief: Brief
     sentiment: float
     director: Director
     plan: Plan
     notepads: list[str]
-    carried: JsonObject
+    carried: turns.Carried
     forgettings: int
 
     @property
     def message_count(self) -> int:
         """The running number of the player's message, for lore's timers."""
-        since = self.carried.get("counted_to", 0)
-        return int(
-            self.carried.get("count", 0) + sum(each.key > since for each in (*self.brief.history, self.brief.message))
-        )
+        heard = (*self.brief.history, self.brief.message)
+        return self.carried.count + sum(message.key > self.carried.counted_to for message in heard)
+
+    @property
+    def last_heard(self) -> int:
+        return max(message.key for message in (*self.brief.history[-1:], self.brief.message))
 
 
 def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
@@ -81,7 +81,7 @@ def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
         macros=actor.character.macros(message.speaker, conversation.seed, message.id),
         replies_in_json=bool(cue.actions),
         history=[earlier for earlier in heard if earlier.key != message.key],
-        history_start=carried.get("history_start", 0),
+        history_start=carried.history_start,
         history_limit=limit,
         message=message,
         settings=actor.settings,

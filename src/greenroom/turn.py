@@ -1,4 +1,4 @@
-"""One turn, from a stored message to a stored reply. Read `_TurnTaker.take` first."""
+"""One turn, from a stored message to a stored reply."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import partial
 
 from greenroom.errors import ModelError
+from greenroom.keeping import Performance, keep_turn
 from greenroom.mind import notes
 from greenroom.mind.deep import DeepMind, Thinking
 from greenroom.mind.draft import Draft, Drafter
@@ -16,16 +17,12 @@ from greenroom.parts import Parts
 from greenroom.recollection import Recalled, Recollection
 from greenroom.relationships.tone import sentiment_note
 from greenroom.replies.actions import ActionSpec, permitted, validate
-from greenroom.replies.chunks import split_chunks
 from greenroom.scenario.interpreter import Scene
 from greenroom.scenario.snapshots import Outcome, Snapshot
 from greenroom.stage import Cue, Stage, read_stage
-from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages, turns
 from greenroom.timeline.leases import Lease
-from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.tracing import Trace
-from greenroom.types import Action, JsonObject, Line, MessageRef, Reply, ScenarioResult, Turn
+from greenroom.types import Action, JsonObject, Line, MessageRef, ScenarioResult, Turn
 
 _ROOM_WITHOUT_A_MODEL = Room(4096, 400)
 
@@ -42,23 +39,20 @@ async def take_turn(parts: Parts, lease: Lease, cue: Cue, listener: Listener) ->
     with trace.step("read"):
         stage = await parts.database.read(read_stage, parts, cue)
     stage = replace(stage, brief=settle_history(stage.brief, room))
-    deep = DeepMind(parts.models, caller, parts.project.settings.replies, listener)
-    recollection = Recollection(parts, cue, stage, room, trace)
-    return await _TurnTaker(
-        parts, lease, cue, stage, caller, listener, recollection, deep if cue.actor.settings.mind == "deep" else None
-    ).take()
-
-
-def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
-    if message.silent:
-        return None
-    return Reply(message.id, message.text, split_chunks(message.text, parts.project.settings.replies), message.actions)
+    deep = (
+        DeepMind(parts.models, caller, parts.project.settings.replies, listener)
+        if cue.actor.settings.mind == "deep"
+        else None
+    )
+    done = await _Performer(
+        parts, cue, stage, caller, listener, Recollection(parts, cue, stage, room, trace), deep
+    ).perform()
+    return await parts.database.write(keep_turn, parts, lease, cue, stage, done)
 
 
 @dataclass(frozen=True)
-class _TurnTaker:
+class _Performer:
     parts: Parts
-    lease: Lease
     cue: Cue
     stage: Stage
     caller: Caller
@@ -66,7 +60,7 @@ class _TurnTaker:
     recollection: Recollection
     deep: DeepMind | None
 
-    async def take(self) -> Turn:
+    async def perform(self) -> Performance:
         cue, stage, trace = self.cue, self.stage, self.caller.trace
 
         snapshot, (recalled, thinking) = await self.listener.side_by_side(
@@ -89,23 +83,20 @@ class _TurnTaker:
             trace.warn(warning)
         trace.details |= {"character": cue.actor.id, "sentiment": stage.sentiment, **recalled.to_json()}
         trace.details |= {"notepads": stage.notepads, "lore": lore.account}
-        turn = Turn(
-            MessageRef(cue.message.id),
-            scenario=ScenarioResult(outcome.vars, outcome.scenarios, snapshot.state, outcome.block)
-            if outcome
-            else None,
-            sentiment=stage.sentiment if self.parts.project.settings.sentiment.enabled else None,
-            warnings=trace.warnings,
-            emotion=thinking.thought.get("emotion") or None,
+        scenario = ScenarioResult(outcome.vars, outcome.scenarios, snapshot.state, outcome.block) if outcome else None
+        sentiment = stage.sentiment if self.parts.project.settings.sentiment.enabled else None
+        emotion = thinking.thought.get("emotion") or None
+        return Performance(
+            turn=Turn(MessageRef(cue.message.id), None, scenario, sentiment, trace.warnings, emotion),
+            speech=draft.speech,
+            actions=actions,
+            silence=brief.render("silence", reason=draft.silence) if draft.silence else "",
+            categories=thinking.categories,
+            snapshot=snapshot,
+            history_start=draft.history_start,
+            lore_timers=lore.timers,
+            trace=trace,
         )
-        carried = {
-            "history_start": draft.history_start,
-            "lore": lore.timers,
-            "count": stage.message_count,
-            "counted_to": max(message.key for message in (*brief.history[-1:], cue.message)),
-            "silence": brief.render("silence", reason=draft.silence) if draft.silence else "",
-        }
-        return await self.parts.database.write(self._store, turn, draft.speech, actions, snapshot, thinking, carried)
 
     async def _run_scenario(self) -> Snapshot:
         cue, stage, trace, models = self.cue, self.stage, self.caller.trace, self.parts.models
@@ -131,12 +122,9 @@ class _TurnTaker:
         if self.deep:
             state = self.stage.plan.start.state
             brief = self._brief(state, None)
-            thinking = await self.deep.think(
-                self.recollection.remind(brief, recalled, self.recollection.lore(brief, state))
-            )
-            recalled = await self.recollection.search(
-                thinking.thought.get("categories", ()), thinking.theory.get("what", "")
-            )
+            brief = self.recollection.remind(brief, recalled, self.recollection.lore(brief, state))
+            thinking = await self.deep.think(brief)
+            recalled = await self.recollection.search(thinking.categories, thinking.theory.get("what", ""))
         self.listener.show("recall", recalled.to_json())
         return recalled, thinking
 
@@ -192,62 +180,3 @@ class _TurnTaker:
             "dropped": unknown + dropped,
         }
         return actions
-
-    def _store(
-        self,
-        transaction: Transaction,
-        turn: Turn,
-        speech: str,
-        actions: list[Action],
-        snapshot: Snapshot,
-        thinking: Thinking,
-        carried: JsonObject,
-    ) -> Turn:
-        parts, message, character = self.parts, self.cue.message, self.cue.actor.id
-        conversation, world = self.cue.conversation, self.cue.conversation.world
-        conversations.lock_world(transaction, world)
-        self.cue.check_still_live(transaction)
-        self.lease.confirm(transaction)
-        reply = self._place_reply(transaction, speech, actions)
-        self.stage.director.keep(transaction, self.stage.plan, snapshot, reply)
-
-        exchange = [message.revision, reply.revision]
-        parts.recall.tag(transaction, world, character, message, thinking.thought.get("categories", ()), exchange)
-        if silence := carried["silence"]:
-            parts.recall.add(
-                transaction, world, character, message.scope, silence, kind="silence", at=message.at, made_from=exchange
-            )
-        parts.notepads.count(transaction, world, character, message)
-        parts.journal.count(transaction, world, character, message)
-
-        # The prompts may hold the words of a player who was forgotten meanwhile.
-        undisturbed = conversations.forgettings(transaction, world) == self.stage.forgettings
-        trace = self.caller.trace.to_json() if undisturbed else None
-        turns.add(
-            transaction, conversation, character, message, reply, outcome=turn.to_json(), carried=carried, trace=trace
-        )
-        return replace(turn, reply=as_reply(parts, reply))
-
-    def _place_reply(self, transaction: Transaction, speech: str, actions: list[Action]) -> StoredMessage:
-        timeline, actor, message = self.parts.timeline, self.cue.actor, self.cue.message
-        conversation, replaced = self.cue.conversation, self.cue.replaced
-        if replaced and messages.newest(transaction, conversation) != replaced:
-            # Later messages stand, so there can be no branch here.
-            return timeline.revise(transaction, conversation, replaced, speech, actions)
-        if replaced:
-            timeline.rewind(transaction, conversation, replaced.parent)
-        present = messages.present_at(transaction, conversation.world, message.key)
-        reply = NewMessage(
-            "character",
-            actor.id,
-            actor.character.name,
-            speech,
-            present,
-            message.player,
-            actor.id,
-            message.key,
-            # A game may keep its own clock.
-            at=message.at,
-            actions=actions,
-        )
-        return timeline.append(transaction, conversation, reply)

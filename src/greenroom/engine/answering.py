@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from greenroom.catalog import Actor
 from greenroom.errors import ConflictError
+from greenroom.keeping import as_reply
 from greenroom.mind.listener import Listener
 from greenroom.parts import Parts
 from greenroom.replies.actions import ActionContext, ActionSpec, from_request, perform
@@ -15,7 +16,7 @@ from greenroom.timeline import conversations, messages, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.tables import messages as message_rows
-from greenroom.turn import as_reply, take_turn
+from greenroom.turn import take_turn
 from greenroom.types import MessageRef, Player, ScenarioResult, Turn
 
 log = logging.getLogger(__name__)

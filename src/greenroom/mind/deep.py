@@ -29,6 +29,10 @@ class Thinking:
     thought: JsonObject
     theory: JsonObject
 
+    @property
+    def categories(self) -> list[str]:
+        return list(self.thought.get("categories", ()))
+
     def notes(self, brief: Brief) -> dict[str, str]:
         thought = {name: value for name, value in self.thought.items() if name != "categories"}
         return {

@@ -1,6 +1,6 @@
 """What came of each message, so that it is answered once, and the trace that explains it."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 
 import sqlalchemy as sa
 
@@ -12,6 +12,21 @@ from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import traces, turns
 from greenroom.types import JsonObject
+
+
+@dataclass(frozen=True)
+class Carried:
+    """What a turn leaves for the character's next.
+
+    Beginning the history at the same key lets a server reuse its cache. `count` messages were heard up to the key
+    `counted_to`, which lore's timers go by. `silence` is a note of why the character said nothing.
+    """
+
+    history_start: int = 0
+    lore_timers: JsonObject = field(default_factory=dict)
+    count: int = 0
+    counted_to: int = 0
+    silence: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,12 +44,11 @@ def add(
     character: str,
     message: StoredMessage,
     reply: StoredMessage,
-    *,
     outcome: JsonObject,
-    carried: JsonObject,
+    carried: Carried,
     trace: JsonObject | None,
 ) -> None:
-    values = {"message": message.key, "reply": reply.key, "carried": carried, "outcome": outcome}
+    values = {"message": message.key, "reply": reply.key, "carried": asdict(carried), "outcome": outcome}
     made_from = [message.revision, reply.revision]
     key = records.add(transaction, _series(conversation, character), turns, values, made_from, reply.key)
     if trace:
@@ -49,10 +63,9 @@ def of_message(transaction: Transaction, world: int, message: int) -> list[Store
     return sorted((StoredTurn(*row) for row in transaction.execute(found)), key=lambda turn: turn.key)
 
 
-def carried(transaction: Transaction, conversation: Conversation, character: str, before: int | None) -> JsonObject:
-    """What the character's last live turn left for the next."""
+def carried(transaction: Transaction, conversation: Conversation, character: str, before: int | None) -> Carried:
     last = _series(conversation, character).newest(transaction, turns, before)
-    return dict(last.carried) if last else {}
+    return Carried(**last.carried) if last else Carried()
 
 
 def trace_of(transaction: Transaction, world: int, message: StoredMessage) -> JsonObject | None:

@@ -1,0 +1,90 @@
+"""What is kept of a turn: one write to the database, as it ends."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from greenroom.parts import Parts
+from greenroom.replies.chunks import split_chunks
+from greenroom.scenario.snapshots import Snapshot
+from greenroom.stage import Cue, Stage
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, messages, turns
+from greenroom.timeline.leases import Lease
+from greenroom.timeline.messages import NewMessage, StoredMessage
+from greenroom.tracing import Trace
+from greenroom.types import Action, JsonObject, Reply, Turn
+
+
+@dataclass(frozen=True)
+class Performance:
+    """`turn` lacks its reply, which has no id yet. `silence` is a note of why nothing was said."""
+
+    turn: Turn
+    speech: str
+    actions: list[Action]
+    silence: str
+    categories: Sequence[str]
+    snapshot: Snapshot
+    history_start: int
+    lore_timers: JsonObject
+    trace: Trace
+
+
+def keep_turn(transaction: Transaction, parts: Parts, lease: Lease, cue: Cue, stage: Stage, done: Performance) -> Turn:
+    conversation, message, character, world = cue.conversation, cue.message, cue.actor.id, cue.conversation.world
+    conversations.lock_world(transaction, world)
+    cue.check_still_live(transaction)
+    lease.confirm(transaction)
+    reply = _place_reply(transaction, parts, cue, done)
+    stage.director.keep(transaction, stage.plan, done.snapshot, reply)
+
+    exchange = [message.revision, reply.revision]
+    parts.recall.tag(transaction, world, character, message, done.categories, exchange)
+    if done.silence:
+        parts.recall.add(
+            transaction,
+            world,
+            character,
+            message.scope,
+            done.silence,
+            kind="silence",
+            at=message.at,
+            made_from=exchange,
+        )
+    parts.notepads.count(transaction, world, character, message)
+    parts.journal.count(transaction, world, character, message)
+
+    carried = turns.Carried(done.history_start, done.lore_timers, stage.message_count, stage.last_heard, done.silence)
+    # The prompts may hold the words of a player who was forgotten meanwhile.
+    trace = done.trace.to_json() if conversations.forgettings(transaction, world) == stage.forgettings else None
+    turns.add(transaction, conversation, character, message, reply, done.turn.to_json(), carried, trace)
+    return replace(done.turn, reply=as_reply(parts, reply))
+
+
+def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
+    if message.silent:
+        return None
+    return Reply(message.id, message.text, split_chunks(message.text, parts.project.settings.replies), message.actions)
+
+
+def _place_reply(transaction: Transaction, parts: Parts, cue: Cue, done: Performance) -> StoredMessage:
+    conversation, message, replaced = cue.conversation, cue.message, cue.replaced
+    if replaced and messages.newest(transaction, conversation) != replaced:
+        # Later messages stand, so there can be no branch here.
+        return parts.timeline.revise(transaction, conversation, replaced, done.speech, done.actions)
+    if replaced:
+        parts.timeline.rewind(transaction, conversation, replaced.parent)
+    reply = NewMessage(
+        kind="character",
+        speaker_id=cue.actor.id,
+        speaker=cue.actor.character.name,
+        text=done.speech,
+        present=messages.present_at(transaction, conversation.world, message.key),
+        player=message.player,
+        character=cue.actor.id,
+        answers=message.key,
+        # A game may keep its own clock.
+        at=message.at,
+        actions=done.actions,
+    )
+    return parts.timeline.append(transaction, conversation, reply)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from greenroom.memory.recall import Memory
 from greenroom.parts import Parts
 from greenroom.replies.chunks import split_chunks
 from greenroom.scenario.snapshots import Snapshot
 from greenroom.stage import Cue, Stage
 from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages, turns
+from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.leases import Lease
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.tracing import Trace
@@ -24,6 +25,7 @@ class Performance:
     actions: list[Action]
     silence: str
     categories: Sequence[str]
+    memories: Sequence[Memory]
     snapshot: Snapshot
     history_start: int
     lore_timers: JsonObject
@@ -31,33 +33,25 @@ class Performance:
 
 
 def keep_turn(transaction: Transaction, parts: Parts, lease: Lease, cue: Cue, stage: Stage, done: Performance) -> Turn:
-    conversation, message, character, world = cue.conversation, cue.message, cue.actor.id, cue.conversation.world
-    conversations.lock_world(transaction, world)
+    message, character, world = cue.message, cue.actor.id, cue.conversation.world
+    transaction.lock_world(world)
     cue.check_still_live(transaction)
     lease.confirm(transaction)
-    reply = _place_reply(transaction, parts, cue, done)
-    stage.director.keep(transaction, stage.plan, done.snapshot, reply)
+    reply = stage.director.keep(
+        transaction, stage.plan, done.snapshot, lambda: _place_reply(transaction, parts, cue, done)
+    )
 
-    exchange = [message.revision, reply.revision]
-    parts.recall.tag(transaction, world, character, message, done.categories, exchange)
-    if done.silence:
-        parts.recall.add(
-            transaction,
-            world,
-            character,
-            message.scope,
-            done.silence,
-            kind="silence",
-            at=message.at,
-            made_from=exchange,
-        )
+    parts.recall.tag(transaction, world, character, message, done.categories, [message.revision, reply.revision])
     parts.notepads.count(transaction, world, character, message)
     parts.journal.count(transaction, world, character, message)
 
-    carried = turns.Carried(done.history_start, done.lore_timers, stage.message_count, stage.last_heard, done.silence)
-    # The prompts may hold the words of a player who was forgotten meanwhile.
-    trace = done.trace.to_json() if conversations.forgettings(transaction, world) == stage.forgettings else None
-    turns.add(transaction, conversation, character, message, reply, done.turn.to_json(), carried, trace)
+    silence = trace = None
+    # These two may hold the words of a player who was forgotten meanwhile.
+    if conversations.forgettings(transaction, world) == stage.forgettings:
+        silence = _remember_silence(transaction, parts, cue, stage, done, reply) if done.silence else None
+        trace = done.trace.to_json()
+    carried = turns.Carried(done.history_start, done.lore_timers, stage.message_count, stage.last_heard, silence)
+    turns.add(transaction, world, message, reply, done.turn.to_json(), carried, trace)
     return replace(done.turn, reply=as_reply(parts, reply))
 
 
@@ -65,6 +59,27 @@ def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
     if message.silent:
         return None
     return Reply(message.id, message.text, split_chunks(message.text, parts.project.settings.replies), message.actions)
+
+
+def _remember_silence(
+    transaction: Transaction, parts: Parts, cue: Cue, stage: Stage, done: Performance, reply: StoredMessage
+) -> int:
+    """The reason may quote anything in the prompt, so all of that is its source."""
+    world, message = cue.conversation.world, cue.message
+    shown = [*(each for each in stage.brief.history if each.key >= done.history_start), message, reply]
+    recalled = [*(int(memory.id) for memory in done.memories), *stage.notepads, *filter(None, [stage.carried.silence])]
+    made_from = [*(each.revision for each in shown), *records.sources_of(transaction, world, recalled)]
+    return parts.recall.add(
+        transaction,
+        world,
+        cue.actor.id,
+        message.scope,
+        done.silence,
+        kind="silence",
+        at=message.at,
+        made_from=made_from,
+        base=max(stage.notepads, default=None),
+    )
 
 
 def _place_reply(transaction: Transaction, parts: Parts, cue: Cue, done: Performance) -> StoredMessage:

@@ -49,11 +49,14 @@ class Cue:
 
 @dataclass(frozen=True)
 class Stage:
+    """`notepads` are by key. `silence` is why the character said nothing last time, if it did not."""
+
     brief: Brief
     sentiment: float
     director: Director
     plan: Plan
-    notepads: list[str]
+    notepads: dict[int, str]
+    silence: str
     carried: turns.Carried
     forgettings: int
 
@@ -87,13 +90,15 @@ def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
         settings=actor.settings,
     )
     series = snapshots.series(conversation, actor.id, message.player, actor.settings)
-    director = Director(actor.tree, actor.settings, series, actor.id, message, f"{conversation.seed}{series.subject}")
+    director = Director(actor.tree, actor.settings, series, actor.id, message, conversation.seed)
+    in_place = cue.replaced and messages.newest(transaction, conversation) != cue.replaced
     return Stage(
         brief,
         parts.ledger.value(transaction, conversation.world, actor.id, message.player, before=message.key),
         director,
-        director.plan(transaction, cue.replaced),
-        parts.notepads.known(transaction, cue.viewpoint, message.player),
+        director.plan(transaction, cue.replaced if in_place else None),
+        parts.notepads.known(transaction, cue.viewpoint, message.player, cue.before if in_place else None),
+        parts.recall.text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
         carried,
         conversations.forgettings(transaction, conversation.world),
     )

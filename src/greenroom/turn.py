@@ -66,12 +66,12 @@ class _Performer:
         snapshot, (recalled, thinking) = await self.listener.side_by_side(
             self._run_scenario(), self._recall_and_think()
         )
-        outcome = snapshot.outcome if cue.actor.tree else None
+        state, outcome = snapshot.standing.state, snapshot.outcome
 
         # From here on, everything sees this turn's state.
-        allowed, withheld = permitted(cue.actions, stage.sentiment, snapshot.state)
-        brief = self._brief(snapshot.state, outcome)
-        lore = self.recollection.lore(brief, snapshot.state)
+        allowed, withheld = permitted(cue.actions, stage.sentiment, state)
+        brief = self._brief(state, outcome)
+        lore = self.recollection.lore(brief, state)
         brief = self.recollection.remind(brief, recalled, lore)
         brief = brief.noting(**thinking.notes(brief), actions=notes.actions_note(brief, allowed))
 
@@ -82,8 +82,8 @@ class _Performer:
         for warning in lore.warnings:
             trace.warn(warning)
         trace.details |= {"character": cue.actor.id, "sentiment": stage.sentiment, **recalled.to_json()}
-        trace.details |= {"notepads": stage.notepads, "lore": lore.account}
-        scenario = ScenarioResult(outcome.vars, outcome.scenarios, snapshot.state, outcome.block) if outcome else None
+        trace.details |= {"notepads": [*stage.notepads.values()], "lore": lore.account}
+        scenario = ScenarioResult(outcome.vars, outcome.scenarios, state, outcome.block) if outcome else None
         sentiment = stage.sentiment if self.parts.project.settings.sentiment.enabled else None
         emotion = thinking.thought.get("emotion") or None
         return Performance(
@@ -92,6 +92,7 @@ class _Performer:
             actions=actions,
             silence=brief.render("silence", reason=draft.silence) if draft.silence else "",
             categories=thinking.categories,
+            memories=recalled.memories,
             snapshot=snapshot,
             history_start=draft.history_start,
             lore_timers=lore.timers,
@@ -102,7 +103,7 @@ class _Performer:
         cue, stage, trace, models = self.cue, self.stage, self.caller.trace, self.parts.models
         trace.details["scenario"] = None
         if cue.actor.tree is None:
-            return stage.plan.start
+            return Snapshot(stage.plan.found.snapshot.standing)
         window = [*stage.brief.history, cue.message][-cue.actor.settings.query_length :]
         ask = partial(models.ask, [Line(message.speaker, message.text) for message in window], caller=self.caller)
         scene = Scene(
@@ -111,7 +112,7 @@ class _Performer:
         with trace.step("scenario"):
             snapshot = await stage.director.run(stage.plan, scene, window, ask, await models.lookahead(self.caller))
         if outcome := snapshot.outcome:
-            trace.details["scenario"] = {"reused": stage.plan.reuse, "block": outcome.block, **outcome.account}
+            trace.details["scenario"] = {"reused": bool(stage.plan.reused), "block": outcome.block, **outcome.account}
             self.listener.show("scenario", trace.details["scenario"])
             for warning in outcome.warnings:
                 trace.warn(warning)
@@ -157,7 +158,8 @@ class _Performer:
                 raise
             self.caller.trace.warn(str(error))
         speech = brief.macros.expand(line or "")
-        listener.say(speech)
+        # After a broken stream it would run on from the half-said words; the Turn alone carries it.
+        listener.say("" if listener.has_spoken else speech)
         return Draft(speech, brief.history_start)
 
     def _decide_actions(

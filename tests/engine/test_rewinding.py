@@ -115,13 +115,63 @@ async def test_a_deleted_message_stays_deleted_when_its_branch_returns(open_engi
 
 @pytest.mark.parametrize("edited", [0, 1])
 async def test_an_edit_in_the_judges_window_runs_the_tree_again_from_the_state_before(open_engine, edited):
-    engine = await open_engine(ScriptedModel(answers=took_key), tree=each(KEY))
-    said = ["Hello.", "Hello."]
-    said[edited] = "I take the key."
-    turns = [await engine.send(text, player="Ann") for text in said]
-    assert turns[-1].scenario.state == {"key": "YES"}
+    engine = await open_engine(ScriptedModel(answers=took_key), tree=each(COUNT, KEY))
+    turns = [await engine.send("Hello.", player="Ann") for _ in range(2)]
+    await engine.edit(turns[edited].message.id, "I take the key.")
+    assert (await engine.regenerate()).scenario.state == await state(engine) == {"runs": 2, "key": "YES"}
     await engine.edit(turns[edited].message.id, "I leave it.")
-    assert (await engine.regenerate()).scenario.state == await state(engine) == {}
+    assert (await engine.regenerate()).scenario.state == await state(engine) == {"runs": 2}
+
+
+@pytest.mark.parametrize("then", [["edit reply"], ["swipe", "edit message", "swipe"], ["swipe", "edit reply", "swipe"]])
+@pytest.mark.parametrize("tree", [each(COUNT), None])
+async def test_a_state_edit_outlasts_swipes_and_mended_typos(open_engine, then, tree):
+    engine = await open_engine(ScriptedModel(numbered()), tree=tree)
+    await engine.send("Helo.", player="Ann")
+    await engine.scenarios.edit({"gold": 5}, player="Ann")
+    for step in then:
+        message, reply = await engine.messages()
+        await (
+            engine.regenerate()
+            if step == "swipe"
+            else engine.edit((reply if "reply" in step else message).id, "Mended.")
+        )
+    assert await state(engine) == {"gold": 5, **({"runs": 1} if tree else {})}
+
+
+@pytest.mark.parametrize("swiped", [False, True])
+async def test_a_state_edit_made_while_a_reply_is_being_written_is_kept(open_engine, swiped):
+    gate = Gate()
+    model = ScriptedModel()
+    engine = await open_engine(model, tree=each(COUNT))
+    await engine.send("Hello.", player="Ann")
+    model.replies = lambda request: gate.then("Slow.")
+    writing = asyncio.create_task(engine.regenerate() if swiped else engine.send("Again.", player="Ann"))
+    await gate.reached()
+    await engine.scenarios.edit({"gold": 5}, player="Ann")
+    gate.open()
+    await writing
+    await engine.regenerate()
+    assert await state(engine) == {"gold": 5, "runs": 1 if swiped else 2}
+
+
+async def test_a_swipe_asks_a_judge_that_had_failed_again(open_engine):
+    model = ScriptedModel(answers={"Has Ann the key?": ModelError("Down.")})
+    engine = await open_engine(model, tree=each(COUNT, KEY))
+    await engine.send("I take the key.", player="Ann")
+    model.answers = took_key
+    turn = await engine.regenerate()
+    assert (turn.scenario.state, turn.warnings) == ({"runs": 1, "key": "YES"}, [])
+
+
+async def test_a_quest_keeps_a_second_run_and_what_happened_elsewhere_since(open_engine):
+    met = {"type": "check_fact", "data": {"fact": "inn", "exists": True}, "yes": {"set_state": {"inn": True}}}
+    engine = await open_engine(ScriptedModel(answers=took_key), '[scenario]\nstate = "world"', tree=each(KEY, met))
+    turn = await engine.send("Hello.", player="Ann")
+    await engine.send("Hello.", player="Ann", conversation="inn", facts={"inn": True})
+    await engine.regenerate()
+    await engine.edit(turn.message.id, "I take the key.")
+    assert (await engine.regenerate()).scenario.state == await state(engine) == {"inn": True, "key": "YES"}
 
 
 async def test_an_edit_outside_the_judges_window_keeps_the_run(open_engine):

@@ -32,6 +32,7 @@ async def test_frequency_counts_turns_and_not_swipes(open_engine):
     assert seen == [["Run 1"], [], [], ["Run 2"], [], [], ["Run 3"]]
     assert (await engine.scenarios.state(player="Ann")).next_run == 3
     await engine.scenarios.edit(next_run=1, player="Ann")
+    await engine.regenerate()
     assert [await lines(engine), await lines(engine)] == [["Run 4"], []]
 
 

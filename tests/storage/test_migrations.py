@@ -37,6 +37,12 @@ async def test_several_may_open_a_new_database_at_once_and_never_share_a_key(sto
     assert len({key for some in keys for key in some}) == 80
 
 
+async def test_several_new_projects_open_at_once(tmp_path):
+    databases = await asyncio.gather(*(Database.open(None, tmp_path / name) for name in "abcd"))
+    assert [await each.write(lambda transaction: transaction.new_key()) for each in databases] == [1] * 4
+    await asyncio.gather(*(each.close() for each in databases))
+
+
 async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
     file = tmp_path / "greenroom.db"
     file.write_text("My diary, saved under the wrong name. " * 20)

@@ -9,8 +9,7 @@ from greenroom.errors import InputError
 from greenroom.project.documents import as_yaml
 from greenroom.project.files import write_new
 from greenroom.scenario import snapshots
-from greenroom.scenario.director import difference
-from greenroom.scenario.snapshots import Outcome
+from greenroom.scenario.snapshots import Outcome, Standing
 from greenroom.storage.database import Transaction
 from greenroom.timeline import messages
 from greenroom.timeline.conversations import Conversation
@@ -23,18 +22,18 @@ def record_turns(transaction: Transaction, conversation: Conversation, actor: Ac
         transaction, snapshots.series(conversation, actor.id, player.id, actor.settings), actor.id
     )
     replies = {message.answers: message.text for message in live if message.kind == "character"}
-    turns, state = [], dict[str, Json]()
+    turns, last = [], Standing()
     for message in live:
         snapshot = runs.get(message.key)
-        if snapshot and snapshot.outcome and "path" in snapshot.outcome.account:
-            turn = {"say": message.text, **_inputs(snapshot.outcome, state), "facts": message.extras.get("facts")}
-            turn |= {"reply": replies.get(message.key), "expect": _expectation(snapshot.outcome, snapshot.state)}
+        if snapshot and (run := snapshot.outcome) and "path" in run.account:
+            turn = {"say": message.text, **_inputs(run, last, actor.id), "facts": message.extras.get("facts")}
+            turn |= {"reply": replies.get(message.key), "expect": _expectation(run, snapshot.standing.state)}
             turns.append({key: value for key, value in turn.items() if value not in (None, {}, []) or key == "answers"})
-            state = snapshot.state
+            last = snapshot.standing
     if not turns:
         raise InputError("The scenario has not run in this conversation yet, so there is nothing to rehearse.")
     scenario = str(actor.tree_file or actor.character.document.file)
-    cast = {"user": player.name, "char": actor.character.macros(player.name).char}
+    cast = {"user": player.name, "char": actor.character.macros(player.name).char, "seed": last.track(actor.id).seed}
     return {"id": conversation.name, "scenario": scenario, **cast, "greeting": replies.get(None, ""), "turns": turns}
 
 
@@ -49,15 +48,16 @@ def write_rehearsal(rehearsal: JsonObject, path: Path) -> None:
     write_new(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n" if as_json else as_yaml(data))
 
 
-def _inputs(outcome: Outcome, last_state: JsonObject) -> JsonObject:
-    account = outcome.account
-    edit = difference("", last_state, account["state_before"])
+def _inputs(outcome: Outcome, last: Standing, character: str) -> JsonObject:
+    account, track = outcome.account, outcome.start.track(character)
+    cleared = bool(last.track(character).cooldowns) and not track.cooldowns
+    values, removed = snapshots.difference({} if cleared else last.state, outcome.start.state)
     return {
-        "turn": account["turn"],
+        "turn": track.turn + 1,
         "at": account["now"],
         "sentiment": account["sentiment"],
-        "set_state": edit.values,
-        "clear_state": list(edit.remove),
+        "set_state": values,
+        "clear_state": cleared or removed,
         "answers": {question: _answer(answer) for question, answer in account["answers"].items()},
         "rolls": account["rolls"],
     }

@@ -12,7 +12,7 @@ from greenroom.types import Answer, Json, JsonObject
 
 T = TypeVar("T")
 
-_FIELDS = ("id", "scenario", "user", "char", "greeting", "turns", "comment")
+_FIELDS = ("id", "scenario", "user", "char", "greeting", "seed", "turns", "comment")
 _TURN_FIELDS = (
     *("say", "reply", "answers", "rolls", "sentiment", "facts", "at", "turn"),
     *("set_state", "clear_state", "expect", "comment"),
@@ -35,6 +35,7 @@ class ScriptedTurn:
     turn: int | None
     set_state: JsonObject
     clear_state: list[str]
+    clear_all: bool
     expect: JsonObject
 
 
@@ -48,6 +49,7 @@ class Rehearsal:
     user: str
     char: str | None
     greeting: str | None
+    seed: str | None
     turns: list[ScriptedTurn]
 
 
@@ -91,6 +93,7 @@ class _Reader(Fields):
             user=_optional(self.text, value, "user", place) or "Player",
             char=_optional(self.text, value, "char", place),
             greeting=_optional(self.text, value, "greeting", place),
+            seed=_optional(self.text, value, "seed", place),
             turns=[self._turn(turn, at) for turn, at in _items(turns, place.at("turns"))],
         )
 
@@ -98,6 +101,7 @@ class _Reader(Fields):
         given = self.mapping(value, place, _TURN_FIELDS)
         answers = self.mapping(given.get("answers"), place.at("answers"))
         rolls = [self.whole(*item) or 0 for item in _items(given.get("rolls"), place.at("rolls"))]
+        clear = given.get("clear_state")
         return ScriptedTurn(
             place=place,
             say=_optional(self.text, given, "say", place),
@@ -109,7 +113,10 @@ class _Reader(Fields):
             at=_optional(self.number, given, "at", place),
             turn=_optional(self.whole, given, "turn", place),
             set_state=self.mapping(given.get("set_state"), place.at("set_state")),
-            clear_state=[self.text(*item) for item in _items(given.get("clear_state"), place.at("clear_state"))],
+            clear_state=[]
+            if isinstance(clear, bool)
+            else [self.text(*item) for item in _items(clear, place.at("clear_state"))],
+            clear_all=clear is True,
             expect=self._expect(given.get("expect"), place.at("expect")),
         )
 

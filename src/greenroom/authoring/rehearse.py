@@ -97,8 +97,11 @@ class _Stage:
         self._source, self._outcome, self._judge, self._always_judge = source, outcome, judge, always_judge
         script = outcome.rehearsal
         macros = source.character.macros(script.user) if source.character else Macros(script.user, "Character")
-        self._scene = Scene(replace(macros, char=script.char or macros.char), sentiment, now=-SECONDS_PER_TURN)
-        self._position = Position(seed=str(script.id))
+        seed = script.seed or str(script.id)
+        self._scene = Scene(
+            replace(macros, char=script.char or macros.char, seed=seed), sentiment, now=-SECONDS_PER_TURN
+        )
+        self._position = Position(seed=seed)
         self._transcript = [Line(self._scene.macros.char, script.greeting)] if script.greeting else []
 
     async def play(self, turn: ScriptedTurn) -> None:
@@ -124,6 +127,8 @@ class _Stage:
             self._transcript.append(Line(self._scene.macros.char, turn.reply))
 
     def _set(self, turn: ScriptedTurn) -> None:
+        if turn.clear_all:
+            self._position = replace(self._position, state={}, cooldowns={})
         state = {key: value for key, value in self._position.state.items() if key not in turn.clear_state}
         number = self._position.turn + 1 if turn.turn is None else turn.turn
         self._position = replace(self._position, state=state | turn.set_state, turn=number)

@@ -10,7 +10,7 @@ from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.errors import InputError
 from greenroom.parts import Parts
 from greenroom.scenario import snapshots
-from greenroom.scenario.snapshots import Edit, Snapshot
+from greenroom.scenario.snapshots import Snapshot
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations
 from greenroom.types import Json, JsonObject
@@ -38,11 +38,13 @@ class Scenarios:
         def read(transaction: Transaction) -> Snapshot:
             opened = conversations.find(transaction, world, conversation)
             if opened:
-                return snapshots.current(transaction, snapshots.series(opened, actor.id, player_id, actor.settings))
+                return snapshots.newest(
+                    transaction, snapshots.series(opened, actor.id, player_id, actor.settings)
+                ).snapshot
             key = conversations.find_world(transaction, world)
             # A quest's state is there before this conversation is.
             if key and actor.settings.state == "world":
-                return snapshots.current(transaction, snapshots.quest_series(key, player_id))
+                return snapshots.newest(transaction, snapshots.quest_series(key, player_id)).snapshot
             return Snapshot()
 
         return _view(actor, await self._parts.database.read(read))
@@ -64,13 +66,13 @@ class Scenarios:
         if next_run is not None and not 1 <= next_run <= actor.settings.frequency:
             raise InputError(f"next_run should be from 1 to the frequency, {actor.settings.frequency}.")
         keys = [remove] if isinstance(remove, str) else list(remove)
-        edit = Edit(actor.id, arguments.json_object("values", values), keys, clear, next_run)
+        changes = arguments.json_object("values", values)
         place = arguments.identifier("world", world), arguments.identifier("conversation", conversation)
 
         def write(transaction: Transaction) -> Snapshot:
             opened = conversations.open_conversation(transaction, *place)
             series = snapshots.series(opened, actor.id, player_id, actor.settings)
-            return snapshots.add_edit(transaction, opened, series, edit)
+            return snapshots.edit(transaction, opened, series, actor.id, changes, keys, clear, next_run)
 
         return _view(actor, await self._parts.database.write(write))
 
@@ -89,6 +91,6 @@ class Scenarios:
 
 
 def _view(actor: Actor, snapshot: Snapshot) -> ScenarioState:
-    next_run = min(snapshot.track(actor.id).wait + 1, actor.settings.frequency)
+    next_run = min(snapshot.standing.track(actor.id).wait + 1, actor.settings.frequency)
     last = snapshot.outcome
-    return ScenarioState(snapshot.state, last.vars if last else {}, last.block if last else "", next_run)
+    return ScenarioState(snapshot.standing.state, last.vars if last else {}, last.block if last else "", next_run)

@@ -2,19 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario import interpreter, snapshots
-from greenroom.scenario.interpreter import Position, Scene
-from greenroom.scenario.snapshots import Edit, Outcome, Snapshot, Stored, Track
+from greenroom.scenario.interpreter import Ask, Position, Scene
+from greenroom.scenario.snapshots import Outcome, Snapshot, Standing, Stored
 from greenroom.scenario.tree import Tree
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
-from greenroom.types import Answer, JsonObject, Question
 
 # The settings that change what a run gives. Depth and role only move the block.
 _SHAPING = {"preamble", "vars_heading", "scenarios_heading", "frequency", "query_length", "cache_confidence"}
@@ -22,13 +21,16 @@ _SHAPING = {"preamble", "vars_heading", "scenarios_heading", "frequency", "query
 
 @dataclass(frozen=True)
 class Plan:
-    """Where a turn's scenario starts. `earlier` is the run that an earlier reply to the same message had."""
+    """`found` is the snapshot that counted as the turn began, and `start` is what a run begins from.
 
-    start: Snapshot
-    start_key: int | None = None
+    `earlier` is the run that an earlier reply to the same message had; `reused` is its outcome, if that still holds.
+    """
+
+    found: Stored
+    start: Standing
     earlier: Stored | None = None
-    reuse: bool = False
-    since: int | None = None
+    reused: Outcome | None = None
+    # For an older reply: where its run goes, so that the runs for later messages stand.
     position: int | None = None
 
 
@@ -43,100 +45,102 @@ class Director:
     message: StoredMessage
     seed: str
 
-    def plan(self, transaction: Transaction, replaced: StoredMessage | None) -> Plan:
+    def plan(self, transaction: Transaction, revised: StoredMessage | None) -> Plan:
+        """`revised` is an older reply that is being written again in place."""
         earlier = snapshots.run_for(transaction, self.series, self.character, self.message.key)
-        mark = earlier.position if earlier else replaced.key if replaced else None
-        edits = snapshots.edits_after(transaction, self.series, mark) if mark else []
-        if earlier and not edits and self._still_holds(transaction, earlier.snapshot.outcome):
-            return Plan(earlier.snapshot, earlier=earlier, reuse=True, position=earlier.position)
-        since = earlier.snapshot.since if earlier else mark
-        before = snapshots.newest(transaction, self.series, since)
-        start = (before.snapshot if before else Snapshot()).edited(*(earlier.snapshot.edits if earlier else ()), *edits)
-        # Keeping the earlier position leaves the runs for later messages standing.
-        return Plan(start, before.key if before else None, earlier, since=since, position=None if edits else mark)
+        position = (earlier.position if earlier else revised.key) if revised else None
+        found = snapshots.newest(transaction, self.series, position and position + 1)
+        if not (earlier and (run := earlier.snapshot.outcome)):
+            return Plan(found, found.snapshot.standing, position=position)
+        start, edited = run.start, False
+        if found.position > earlier.position:
+            # What was changed since, by hand or in another conversation, holds for a second run too.
+            start = start.changed_as(earlier.snapshot.standing, found.snapshot.standing)
+            start = start.with_track(self.character, wait=run.start.track(self.character).wait)
+            edited = found.snapshot.outcome is None and found.snapshot.standing.state != earlier.snapshot.standing.state
+        holds = not edited and not run.judge_failed and run.fingerprint == self._fingerprint()
+        holds = holds and records.all_live(transaction, self.series.world, run.window)
+        return Plan(found, start, earlier, replace(run, start=start) if holds else None, position)
 
     async def run(
-        self,
-        plan: Plan,
-        scene: Scene,
-        window: Sequence[StoredMessage],
-        ask: Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]],
-        lookahead: int,
+        self, plan: Plan, scene: Scene, window: Sequence[StoredMessage], ask: Ask, lookahead: int
     ) -> Snapshot:
-        if plan.reuse or self.tree is None:
-            return plan.start
-        start, track = plan.start, plan.start.track(self.character)
-        track = replace(track, seed=track.seed or self.seed, turn=track.turn + 1)
-        wait = min(track.wait, self.settings.frequency - 1)
-        if wait:
-            outcome = Outcome(self._fingerprint(), [], account={"skipped": wait})
-            return Snapshot(
-                start.state, {**start.tracks, self.character: replace(track, wait=wait - 1)}, start.edits, outcome
-            )
-        position = Position(start.state, track.cooldowns, track.seed, track.rolled, track.turn)
+        if plan.reused or self.tree is None:
+            return Snapshot(plan.found.snapshot.standing, plan.reused)
+        before = plan.start.track(self.character)
+        seed, turn = before.seed or _digest([self.seed, self.series.subject]), before.turn + 1
+        if wait := min(before.wait, self.settings.frequency - 1):
+            skipped = Outcome(plan.start, self._fingerprint(), [self.message.revision], account={"skipped": wait})
+            return Snapshot(plan.start.with_track(self.character, seed=seed, turn=turn, wait=wait - 1), skipped)
+        # Seeded as a rehearsal can seed them, so that a recording plays back.
+        scene = replace(scene, macros=replace(scene.macros, seed=seed, turn=str(turn)))
+        position = Position(plan.start.state, before.cooldowns, seed, before.rolled, turn)
         run = await interpreter.run(self.tree, position, scene, self.settings, ask, lookahead)
         account = {
-            "turn": track.turn,
-            "state_before": start.state,
             "now": scene.now,
             "sentiment": scene.sentiment,
-            "asked": list(run.asked),
+            "asked": run.asked,
             "answers": {question: asdict(answer) for question, answer in run.answers.items()},
-            "rolls": list(run.rolls),
+            "rolls": run.rolls,
             "path": run.path,
         }
+        read = [message.revision for message in window]
         outcome = Outcome(
+            plan.start,
             self._fingerprint(),
-            [message.revision for message in window],
-            dict(run.vars),
-            list(run.scenarios),
+            read,
+            run.judge_failed,
+            run.vars,
+            run.scenarios,
             run.block,
-            list(run.actions),
-            list(run.warnings),
+            run.actions,
+            run.warnings,
             account,
         )
-        after = run.position
-        track = Track(after.cooldowns, after.seed, after.rolled, after.turn, self.settings.frequency - 1)
-        return Snapshot(after.state, {**start.tracks, self.character: track}, start.edits, outcome)
-
-    def keep(self, transaction: Transaction, plan: Plan, snapshot: Snapshot, reply: StoredMessage) -> None:
-        """Stores the run, once the reply is in place."""
-        if self.tree is None:
-            return
-        if plan.reuse and plan.earlier and records.is_live(transaction, self.series.world, plan.earlier.key):
-            return
-        if plan.since is None and not plan.reuse:
-            snapshot = self._on_top_of_newest(transaction, plan, snapshot)
-        position = plan.position or transaction.new_key()
-        snapshot = replace(snapshot, since=snapshot.since or plan.since or position)
-        # A second run belongs to its own reply as well, so going back to the first reply brings the first back.
-        made_from = [self.message.revision, *([reply.revision] if plan.earlier else [])]
-        snapshots.add(transaction, self.series, self.character, self.message.key, snapshot, made_from, position)
-
-    def _on_top_of_newest(self, transaction: Transaction, plan: Plan, snapshot: Snapshot) -> Snapshot:
-        """An edit, or another character's run on the same quest, may have landed while the model was writing."""
-        newest = snapshots.newest(transaction, self.series)
-        if newest is None or newest.key == plan.start_key:
-            return snapshot
-        merged = newest.snapshot.edited(difference(self.character, plan.start.state, snapshot.state))
-        tracks = {**merged.tracks, self.character: snapshot.track(self.character)}
-        return replace(snapshot, state=merged.state, tracks=tracks)
-
-    def _still_holds(self, transaction: Transaction, outcome: Outcome | None) -> bool:
-        return (
-            outcome is not None
-            and outcome.fingerprint == self._fingerprint()
-            and records.all_live(transaction, self.series.world, outcome.window)
+        after = Standing(run.position.state, plan.start.tracks).with_track(
+            self.character,
+            cooldowns=run.position.cooldowns,
+            seed=seed,
+            rolled=run.position.rolled,
+            turn=turn,
+            wait=self.settings.frequency - 1,
         )
+        return Snapshot(after, outcome)
+
+    def keep(
+        self, transaction: Transaction, plan: Plan, snapshot: Snapshot, place_reply: Callable[[], StoredMessage]
+    ) -> StoredMessage:
+        """Stores the run around the placing of the reply, which may rewind an old reply and the edits made at it."""
+        newest = plan.found if plan.position else snapshots.newest(transaction, self.series)
+        earlier_stands = plan.earlier is not None and records.is_live(transaction, self.series.world, plan.earlier.key)
+        reply = place_reply()
+        fresh = snapshot.outcome is not None and not plan.reused
+        if not fresh and (not newest.key or records.is_live(transaction, self.series.world, newest.key)):
+            return reply
+        # An edit, or a run in another conversation, may have landed while the model was writing.
+        meanwhile = plan.found.snapshot.standing, newest.snapshot.standing
+        standing, run = snapshot.standing.changed_as(*meanwhile), snapshot.outcome
+        if run is None:
+            snapshots.add(transaction, self.series, self.character, None, Snapshot(standing), anchor=reply.key)
+            return reply
+        kept = Snapshot(standing, replace(run, start=run.start.changed_as(*meanwhile)))
+        # A second run belongs to its own reply, so going back to the first reply brings the first back.
+        anchor = reply.key if earlier_stands else None
+        snapshots.add(
+            transaction,
+            self.series,
+            self.character,
+            self.message.key,
+            kept,
+            [self.message.revision],
+            anchor,
+            plan.position,
+        )
+        return reply
 
     def _fingerprint(self) -> str:
-        shaping = (self.tree.fingerprint if self.tree else None, self.settings.model_dump(include=_SHAPING))
-        return hashlib.sha256(json.dumps(shaping, sort_keys=True).encode()).hexdigest()[:16]
+        return _digest([self.tree.fingerprint if self.tree else None, self.settings.model_dump(include=_SHAPING)])
 
 
-def difference(character: str, before: JsonObject, after: JsonObject) -> Edit:
-    """The edit that turns one state into the other. Values are compared as JSON, where 1 is not true."""
-    changed = {
-        key: value for key, value in after.items() if key not in before or json.dumps(before[key]) != json.dumps(value)
-    }
-    return Edit(character, changed, [key for key in before if key not in after])
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -39,6 +39,7 @@ class Run:
     rolls: list[int]
     warnings: list[str]
     path: list[JsonObject]
+    judge_failed: bool = False
 
 
 async def run(
@@ -81,6 +82,7 @@ async def run(
         rolls=record.rolls,
         warnings=record.warnings,
         path=copy.deepcopy(record.path),
+        judge_failed=failure is not None,
     )
 
 

@@ -1,5 +1,6 @@
 """Stores scenario state. A snapshot holds all of it, dice included, and the newest live one counts."""
 
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -9,13 +10,11 @@ import sqlalchemy as sa
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.tables import scenario_snapshots as table
 from greenroom.storage.database import Transaction
-from greenroom.timeline import messages, records
+from greenroom.timeline import conversations, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import Action, JsonObject
-
-_EDITS_CARRIED = 100
 
 
 @dataclass(frozen=True)
@@ -30,22 +29,37 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Edit:
-    """A change made by hand, kept as a change so that it can be made again before a regenerated reply."""
+class Standing:
+    """How a scenario stands between two runs."""
 
-    character: str
-    values: JsonObject = field(default_factory=dict)
-    remove: Sequence[str] = ()
-    clear: bool = False
-    next_run: int | None = None
+    state: JsonObject = field(default_factory=dict)
+    tracks: dict[str, Track] = field(default_factory=dict)
+
+    def track(self, character: str) -> Track:
+        return self.tracks.get(character, Track())
+
+    def with_track(self, character: str, **changes: Any) -> "Standing":
+        return Standing(self.state, {**self.tracks, character: replace(self.track(character), **changes)})
+
+    def changed_as(self, before: "Standing", after: "Standing") -> "Standing":
+        """With the changes that turned `before` into `after`."""
+        values, removed = difference(before.state, after.state)
+        changed = Standing(
+            {key: value for key, value in self.state.items() if key not in removed} | values, self.tracks
+        )
+        for character, track in after.tracks.items():
+            changed = changed.with_track(character, **difference(vars(before.track(character)), vars(track))[0])
+        return changed
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What the tree gave for one message, and what that depended on. `account` is for traces and rehearsals."""
 
+    start: Standing
     fingerprint: str
-    window: list[int]
+    window: list[int] = field(default_factory=list)
+    judge_failed: bool = False
     vars: dict[str, float] = field(default_factory=dict)
     scenarios: list[str] = field(default_factory=list)
     block: str = ""
@@ -56,35 +70,23 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`since` is the position of the first run for the same message: a later run starts from what came before it."""
+    """One with no outcome is an edit."""
 
-    state: JsonObject = field(default_factory=dict)
-    tracks: dict[str, Track] = field(default_factory=dict)
-    edits: Sequence[Edit] = ()
+    standing: Standing = field(default_factory=Standing)
     outcome: Outcome | None = None
-    since: int | None = None
-
-    def track(self, character: str) -> Track:
-        return self.tracks.get(character, Track())
-
-    def edited(self, *edits: Edit) -> "Snapshot":
-        state, tracks = self.state, dict(self.tracks)
-        for edit in edits:
-            track = tracks.get(edit.character, Track())
-            if edit.clear:
-                state, track = {}, replace(track, cooldowns={}, wait=0)
-            state = {key: value for key, value in state.items() if key not in edit.remove} | edit.values
-            tracks[edit.character] = track if edit.next_run is None else replace(track, wait=edit.next_run - 1)
-        return Snapshot(state, tracks, edits)
 
 
 @dataclass(frozen=True)
 class Stored:
     key: int
     position: int
-    character: str
-    message: int | None
     snapshot: Snapshot
+
+
+def difference(before: JsonObject, after: JsonObject) -> tuple[JsonObject, list[str]]:
+    """The values that were set, and the keys that were removed. As in JSON, 1 is not true."""
+    changed = (key for key in after if key not in before or json.dumps(before[key]) != json.dumps(after[key]))
+    return {key: after[key] for key in changed}, [key for key in before if key not in after]
 
 
 def series(conversation: Conversation, character: str, player: str, settings: ScenarioSettings) -> Series:
@@ -98,43 +100,28 @@ def quest_series(world: int, player: str) -> Series:
     return Series.of(world, "scenario", player=player)
 
 
-def newest(transaction: Transaction, series: Series, before: int | None = None) -> Stored | None:
+def newest(transaction: Transaction, series: Series, before: int | None = None) -> Stored:
+    """Where there is none yet, an empty one at position 0."""
     row = series.newest(transaction, table, before)
-    return _stored(row) if row else None
-
-
-def current(transaction: Transaction, series: Series) -> Snapshot:
-    stored = newest(transaction, series)
-    return stored.snapshot if stored else Snapshot()
+    return _stored(row) if row else Stored(0, 0, Snapshot())
 
 
 def run_for(transaction: Transaction, series: Series, character: str, message: int) -> Stored | None:
-    """The live snapshot of the character's run for this message."""
-    # Found by message first: a new message has none, and a search by series would read all of it to learn that.
-    made = sa.select(table.c.key).where(
-        table.c.world == series.world, table.c.message == message, table.c.character == character
+    """The character's run for this message on this branch, even if the message was edited since."""
+    runs = (
+        sa.select(record_rows.c.position, record_rows.c.subject, table)
+        .join_from(table, record_rows)
+        .where(table.c.world == series.world, table.c.message == message, table.c.character == character)
+        .where(records.ANCHOR_HOLDS)
     )
-    keys = list(transaction.execute(made).scalars())
-    if not keys:
-        return None
-    select = series.select(table).where(record_rows.c.key.in_(keys), record_rows.c.position >= message)
-    row = transaction.execute(select.limit(1)).first()
-    return _stored(row) if row else None
-
-
-def edits_after(transaction: Transaction, series: Series, position: int) -> list[Edit]:
-    """The edits since then, unless the tree has run again and so already built on them."""
-    later = series.select(table).where(record_rows.c.position > position).limit(_EDITS_CARRIED)
-    found = [_stored(row) for row in transaction.execute(later)]
-    if any(stored.message is not None for stored in found):
-        return []
-    return [edit for stored in reversed(found) for edit in stored.snapshot.edits]
+    found = [row for row in transaction.execute(runs) if row.subject == series.subject]
+    return _stored(max(found, key=lambda row: row.key)) if found else None
 
 
 def all_runs(transaction: Transaction, series: Series, character: str) -> dict[int, Snapshot]:
     """The character's live runs, by message."""
-    found = map(_stored, transaction.execute(series.select(table, newest_first=False)))
-    return {stored.message: stored.snapshot for stored in found if stored.message and stored.character == character}
+    rows = transaction.execute(series.select(table, newest_first=False).where(table.c.character == character))
+    return {row.message: _stored(row).snapshot for row in rows if row.message}
 
 
 def add(
@@ -143,28 +130,41 @@ def add(
     character: str,
     message: int | None,
     snapshot: Snapshot,
-    made_from: Collection[int],
+    made_from: Collection[int] = (),
+    anchor: int | None = None,
     position: int | None = None,
 ) -> None:
     values = {"character": character, "message": message, "snapshot": asdict(snapshot)}
-    records.add(transaction, series, table, values, made_from, position)
+    records.add(transaction, series, table, values, made_from, position, anchor=anchor)
 
 
-def add_edit(transaction: Transaction, conversation: Conversation, series: Series, edit: Edit) -> Snapshot:
+def edit(
+    transaction: Transaction,
+    conversation: Conversation,
+    series: Series,
+    character: str,
+    values: JsonObject,
+    remove: Sequence[str],
+    clear: bool,
+    next_run: int | None,
+) -> Snapshot:
     """An edit belongs to the head, and is rewound with it."""
-    head = messages.newest(transaction, conversation)
-    snapshot = current(transaction, series).edited(edit)
-    add(transaction, series, edit.character, None, snapshot, [head.revision] if head else [])
+    standing = newest(transaction, series).snapshot.standing
+    if clear:
+        standing = Standing({}, standing.tracks).with_track(character, cooldowns={}, wait=0)
+    if next_run is not None:
+        standing = standing.with_track(character, wait=next_run - 1)
+    kept = {key: value for key, value in standing.state.items() if key not in remove}
+    snapshot = Snapshot(Standing(kept | values, standing.tracks))
+    add(transaction, series, character, None, snapshot, anchor=conversations.head(transaction, conversation))
     return snapshot
 
 
 def _stored(row: sa.Row[*tuple[Any, ...]]) -> Stored:
-    data = row.snapshot
-    snapshot = Snapshot(
-        data["state"],
-        {character: Track(**track) for character, track in data["tracks"].items()},
-        [Edit(**edit) for edit in data["edits"]],
-        Outcome(**data["outcome"]) if data["outcome"] else None,
-        data["since"],
-    )
-    return Stored(row.key, row.position, row.character, row.message, snapshot)
+    run = row.snapshot["outcome"]
+    outcome = Outcome(**{**run, "start": _standing(run["start"])}) if run else None
+    return Stored(row.key, row.position, Snapshot(_standing(row.snapshot["standing"]), outcome))
+
+
+def _standing(data: JsonObject) -> Standing:
+    return Standing(data["state"], {character: Track(**track) for character, track in data["tracks"].items()})

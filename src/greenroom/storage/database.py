@@ -15,7 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from greenroom.errors import StorageError
 from greenroom.storage.migrations import upgrade
-from greenroom.storage.schema import key_counter
+from greenroom.storage.schema import key_counter, worlds
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,6 +44,14 @@ class Transaction:
             statement = statement.by_dialect[self._connection.dialect.name]
         return self._connection.execute(statement, parameters)
 
+    def lock_world(self, world: int) -> None:
+        """Writes to one world take turns, as all of SQLite's do: ledgers and quests span its conversations.
+
+        Take it before touching any of the world's rows, or two writers can deadlock.
+        """
+        if self.on_postgresql:
+            self.execute(sa.select(worlds.c.key).where(worlds.c.key == world).with_for_update(key_share=True))
+
     def new_key(self) -> int:
         """Keys rise across all tables, so they also say what came first."""
         if self.on_postgresql:
@@ -59,6 +67,7 @@ class Transaction:
 class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
+        self._closed = False
         # SQLite takes one writer at a time; one thread queues them in order, with no busy waiting.
         threads = 1 if engine.dialect.name == "sqlite" else _SERVER_CONNECTIONS
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="greenroom-database")
@@ -99,6 +108,7 @@ class Database:
             await self._on_thread(partial(self._explained, vacuum))
 
     async def close(self) -> None:
+        self._closed = True
         await asyncio.to_thread(self._threads.shutdown)
         self.engine.dispose()
 
@@ -106,6 +116,8 @@ class Database:
         return self._on_thread(partial(self._transact, lambda connection: work(Transaction(connection)), writes))
 
     def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
+        if self._closed:
+            raise StorageError("The project is closed. Use the engine inside its `async with` block.")
         return asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     def _transact(self, work: Callable[[sa.Connection], T], writes: bool) -> T:

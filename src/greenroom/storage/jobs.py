@@ -39,7 +39,7 @@ _ENQUEUE = Upsert(
     jobs,
     lambda insert: insert.values(due=_LATER, attempt=0, failures=0).on_conflict_do_update(
         index_elements=["world", "kind", "topic"],
-        set_={"due": insert.excluded.due, "failures": 0},
+        set_={"due": insert.excluded.due},
         where=jobs.c.due.is_(None),
     ),
 )
@@ -74,7 +74,7 @@ def enqueue(
 ) -> None:
     """A job on the same `topic` that is waiting or running stands for this one, so it must look again as it ends.
 
-    One that has failed gets a fresh start. A payload's `player` is whom the job is forgotten with.
+    One that has failed gets one more try. A payload's `player` is whom the job is forgotten with.
     """
     row = {"world": world, "key": transaction.new_key(), "kind": kind, "payload": payload, "topic": topic}
     transaction.execute(_ENQUEUE, {**row, "seconds": delay})

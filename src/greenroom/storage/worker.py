@@ -126,5 +126,6 @@ class Worker:
 
 
 def _finish(transaction: Transaction, job: Job, store: Store | None) -> None:
+    transaction.lock_world(job.world)
     if jobs.finish(transaction, job) and store:
         store(transaction)

@@ -44,19 +44,13 @@ def find_world(transaction: Transaction, name: str) -> int | None:
 
 
 def open_world(transaction: Transaction, name: str) -> int:
-    """Also locks the world for this transaction: see `lock_world`."""
+    """Also locks the world for this transaction: see `Transaction.lock_world`."""
     find = sa.select(worlds.c.key).where(worlds.c.name == name).with_for_update(key_share=True)
     key = transaction.execute(find).scalar()
     if key is None:
         transaction.execute(_ADD_WORLD, {"key": transaction.new_key(), "name": name})
         key = transaction.execute(find).scalar_one()
     return int(key)
-
-
-def lock_world(transaction: Transaction, world: int) -> None:
-    """Writes to one world take turns, as all of SQLite's do: ledgers and quests span its conversations."""
-    if transaction.on_postgresql:
-        transaction.execute(sa.select(worlds.c.key).where(worlds.c.key == world).with_for_update(key_share=True))
 
 
 def world_name(transaction: Transaction, world: int) -> str | None:

@@ -13,6 +13,12 @@ from greenroom.timeline.tables import conversations, messages, players, presence
 from greenroom.timeline.tables import records as record_rows
 
 
+def knows_of(transaction: Transaction, world: int, player: str) -> bool:
+    spoke = sa.exists().where(players.c.world == world, players.c.id == player)
+    noted = sa.exists().where(record_rows.c.world == world, record_rows.c.player == player)
+    return bool(transaction.execute(sa.select(spoke | noted)).scalar())
+
+
 def forget(transaction: Transaction, timeline: Timeline, world: int, player: str) -> int:
     """Returns how many messages went. Journals that told of others too are written again without them."""
     transaction.execute(worlds.update().where(worlds.c.key == world).values(forgettings=worlds.c.forgettings + 1))
@@ -26,6 +32,7 @@ def forget(transaction: Transaction, timeline: Timeline, world: int, player: str
     _delete_records(transaction, world, player, revision_keys)
     transaction.execute(revisions.delete().where(their_revisions))
     transaction.execute(presence.delete().where(presence.c.world == world, presence.c.message.in_(their_keys)))
+    transaction.execute(turns.delete().where(turns.c.world == world, turns.c.message.in_(their_keys)))
     count = _leave_nameless_tombstones(transaction, theirs)
     transaction.execute(
         conversations.delete().where(conversations.c.world == world, conversations.c.private_player == player)

@@ -1,4 +1,6 @@
-"""Derived records, and the liveness rule: a record counts only while its sources and its base are all live."""
+"""Derived records, and the liveness rule: a record counts only while its sources and its base are all live,
+and the message that it may be anchored to is on the path.
+"""
 
 import json
 from collections.abc import Collection
@@ -9,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction
-from greenroom.timeline.tables import records, revisions, sources
+from greenroom.timeline.tables import messages, records, revisions, sources
 
 _KEYS_PER_STATEMENT = 5000
 _BEYOND_ANY_KEY = 2**63 - 1
@@ -24,7 +26,11 @@ _HAS_DEAD_SOURCE = sa.exists().where(
     _source_revision.c.live == sa.false(),
 )
 _HAS_LIVE_BASE = sa.exists().where(_base.c.world == records.c.world, _base.c.key == records.c.base, _base.c.live)
-_COUNTS = sa.and_(~_HAS_DEAD_SOURCE, sa.or_(records.c.base.is_(None), _HAS_LIVE_BASE))
+ANCHOR_HOLDS = sa.or_(
+    records.c.anchor.is_(None),
+    sa.exists().where(messages.c.world == records.c.world, messages.c.key == records.c.anchor, messages.c.on_path),
+)
+_COUNTS = sa.and_(~_HAS_DEAD_SOURCE, ANCHOR_HOLDS, sa.or_(records.c.base.is_(None), _HAS_LIVE_BASE))
 _APPLY_RULE = (
     records.update()
     .where(records.c.world == sa.bindparam("in_world"), records.c.key.in_(sa.bindparam("keys", expanding=True)))
@@ -84,6 +90,7 @@ def add(
     made_from: Collection[int],
     position: int | None = None,
     base: int | None = None,
+    anchor: int | None = None,
 ) -> int:
     """Stores a record made from these revisions, last in its series unless it is given a position.
 
@@ -91,7 +98,9 @@ def add(
     """
     world, key = series.world, transaction.new_key()
     record = {"kind": series.kind, "subject": series.subject, "position": position or key, "base": base, "live": True}
-    transaction.execute(records.insert(), {"world": world, "key": key, "player": series.player, **record})
+    transaction.execute(
+        records.insert(), {"world": world, "key": key, "player": series.player, "anchor": anchor, **record}
+    )
     transaction.execute(contents.insert(), {"world": world, "key": key, **values})
     if made_from:
         transaction.execute(
@@ -119,13 +128,16 @@ def all_live(transaction: Transaction, world: int, revision_keys: Collection[int
     return transaction.execute(alive).scalar() == len(set(revision_keys))
 
 
-def set_revisions_live(transaction: Transaction, world: int, keys: list[int], live: bool) -> dict[Series, int]:
-    """Flips revisions and whatever depends on them. Returns the lowest position that changed in each series."""
+def set_revisions_live(transaction: Transaction, world: int, keys: list[int], live: bool) -> None:
     for batch in batches(keys):
         transaction.execute(
             revisions.update().where(revisions.c.world == world, revisions.c.key.in_(batch)).values(live=live)
         )
-    affected = citing(transaction, world, keys)
+
+
+def reconsider(transaction: Transaction, world: int, revision_keys: list[int], anchors: list[int]) -> dict[Series, int]:
+    """Applies the rule to whatever depends on these. Returns the lowest position that changed in each series."""
+    affected = citing(transaction, world, revision_keys) + _keys_by(transaction, world, records.c.anchor, anchors)
     lowest: dict[Series, int] = {}
     while affected:
         flipped = [row for batch in batches(affected) for row in _apply_rule(transaction, world, batch)]
@@ -146,11 +158,18 @@ def citing(transaction: Transaction, world: int, revision_keys: list[int]) -> li
     ]
 
 
+def sources_of(transaction: Transaction, world: int, keys: Collection[int]) -> list[int]:
+    found = sa.select(sources.c.revision).where(sources.c.world == world, sources.c.record.in_(keys))
+    return list(transaction.execute(found).scalars())
+
+
 def built_on(transaction: Transaction, world: int, bases: list[int]) -> list[int]:
+    return _keys_by(transaction, world, records.c.base, bases)
+
+
+def _keys_by(transaction: Transaction, world: int, column: sa.ColumnElement[int], values: list[int]) -> list[int]:
     found = sa.select(records.c.key).where(records.c.world == world)
-    return [
-        key for batch in batches(bases) for key in transaction.execute(found.where(records.c.base.in_(batch))).scalars()
-    ]
+    return [key for batch in batches(values) for key in transaction.execute(found.where(column.in_(batch))).scalars()]
 
 
 def _apply_rule(transaction: Transaction, world: int, keys: list[int]) -> list[sa.Row[*tuple[Any, ...]]]:

@@ -41,16 +41,16 @@ class Timeline:
             messages.update()
             .where(within(conversation), messages.c.on_path == sa.true(), messages.c.key > (fork or 0))
             .values(on_path=False)
-            .returning(messages.c.revision)
+            .returning(messages.c.key, messages.c.revision)
         )
-        left = list(transaction.execute(leave).scalars())
+        left = {row.key: row.revision for row in transaction.execute(leave)}
         if joining:
             join = messages.update().where(
                 messages.c.world == conversation.world, messages.c.key == sa.bindparam("joins")
             )
             transaction.execute(join.values(on_path=True), [{"joins": key} for key in joining])
         conversations.set_head(transaction, conversation, to)
-        self._flip(transaction, conversation.world, dying=left, living=list(joining.values()))
+        self._flip(transaction, conversation.world, [*left.values()], [*joining.values()], moved=[*left, *joining])
 
     def revise(
         self,
@@ -72,7 +72,7 @@ class Timeline:
 
     def retract(self, transaction: Transaction, world: int, revisions: Sequence[int | None]) -> None:
         """Ends revisions that no message points to any more."""
-        for series, position in self._flip(transaction, world, dying=revisions, living=[]).items():
+        for series, position in self._flip(transaction, world, dying=revisions, living=[], moved=[]).items():
             if mender := self.menders.get(series.kind):
                 mender(transaction, series, position)
 
@@ -87,12 +87,17 @@ class Timeline:
         self.retract(transaction, world, [message.revision])
 
     def _flip(
-        self, transaction: Transaction, world: int, dying: Sequence[int | None], living: Sequence[int | None]
+        self,
+        transaction: Transaction,
+        world: int,
+        dying: Sequence[int | None],
+        living: Sequence[int | None],
+        moved: list[int],
     ) -> dict[Series, int]:
-        lowest: dict[Series, int] = {}
-        for keys, live in ((dying, False), (living, True)):
-            changed = records.set_revisions_live(transaction, world, [key for key in keys if key is not None], live)
-            lowest |= {series: min(position, lowest.get(series, position)) for series, position in changed.items()}
+        dead, alive = [*filter(None, dying)], [*filter(None, living)]
+        records.set_revisions_live(transaction, world, dead, False)
+        records.set_revisions_live(transaction, world, alive, True)
+        lowest = records.reconsider(transaction, world, dead + alive, moved)
         for series, position in lowest.items():
             if watcher := self.watchers.get(series.kind):
                 watcher(transaction, series, position)

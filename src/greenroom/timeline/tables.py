@@ -96,9 +96,12 @@ records = sa.Table(
     sa.Column("player", sa.String),
     sa.Column("position", sa.BigInteger, nullable=False),
     sa.Column("base", sa.BigInteger),
+    # A message that it is rewound with, though it owes nothing to that message's text.
+    sa.Column("anchor", sa.BigInteger),
     sa.Column("live", sa.Boolean, nullable=False),
     sa.Index("ix_records_series", "world", "kind", "subject", "live", "position", "key"),
     sa.Index("ix_records_base", "world", "base"),
+    sa.Index("ix_records_anchor", "world", "anchor"),
 )
 
 sources = sa.Table(
@@ -112,6 +115,7 @@ sources = sa.Table(
     sa.Index("ix_sources_revision", "world", "revision", "record"),
 )
 
+# Not records: a turn can be explained on any branch, and mending a typo in it keeps what it carried.
 turns = sa.Table(
     "turns",
     metadata,
@@ -122,9 +126,9 @@ turns = sa.Table(
     # What the next turn picks up, such as where its history begins.
     sa.Column("carried", sa.JSON, nullable=False),
     sa.Column("outcome", sa.JSON, nullable=False),
-    belongs_to("key", "records"),
     belongs_to("message", "messages"),
     sa.Index("ix_turns_message", "world", "message", "key"),
+    sa.Index("ix_turns_reply", "world", "reply", "key"),
 )
 
 traces = sa.Table(

@@ -6,11 +6,9 @@ import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import Now
-from greenroom.timeline import records
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import StoredMessage
-from greenroom.timeline.records import Series
-from greenroom.timeline.tables import traces, turns
+from greenroom.timeline.messages import StoredMessage, within
+from greenroom.timeline.tables import messages, traces, turns
 from greenroom.types import JsonObject
 
 
@@ -19,14 +17,14 @@ class Carried:
     """What a turn leaves for the character's next.
 
     Beginning the history at the same key lets a server reuse its cache. `count` messages were heard up to the key
-    `counted_to`, which lore's timers go by. `silence` is a note of why the character said nothing.
+    `counted_to`, which lore's timers go by. `silence` is the key of the memory of why it said nothing.
     """
 
     history_start: int = 0
     lore_timers: JsonObject = field(default_factory=dict)
     count: int = 0
     counted_to: int = 0
-    silence: str = ""
+    silence: int | None = None
 
 
 @dataclass(frozen=True)
@@ -40,21 +38,18 @@ class StoredTurn:
 
 def add(
     transaction: Transaction,
-    conversation: Conversation,
-    character: str,
+    world: int,
     message: StoredMessage,
     reply: StoredMessage,
     outcome: JsonObject,
     carried: Carried,
     trace: JsonObject | None,
 ) -> None:
-    values = {"message": message.key, "reply": reply.key, "carried": asdict(carried), "outcome": outcome}
-    made_from = [message.revision, reply.revision]
-    key = records.add(transaction, _series(conversation, character), turns, values, made_from, reply.key)
+    row = {"world": world, "key": transaction.new_key()}
+    content = {"message": message.key, "reply": reply.key, "carried": asdict(carried), "outcome": outcome}
+    transaction.execute(turns.insert(), {**row, **content})
     if trace:
-        transaction.execute(
-            traces.insert().values(written=Now()), {"world": conversation.world, "key": key, "trace": trace}
-        )
+        transaction.execute(traces.insert().values(written=Now()), {**row, "trace": trace})
 
 
 def of_message(transaction: Transaction, world: int, message: int) -> list[StoredTurn]:
@@ -64,8 +59,20 @@ def of_message(transaction: Transaction, world: int, message: int) -> list[Store
 
 
 def carried(transaction: Transaction, conversation: Conversation, character: str, before: int | None) -> Carried:
-    last = _series(conversation, character).newest(transaction, turns, before)
-    return Carried(**last.carried) if last else Carried()
+    """From the character's last reply on the path."""
+    row = messages.c
+    last_reply = (
+        sa.select(row.key)
+        .where(within(conversation), row.on_path == sa.true(), sa.true() if before is None else row.key < before)
+        .where(row.speaker_id == character, row.answers.is_not(None))
+        .order_by(row.key.desc())
+        .limit(1)
+    )
+    its_turns = sa.select(turns.c.carried).where(
+        turns.c.world == conversation.world, turns.c.reply == last_reply.scalar_subquery()
+    )
+    found = transaction.execute(its_turns.order_by(turns.c.key.desc()).limit(1)).scalar()
+    return Carried(**found) if found else Carried()
 
 
 def trace_of(transaction: Transaction, world: int, message: StoredMessage) -> JsonObject | None:
@@ -77,7 +84,3 @@ def trace_of(transaction: Transaction, world: int, message: StoredMessage) -> Js
     return transaction.execute(
         sa.select(traces.c.trace).where(traces.c.world == world, traces.c.key == keys[-1])
     ).scalar()
-
-
-def _series(conversation: Conversation, character: str) -> Series:
-    return Series.of(conversation.world, "turn", conversation.key, character)

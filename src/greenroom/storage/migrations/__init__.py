@@ -1,5 +1,6 @@
 """Alembic migrations. A released one never changes: add another in `versions/`."""
 
+import threading
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -11,6 +12,8 @@ from alembic.script import ScriptDirectory
 from greenroom.errors import StorageError
 
 _ADVISORY_LOCK = 0x6772656E
+# Alembic keeps the running migration in globals, whichever database it is for.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def upgrade(connection: sa.Connection) -> None:
@@ -24,4 +27,5 @@ def upgrade(connection: sa.Connection) -> None:
     if current and current not in {script.revision for script in scripts.walk_revisions()}:
         raise StorageError("This database was written by a newer Greenroom. Upgrade Greenroom to open it.")
     if current != scripts.get_current_head():
-        command.upgrade(config, "head")
+        with _ONE_AT_A_TIME:
+            command.upgrade(config, "head")

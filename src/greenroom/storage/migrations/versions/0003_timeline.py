@@ -121,10 +121,12 @@ def upgrade() -> None:
         sa.Column("player", sa.String()),
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("base", sa.BigInteger()),
+        sa.Column("anchor", sa.BigInteger()),
         sa.Column("live", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["world"], ["worlds.key"], name="fk_records_world", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("world", "key", name="pk_records"),
     )
+    op.create_index("ix_records_anchor", "records", ["world", "anchor"])
     op.create_index("ix_records_base", "records", ["world", "base"])
     op.create_index("ix_records_series", "records", ["world", "kind", "subject", "live", "position", "key"])
     op.create_table(
@@ -154,15 +156,13 @@ def upgrade() -> None:
         sa.Column("carried", sa.JSON(), nullable=False),
         sa.Column("outcome", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
-            ["world", "key"], ["records.world", "records.key"], name="fk_turns_world_key", ondelete="CASCADE"
-        ),
-        sa.ForeignKeyConstraint(
             ["world", "message"], ["messages.world", "messages.key"], name="fk_turns_world_message", ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["world"], ["worlds.key"], name="fk_turns_world", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("world", "key", name="pk_turns"),
     )
     op.create_index("ix_turns_message", "turns", ["world", "message", "key"])
+    op.create_index("ix_turns_reply", "turns", ["world", "reply", "key"])
     op.create_table(
         "traces",
         sa.Column("world", sa.BigInteger(), nullable=False),

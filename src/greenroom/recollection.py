@@ -76,8 +76,8 @@ class Recollection:
         return notes.with_lore(brief, lore.entries).noting(
             knowledge=notes.knowledge_note(brief, recalled.excerpts),
             memories=notes.memories_note(brief, recalled.memories),
-            notepad=notes.notepad_note(brief, self.stage.notepads),
-            silence=self.stage.carried.silence,
+            notepad=notes.notepad_note(brief, [*self.stage.notepads.values()]),
+            silence=self.stage.silence,
         )
 
     async def _memories(self, categories: Sequence[str], share: int) -> list[Memory]:
@@ -97,6 +97,7 @@ class Recollection:
         )
         if recall.problem:
             self.trace.warn(recall.problem)
+        found = [memory for memory in found if memory.text not in self.stage.silence or memory.kind != "silence"]
         return recall.within_budget(found, min(settings.tokens, share))
 
     async def _or_nothing(self, what: str, search: Awaitable[list[T]]) -> list[T]:

@@ -126,3 +126,41 @@ async def test_the_thoughts_categories_bring_back_what_shares_no_word_with_the_m
     await engine.send("Cannot afford it.", player="Ann")
     assert "My purse is empty." not in model.prompts("thought")[-1]
     assert "My purse is empty." in model.prompts()[-1]
+
+
+@pytest.mark.parametrize("where", ["default", "inn"])
+@pytest.mark.parametrize("how", ["delete", "forget"])
+async def test_the_reason_for_a_silence_goes_with_what_it_may_quote(open_engine, where, how):
+    model = deep_model(reflect=[{"choice": "nothing", "reason": "The password oakleaf is secret."}, verdict("respond")])
+    engine = await open_engine(model, settings=DEEP)
+    secret = await engine.send("The password is oakleaf.", player="Ann", conversation=where, reply=False)
+    assert (await engine.send("What is the password?", player="Bob")).reply is None
+    await (engine.memory.forget("Ann") if how == "forget" else engine.delete(secret.message.id, conversation=where))
+    model.requests.clear()
+    await engine.send("The password, please.", player="Bob")
+    assert "oakleaf" not in str(model.requests)
+
+
+@pytest.mark.parametrize(
+    ("choice", "speaks"), [("nothing to change", True), ("**Nothing.**", False), ("Respond - fine", True)]
+)
+async def test_only_the_bare_word_is_a_choice(open_engine, choice, speaks):
+    engine = await open_engine(deep_model(reflect=verdict(choice)), settings=DEEP)
+    assert bool((await engine.send("Hello.", player="Ann")).reply) == speaks
+
+
+async def test_a_thought_may_be_said_aloud_but_its_note_is_never_read_out(open_engine):
+    sentence = "The ferry does not run in this fog."
+    model = deep_model(thought={**THOUGHT, "reason": f"It is foggy. {sentence}"})
+    model.replies = f"You think, and do not say: She hides a knife.\n{sentence} Go home."
+    engine = await open_engine(model, settings=DEEP)
+    assert (await engine.send("Hello.", player="Ann")).reply.text == f"{sentence} Go home."
+
+
+async def test_a_model_that_always_thinks_is_given_room_for_it(open_engine):
+    def after_thinking(output):
+        return lambda request: output if request.max_tokens > 600 else Completion("<think>Let me see", "length")
+
+    model = deep_model(thought=after_thinking(THOUGHT))
+    engine = await open_engine(model, settings=DEEP)
+    assert [(await engine.send("Hello.", player="Ann")).emotion for _ in range(2)] == [None, "wary"]

@@ -51,6 +51,7 @@ async def test_a_cards_constant_lore_is_stable_and_its_sticky_lore_rewinds(open_
     engine = await open_engine(model, characters=(), files={"characters/vi.json": card})
     turns = [await engine.send(text, player="Bo") for text in ("Hello", "An eel!", "Hm", "Hm", "Hm")]
     await engine.rewind(turns[1].reply.id)
+    await engine.edit(turns[1].reply.id, "A mended reply.")
     await engine.send("Hm", player="Bo")
     await engine.rewind(turns[0].reply.id)
     await engine.send("Hm", player="Bo")

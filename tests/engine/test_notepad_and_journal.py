@@ -38,7 +38,14 @@ async def test_a_notepad_builds_on_the_last_and_reaches_only_its_players_prompts
 
 
 @pytest.mark.parametrize(
-    "unusable", ["", "I cannot help with that.", {"notepad": "..."}, Completion('{"notepad": "Lives in', "length")]
+    "unusable",
+    [
+        "",
+        "I cannot help with that.",
+        {"notepad": "..."},
+        '{"notepad": "Lives in',
+        Completion('{"notepad": "Lives in', "length"),
+    ],
 )
 async def test_an_unusable_answer_keeps_the_old_notepad_and_is_tried_again(open_engine, unusable):
     gate = Gate()
@@ -116,6 +123,7 @@ async def test_a_rewind_in_one_conversation_leaves_the_others_in_the_journal(ope
     await say(engine, "At the inn.", "Later.", "Last.", conversation="inn")
     await engine.rewind(None, conversation="dock")
     await engine.drain()
+    assert (await written(engine))[0] == ["Noted: Ann: At the inn. Ann: Later. Ann: Last."]
     assert (await written(engine))[1] == [
         "Dear diary: Ann: At the inn. Odile: Aye.",
         "Dear diary: Ann: Later. Odile: Aye. Ann: Last. Odile: Aye.",
@@ -164,3 +172,34 @@ async def test_the_export_is_markdown_in_which_a_models_text_stays_text(open_eng
         "## Notepads\n\n### Ann (in private with Ann)\n\nNoted: Ann: One. Ann: Two.\n\n"
         "## Added memories\n\n- The toll is two coins. (in public)\n"
     )
+
+
+async def test_a_model_that_ignores_the_schema_still_keeps_notes_and_a_journal(open_engine):
+    entry = "Today a beekeeper came to the river. " * 4
+    engine = await open_engine(scribe(notepad="Here they are:\n- Ann keeps bees.", journal=entry), OFTEN)
+    await say(engine, "One.", "Two.")
+    assert await written(engine) == (["Here they are:\n- Ann keeps bees."], [entry.strip()])
+
+
+@pytest.mark.parametrize("answer", ["Nothing yet.", "None", "No changes."])
+async def test_having_nothing_to_add_keeps_the_notepad(open_engine, answer):
+    model = scribe(notepad=[{"notepad": "Keeps bees."}, {"notepad": answer}])
+    engine = await open_engine(model, "[notepad]\nevery = 2")
+    await say(engine, *"12345")
+    assert (await written(engine), len(model.sent("notepad"))) == ((["Keeps bees."], []), 2)
+
+
+async def test_a_mended_typo_does_not_become_the_newest_fact(open_engine):
+    engine = await open_engine(scribe(), "[notepad]\nevery = 2")
+    turns = await say(engine, "I live in Olso.", "I moved to Rome.")
+    await engine.edit(turns[0].message.id, "I live in Oslo.")
+    await engine.drain()
+    assert (await written(engine))[0] == ["Noted: Ann: I live in Oslo. Ann: I moved to Rome."]
+
+
+async def test_an_older_reply_is_regenerated_without_what_came_after_it(open_engine):
+    model = scribe()
+    engine = await open_engine(model, OFTEN)
+    turns = await say(engine, "Where is the ferry?", "The ferry sank later.", "Later still.")
+    await engine.regenerate(turns[0].reply.id)
+    assert "later" not in model.prompts()[-1].lower()

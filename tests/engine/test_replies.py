@@ -9,7 +9,8 @@ import greenroom
 from greenroom import ActionContext, Completion, ModelError
 from greenroom.testing import ScriptedModel
 
-from support.projects import each
+from support.fake_openai import Cut, FakeOpenAI, in_turn
+from support.projects import each, served_by, write_project
 
 GATE = '[actions.open_gate]\ndescription = "Opens the gate."\nmin_sentiment = 0.8\n'
 HAPPY = {"type": "doEmote", "emote": "happy", "id": 0}
@@ -136,3 +137,16 @@ async def test_a_typed_function_is_an_action_and_may_call_the_engine(open_engine
     await engine.send("A drink.", player="Ann", id="m1")
     assert [message.text for message in await engine.messages()] == ["A drink.", "Here.", "(tea for Ann)"]
     assert "no boat" in turn.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("before_the_break", "heard", "kept"),
+    [("<think>Hm", "Aye.", "Aye."), ('{"text": "I was going. And', "I was going.", "Zzz.")],
+)
+async def test_a_broken_stream_is_asked_again_only_if_nothing_was_heard(tmp_path, before_the_break, heard, kept):
+    with FakeOpenAI(in_turn(Cut(before_the_break), "Aye.")) as server:
+        toml = served_by(server) + "[sentiment]\nenabled = false\n[recall]\nenabled = false\n"
+        async with greenroom.open(write_project(tmp_path, toml, settings='fallback_line = "Zzz."')) as engine:
+            pieces = []
+            turn = await engine.send("Hello.", player="Ann", on_speech=pieces.append)
+    assert ("".join(pieces).removesuffix(" And"), turn.reply.text) == (heard, kept)

@@ -154,6 +154,7 @@ async def test_greetings_open_a_conversation_once_and_swipe_in_a_ring(open_engin
         ({"at": "yesterday"}, InputError, "ISO time"),
         ({"facts": {"hp": float("nan")}}, InputError, "facts"),
         ({"actions": ["fly"]}, InputError, "fly"),
+        ({"on_speech": asyncio.sleep}, InputError, "plain function"),
         ({"world": ""}, InputError, "world"),
     ],
 )

@@ -179,9 +179,9 @@ async def test_the_judge_and_the_rater_fall_back(with_fallback):
     assert await models.rate("Fool.", Caller()) == "NEGATIVE"
 
 
-async def test_a_smaller_fallback_bounds_the_room_and_gets_a_prompt_that_fits(with_fallback):
+async def test_a_smaller_fallback_leaves_the_room_alone_and_gets_a_prompt_that_fits(with_fallback):
     models, spare = with_fallback(Status(401), fallback='{ model = "spare:n", context = 300 }')
-    assert (await models.room("reply", Caller())).context == 300
+    assert (await models.room("reply", Caller())).context == 8192
     await models.complete(Request("reply", (CHAT[0], *CHAT[1:3] * 100, CHAT[3])), Caller())
     [body] = spare.requests
     sent = [PromptMessage(message["role"], message["content"]) for message in body["messages"]]

@@ -125,7 +125,7 @@ def _what_to_redo(
 def _next_greeting(
     transaction: Transaction, parts: Parts, conversation: Conversation, actor: Actor, shown: StoredMessage
 ) -> StoredMessage:
-    conversations.lock_world(transaction, conversation.world)
+    transaction.lock_world(conversation.world)
     if len(actor.character.greetings) < 2:
         raise ConflictError(f"{actor.character.name} has no other greeting.")
     number = (shown.extras["greeting"] + 1) % len(actor.character.greetings)

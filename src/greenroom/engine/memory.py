@@ -116,21 +116,27 @@ class Memories:
         """Erases the player's words, the replies to them and all that came of either. Returns how many messages."""
         parts, id = self._parts, arguments.player(player).id
 
-        def erase(transaction: Transaction) -> int:
+        def erase(transaction: Transaction) -> int | None:
             key = conversations.find_world(transaction, world)
             if key is None:
-                return 0
-            count = forgetting.forget(transaction, parts.timeline, key, id)
-            for note in parts.recall.added(transaction, key):
-                if note.player == id:
-                    parts.recall.remove(transaction, key, note.key)
+                return None
+            transaction.lock_world(key)
+            notes = [note for note in parts.recall.added(transaction, key, kind="note") if note.player == id]
+            if not notes and not forgetting.knows_of(transaction, key, id):
+                return None
+            for note in notes:
+                parts.recall.remove(transaction, key, note.key)
             parts.recall.scrub(transaction)
-            return count
+            return forgetting.forget(transaction, parts.timeline, key, id)
 
         count = await parts.database.write(erase)
         parts.recall.drop_caches()
         parts.worker.wake()
         await parts.database.purge()
+        if count is None:
+            raise NotFoundError(
+                f"The world '{world}' holds nothing of a player with the id '{id}'. Letter case counts."
+            )
         return count
 
     async def _read(self, world: str, read: Callable[[Transaction, int], list[T]]) -> list[T]:

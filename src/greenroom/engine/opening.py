@@ -95,7 +95,12 @@ async def _wire(
     diary = journal.Journal(database, writer, recall, settings.journal.every)
     timeline = Timeline(
         readers=[sentiment.note, recall.index],
-        watchers={ledger.KIND: sentiment.refold, journal.KIND: diary.watch, **recall.watchers},
+        watchers={
+            ledger.KIND: sentiment.refold,
+            notepad.KIND: notepads.watch,
+            journal.KIND: diary.watch,
+            **recall.watchers,
+        },
         menders={notepad.KIND: notepads.mend, journal.KIND: diary.mend},
     )
     rating = RatingJob(database, models, sentiment)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from greenroom.errors import ContextOverflowError, ModelError, StoppedError
+from greenroom.errors import ContextOverflowError, ModelError, ModelTimeoutError, StoppedError
 from greenroom.mind.listener import Listener
 from greenroom.mind.prompt import RECOLLECTIONS, Brief, build_prompt
 from greenroom.models.protocol import Caller, Request, Room
@@ -15,8 +15,6 @@ from greenroom.types import JsonObject
 
 _OVERFLOW_RETRIES = 2
 _MORE_ROOM = 4
-# Small models echo these notes. Facts, lore and memories are left out: a character may well repeat one.
-_NEVER_SPOKEN = ("sentiment", "actions", "thought", "theory", "silence")
 
 
 @dataclass(frozen=True)
@@ -72,16 +70,30 @@ class Drafter:
     async def _read(self, request: Request, brief: Brief, listener: Listener) -> tuple[Reading, str]:
         own = brief.character.names
         others = {message.speaker for message in (*brief.history, brief.message)} - set(own)
-        private = "\n".join((brief.block, *(brief.notes.get(name, "") for name in _NEVER_SPOKEN))).splitlines()
-        reader = ReplyReader(self.settings, own, sorted(others), self.known_actions, [*filter(None, private)])
+        private = [*_lines(brief, "sentiment", "actions"), *filter(None, brief.block.splitlines())]
+        thoughts = _lines(brief, "thought", "theory", "silence")
+        reader = ReplyReader(self.settings, own, sorted(others), self.known_actions, private, thoughts)
+        pieces: list[str] = []
+
+        def hear(piece: str) -> None:
+            pieces.append(piece)
+            listener.say(reader.feed(piece))
+
         # With nobody listening the call is not streamed, so a failure halfway can still be retried.
-        on_text = (lambda piece: listener.say(reader.feed(piece))) if listener.on_speech else None
+        on_text = hear if listener.on_speech else None
         try:
             completion = await listener.unless_stopped(self.models.complete(request, self.caller, on_text))
         except StoppedError:
             reading, finish = reader.finish(cut=True), "stopped"
             if not reading.speech:
                 raise
+        except ModelError as error:
+            # The stream broke in its reasoning or its JSON. Nothing was heard, so it is not too late to ask again.
+            if not pieces or listener.has_spoken or isinstance(error, ModelTimeoutError):
+                raise
+            reading, finish = await self._read(request, brief, Listener(stop=listener.stop))
+            listener.say(reading.speech)
+            return reading, finish
         else:
             if on_text is None:
                 reader.feed(completion.text)
@@ -98,3 +110,8 @@ class Drafter:
             trace.warn(f"The reply was cut at {room.output} tokens. Raise max_tokens for longer ones.")
         if reading.retracted:
             trace.warn("The model's reasoning was streamed before it could be told apart. Set hold_back in [replies].")
+
+
+def _lines(brief: Brief, *notes: str) -> list[str]:
+    """Small models echo their notes. Facts, lore and memories are not listed, as a character may well repeat one."""
+    return [line for name in notes for line in brief.notes.get(name, "").splitlines() if line]

@@ -1,24 +1,32 @@
 """A front end's hold on a turn while it runs."""
 
 import asyncio
+import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from greenroom.errors import StoppedError
+from greenroom.errors import InputError, StoppedError
 from greenroom.types import JsonObject, StageOutput
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Listener:
     """`on_speech` gets the reply in pieces. Setting `stop` ends the reply where it is."""
 
     on_speech: Callable[[str], None] | None = None
     stop: asyncio.Event | None = None
     on_stage: Callable[[StageOutput], None] | None = None
+    has_spoken: bool = False
+
+    def __post_init__(self) -> None:
+        if inspect.iscoroutinefunction(self.on_speech) or inspect.iscoroutinefunction(self.on_stage):
+            raise InputError(
+                "on_speech and on_stage are not awaited. Pass a plain function, such as a queue's put_nowait."
+            )
 
     def show(self, stage: str, output: JsonObject) -> None:
         if self.on_stage:
@@ -26,6 +34,7 @@ class Listener:
 
     def say(self, speech: str) -> None:
         if speech and self.on_speech:
+            self.has_spoken = True
             self.on_speech(speech)
 
     async def side_by_side(self, one: Coroutine[Any, Any, T], other: Coroutine[Any, Any, U]) -> tuple[T, U]:

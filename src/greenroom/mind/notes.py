@@ -40,7 +40,7 @@ def memories_note(brief: Brief, memories: Sequence[Memory]) -> str:
 
 
 def notepad_note(brief: Brief, notepads: Sequence[str]) -> str:
-    return brief.render("notepad_note", notepad="\n".join(notepads)) if notepads else ""
+    return brief.render("notepad_note", notepad="\n".join(notepads).strip()) if any(notepads) else ""
 
 
 def knowledge_note(brief: Brief, excerpts: Sequence[Excerpt]) -> str:

@@ -15,14 +15,24 @@ from greenroom.project.documents import storable
 from greenroom.types import Json, JsonObject
 
 _LONGEST = 50_000
+_CLOSED = re.compile(r'}|["\]]$')
+_REFUSAL = re.compile(
+    r"\W*(?:(?:I.m |I am )?sorry|I apologi|I (?:can.?t|cannot|am unable|won.t)|as an AI)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
 class Form:
-    """`fields` maps each name to its JSON schema. An answer must fill in at least one of `needs`."""
+    """`fields` maps each name to its JSON schema. An answer must fill in at least one of `needs`.
+
+    With `whole`, one that breaks off is refused. One with no fields at all is taken for the first of `needs` if it
+    holds the pattern `bare`.
+    """
 
     fields: Mapping[str, JsonObject]
     needs: tuple[str, ...]
+    whole: bool = False
+    bare: str | None = None
 
     @property
     def schema(self) -> JsonObject:
@@ -32,14 +42,23 @@ class Form:
     def read(self, completion: Completion, thinking_markers: Iterable[tuple[str, str]]) -> JsonObject:
         """Takes JSON, broken or amid prose, or `Name: value` lines. Every field comes back, empty if it was missing."""
         said = "" if completion.finish == "refused" else without_thinking(completion, thinking_markers).text[:_LONGEST]
-        for given in (_as_json(said), self._as_lines(said)):
-            by_name = {_fold(name): value for name, value in given.items()}
-            filled = {name: _fit(by_name.get(_fold(name)), field) for name, field in self.fields.items()}
-            if any(filled[name] for name in self.needs):
-                return filled
+        broken_off = completion.finish == "length" or (said.startswith("{") and not _CLOSED.search(said))
+        if not (self.whole and broken_off):
+            for given in (_as_json(said), self._as_lines(said), self._as_bare(said)):
+                filled = self.filled(given)
+                if any(filled[name] for name in self.needs):
+                    return filled
         # The output stays out of the message, which is logged and stored where a forgotten player's words must not be.
         cut = " It was cut short: raise max_tokens for that role." if completion.finish == "length" else ""
         raise ModelError(f"The model's answer had no usable '{self.needs[0]}'.{cut}")
+
+    def filled(self, given: JsonObject) -> JsonObject:
+        by_name = {_fold(name): value for name, value in given.items()}
+        return {name: _fit(by_name.get(_fold(name)), field) for name, field in self.fields.items()}
+
+    def _as_bare(self, said: str) -> JsonObject:
+        usable = self.bare and "{" not in said and re.search(self.bare, said[:2000]) and not _REFUSAL.match(said)
+        return {self.needs[0]: said} if usable else {}
 
     def _as_lines(self, said: str) -> JsonObject:
         names = "|".join(name.replace("_", "[ _]?") for name in self.fields)
@@ -86,8 +105,9 @@ def _fit(value: Json, field: JsonObject) -> Json:
         items = value if isinstance(value, list) else re.split("[,;\n]", _as_text(value))
         return [word for item in items if (word := _as_text(item).strip("\"'[]*- "))][: field["maxItems"]]
     if "enum" in field:
-        first = re.search(r"\w+", _as_text(value).lower())
-        return first[0] if first and first[0] in field["enum"] else ""
+        # Only the bare word counts: "nothing to change" is no choice of "nothing".
+        choice = re.fullmatch(r"\W*(\w+) *(?:[^\w ].*)?", _as_text(value).lower(), re.DOTALL)
+        return choice[1] if choice and choice[1] in field["enum"] else ""
     written = _as_text(value)
     return written if re.search(r"\w", written) else ""
 

@@ -1,6 +1,7 @@
 """The engine's one door to models: it picks each role's model, and falls back when that one fails."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -26,6 +27,7 @@ from greenroom.models.protocol import (
     Usage,
 )
 from greenroom.models.tokens import estimate_prompt
+from greenroom.models.verdicts import without_thinking
 from greenroom.project.folder import Project
 from greenroom.storage.database import Database
 from greenroom.types import Answer, Line, Question, Rating, Role
@@ -44,6 +46,7 @@ class Models:
     ) -> None:
         """`overrides` puts Python objects in the place of roles or of "default". `model` is the `--model` flag."""
         self._project = project
+        self._thinking_markers = project.settings.replies.thinking_markers
         self._budget = Budget(project.settings.limits, database)
         self.choices = Choices(project, model)
         self.pool = Pool(self.choices, self._budget, project.environment, progress, overrides or {})
@@ -57,6 +60,9 @@ class Models:
             backend = self._chat(request.role, choice)
             fitted = request if choice is chain[0] else _fit(request, await backend.room(request.role, choice.options))
             completion = await backend.complete(fitted, choice.options, caller, outlet)
+            if completion.finish == "length":
+                spent_on_thinking = without_thinking(completion, self._thinking_markers)
+                backend.thinks_unasked |= bool(spent_on_thinking.reasoning) and not spent_on_thinking.text
             if completion.finish == "refused" and choice is not chain[-1] and not outlet.sent:
                 raise ModelError(f"{backend.name} refused to answer.")
             return completion
@@ -64,18 +70,12 @@ class Models:
         return await self._first_that_works(chain, call, caller, too_late=lambda: bool(outlet.sent))
 
     async def room(self, role: Role, caller: Caller) -> Room:
-        """The least that any of the role's models has. A built-in fallback is not loaded just to be asked."""
-        chain = self._chain(role, caller)
-        rooms: list[Room] = []
-        for choice in chain:
-            if choice.endpoint or not rooms:
-                try:
-                    rooms.append(await self._chat(role, choice).room(role, choice.options))
-                except (ModelError, InputError):
-                    if choice is chain[-1] and not rooms:
-                        raise
-        context = min(room.context for room in rooms)
-        return Room(context, min(rooms[0].output, context // 2 if chain[0].options.max_tokens else context // 3))
+        """That of the role's first model that can start. A smaller fallback's prompt is trimmed when it is needed."""
+        *others, last = self._chain(role, caller)
+        for choice in others:
+            with suppress(ModelError, InputError):
+                return await self._chat(role, choice).room(role, choice.options)
+        return await self._chat(role, last).room(role, last.options)
 
     async def ask(self, transcript: Sequence[Line], questions: Sequence[Question], caller: Caller) -> list[Answer]:
         if not questions:

@@ -10,7 +10,7 @@ from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.storage import jobs
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
-from greenroom.timeline.conversations import Conversation, lock_world
+from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import messages, revisions
@@ -46,7 +46,6 @@ class Ledger:
         self._add(transaction, world, character, player, entry, [revision], message.key)
 
     def rate(self, transaction: Transaction, world: int, revision: int, rating: Rating) -> None:
-        lock_world(transaction, world)
         transaction.execute(ratings.update().where(_rating_of(world, revision)).values(rating=rating))
         waiting = sa.and_(entries.c.world == world, entries.c.revision == revision)
         transaction.execute(entries.update().where(waiting).values(change=self._change(rating)))

@@ -31,7 +31,10 @@ class Reading:
 
 
 class ReplyReader:
-    """Reads one reply. `character` and `others` are names; `private` holds the lines of the turn's stage notes."""
+    """Reads one reply. `character` and `others` are names; `private` holds the lines of the turn's stage notes.
+
+    `thoughts` are lines of notes too, but a character may go on to say a sentence of one.
+    """
 
     def __init__(
         self,
@@ -40,8 +43,10 @@ class ReplyReader:
         others: Sequence[str],
         action_types: Collection[str] = (),
         private: Sequence[str] = (),
+        thoughts: Sequence[str] = (),
     ) -> None:
         self._settings, self._character, self._private = settings, character, private
+        self._thoughts = thoughts
         self._others = others if settings.trim_other_speakers else ()
         self._finder = CommandFinder(action_types)
         self._characters = CharacterFilter()
@@ -85,5 +90,6 @@ class ReplyReader:
             self._escaped_sections,
             SpeakerFilter(self._character, self._others),
             EchoFilter(self._private),
+            *([EchoFilter(self._thoughts, whole_lines_only=True)] if self._thoughts else []),
             SpaceFilter(self._settings.newlines_to_spaces),
         ]

@@ -12,10 +12,10 @@ import numpy as np
 from greenroom.memory.embedding import Floats
 from greenroom.memory.knowledge.passages import Passage
 from greenroom.memory.knowledge.probes import CHATTER, NAME
-from greenroom.memory.lore.folders import fold
 from greenroom.memory.recall.arrays import Flags, highest
 from greenroom.memory.recall.postings import Postings
 from greenroom.memory.recall.text import term_ids, terms
+from greenroom.project.listing import fold
 from greenroom.project.settings.lore import KnowledgeSettings
 
 # What a shared word is worth, where a name or a heading's word is worth 1.

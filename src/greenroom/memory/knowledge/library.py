@@ -16,9 +16,9 @@ from greenroom.memory.knowledge.formats import articles_from
 from greenroom.memory.knowledge.index import Index
 from greenroom.memory.knowledge.passages import Passage, split
 from greenroom.memory.knowledge.probes import UNRELATED, probes_of
-from greenroom.memory.lore.folders import Audiences, list_files
 from greenroom.models.protocol import Progress
 from greenroom.project.files import read_bytes, stamp
+from greenroom.project.listing import Audiences, list_files
 from greenroom.project.settings.lore import KnowledgeSettings
 
 _Stamps = Mapping[str, tuple[int, int] | None]

@@ -12,10 +12,10 @@ from greenroom.errors import InputError
 from greenroom.macros import Macros
 from greenroom.memory.lore.books import Lorebook
 from greenroom.memory.lore.entry import Entry, Position
-from greenroom.memory.lore.folders import fold
 from greenroom.memory.lore.keys import KeyFinder
 from greenroom.memory.lore.timers import Timers
 from greenroom.models.tokens import estimate
+from greenroom.project.listing import fold
 from greenroom.project.settings.lore import LoreSettings
 from greenroom.types import Json, JsonObject, Line
 

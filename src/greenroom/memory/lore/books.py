@@ -7,10 +7,10 @@ from pathlib import Path
 import regex
 
 from greenroom.memory.lore.entry import Entry, read_entry
-from greenroom.memory.lore.folders import Audiences, list_files
 from greenroom.memory.lore.javascript import compile_regex, is_regex
 from greenroom.memory.lore.keys import KeyIndex, has_macro
 from greenroom.project.documents import Document, Location, read_document
+from greenroom.project.listing import Audiences, list_files
 from greenroom.project.settings.lore import LoreSettings
 from greenroom.types import Json
 

@@ -13,7 +13,6 @@ from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job
 from greenroom.storage.worker import Store
-from greenroom.timeline.conversations import lock_world
 from greenroom.timeline.tables import revisions
 
 JOB = "embedding"
@@ -74,7 +73,6 @@ class Backlog:
         return partial(self._store, world=job.world, rows=list(rows), vectors=vectors)
 
     def _store(self, transaction: Transaction, world: int, rows: list[Any], vectors: Floats) -> None:
-        lock_world(transaction, world)
         if rows:
             common = {"in_world": world, "embedder": self._embeddings.name}
             made = [

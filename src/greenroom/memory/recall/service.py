@@ -71,6 +71,10 @@ class Recall:
         self._embed_later(transaction, world)
         return key
 
+    def text_of(self, transaction: Transaction, world: int, key: int) -> str:
+        """An added memory's text; empty unless it is live."""
+        return store.text_of(transaction, world, key)
+
     def remove(self, transaction: Transaction, world: int, key: int) -> bool:
         """Deletes an added memory. False if there is none with this key."""
         return store.remove(transaction, world, key)

@@ -1,4 +1,7 @@
-"""Writes memories. Each is a record, so the timeline's rule decides whether it counts."""
+"""Writes memories. Each is a record, so the timeline's rule decides whether it counts.
+
+The caller holds the world's lock, as every writer does.
+"""
 
 from collections.abc import Collection, Sequence
 
@@ -11,7 +14,6 @@ from greenroom.memory.recall.text import passage_spans, term_ids, terms
 from greenroom.memory.recall.traits import traits_of
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
-from greenroom.timeline.conversations import lock_world
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.scopes import circle_and_player
@@ -26,7 +28,6 @@ _CATEGORY_CHARACTERS = 80
 
 
 def add_message(transaction: Transaction, world: int, message: StoredMessage) -> None:
-    """The caller holds the world's lock, as whoever writes a message does."""
     row = {"kind": MESSAGE, **_place(message), "revision": message.revision, "live": message.live}
     _add(transaction, world, row, message.text, passage_spans(message.text), [message.revision])
 
@@ -34,7 +35,6 @@ def add_message(transaction: Transaction, world: int, message: StoredMessage) ->
 def add_text(
     transaction: Transaction, world: int, row: JsonObject, made_from: Collection[int], base: int | None
 ) -> int:
-    lock_world(transaction, world)
     key = _add(transaction, world, row, row["text"], passage_spans(row["text"]), made_from, base)
     _copy_liveness(transaction, world, [key])
     return key
@@ -53,7 +53,6 @@ def add_categories(
     for category in categories:
         spans.append((len(text), len(text) + len(category)))
         text += category + "\n"
-    lock_world(transaction, world)
     row = {"kind": CATEGORIES, **_place(message), "character": character, "text": text}
     _copy_liveness(transaction, world, [_add(transaction, world, row, text, spans, {*made_from, message.revision})])
 
@@ -72,8 +71,12 @@ def _tidy_words(category: str) -> list[str]:
     return "".join(sign if sign.isprintable() and sign != "_" else " " for sign in category).lower().split()
 
 
+def text_of(transaction: Transaction, world: int, key: int) -> str:
+    live = sa.select(memories.c.text).where(memories.c.world == world, memories.c.key == key, memories.c.live)
+    return transaction.execute(live).scalar() or ""
+
+
 def remove(transaction: Transaction, world: int, key: int) -> bool:
-    lock_world(transaction, world)
     added = sa.select(memories.c.key).where(memories.c.world == world, memories.c.key == key, _is_added())
     delete = record_rows.delete().where(record_rows.c.world == world, record_rows.c.key.in_(added))
     return transaction.execute(delete).rowcount == 1

@@ -41,7 +41,7 @@ def _entry(entry: JournalEntry) -> str:
         filter(None, (felt["emotion"] and f"({felt['emotion']})", felt["inner_thought"], felt["reason"]))
     )
     heading = _line(f"{entry.at[:10]}: {entry.title or 'Untitled'} ({where(entry.scope)})")
-    return f"### {heading}\n\n{_text(entry.text)}\n\n> {_line(looking_back)}"
+    return f"### {heading}\n\n{_text(entry.text)}" + (looking_back and f"\n\n> {_line(looking_back)}")
 
 
 def _text(text: str) -> str:

@@ -5,6 +5,7 @@ from typing import Final
 
 import sqlalchemy as sa
 
+from greenroom.errors import BudgetError, ModelError
 from greenroom.memory.recall import Recall
 from greenroom.memory.writings.tables import journal_entries as entries
 from greenroom.memory.writings.writer import MENDING_DELAY, Writer, caller_for
@@ -14,7 +15,6 @@ from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job
 from greenroom.storage.worker import Store
 from greenroom.timeline import messages, records, scopes
-from greenroom.timeline.conversations import lock_world
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import messages as message_rows
@@ -23,7 +23,7 @@ from greenroom.timeline.tables import revisions
 from greenroom.types import JournalEntry
 
 KIND: Final = "journal"
-_FORM = Form({"title": text(80), "entry": text(1400)}, needs=("entry",))
+_FORM = Form({"title": text(80), "entry": text(1400)}, needs=("entry",), bare=r"(?:\w+\W+){20}")
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,18 @@ class Journal:
         caller = await self.database.read(caller_for, job.world, character, scope)
         user = next((message.speaker for message in untold if message.kind == "player"), "someone")
         form, told = await self.writer.write(KIND, KIND, _FORM, caller, user, untold)
-        reflection, _ = await self.writer.write(KIND, "journal_reflection", THOUGHT, caller, user, entry=form["entry"])
+        try:
+            reflection, _ = await self.writer.write(
+                KIND, "journal_reflection", THOUGHT, caller, user, entry=form["entry"]
+            )
+        except ModelError as error:
+            # The second time, the entry is worth more than the reflection that keeps it waiting.
+            if not job.failures or isinstance(error, BudgetError):
+                raise
+            reflection = THOUGHT.filled({})
         made_from = [message.revision for message in told]
 
         def store(transaction: Transaction) -> None:
-            lock_world(transaction, job.world)
             if self._untold(transaction, series, through)[: len(told)] == told:
                 at = told[-1].at
                 entry = {

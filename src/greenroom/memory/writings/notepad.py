@@ -1,5 +1,6 @@
 """A character's notes on one player in one scope. Each version builds on the one before, and dies with it."""
 
+import re
 from dataclasses import dataclass
 from typing import Final
 
@@ -13,7 +14,6 @@ from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job
 from greenroom.storage.worker import Store
 from greenroom.timeline import messages, records
-from greenroom.timeline.conversations import lock_world
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.scopes import Viewpoint
@@ -22,7 +22,11 @@ from greenroom.timeline.tables import revisions
 from greenroom.types import Notepad
 
 KIND: Final = "notepad"
-_FORM = Form({"notepad": text(1000)}, needs=("notepad",))
+# Half a notepad would lose the other half. Without a schema, a model's notes come as a bare list.
+_FORM = Form({"notepad": text(1000)}, needs=("notepad",), whole=True, bare=r"(?:^|\n)(?:[-*•]|\d+\.) +\w")
+_NOTHING_NEW = re.compile(
+    r"\W*(?:nothing|none|no (?:changes?|updates?|notes|new)|unchanged|n/a)(?: \w+){0,3}\W*", re.IGNORECASE
+)
 _MOST_AT_ONCE = 200
 
 
@@ -43,13 +47,10 @@ class Notepads:
     writer: Writer
     every: int
 
-    def known(self, transaction: Transaction, viewpoint: Viewpoint, player: str) -> list[str]:
-        """The notes on this player that may be used here."""
-        found = (
-            _series(viewpoint.world, viewpoint.character, scope, player).newest(transaction, notepads)
-            for scope in viewpoint.scopes
-        )
-        return [row.text for row in found if row]
+    def known(self, transaction: Transaction, viewpoint: Viewpoint, player: str, before: int | None) -> dict[int, str]:
+        """The notes on this player that may be used here, by key."""
+        series = (_series(viewpoint.world, viewpoint.character, scope, player) for scope in viewpoint.scopes)
+        return {row.key: row.text for each in series if (row := each.newest(transaction, notepads, before))}
 
     def all(self, transaction: Transaction, world: int) -> list[Notepad]:
         newest = (
@@ -58,12 +59,15 @@ class Notepads:
         return [
             Notepad(series.parts[0], series.player or "", series.parts[1], row.text, row.at)
             for series, row in newest
-            if row
+            if row and row.text
         ]
 
     def count(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
         """Calls for a rewrite if this answered message makes one due."""
-        series = _series(world, character, message.scope, message.player)
+        self.watch(transaction, _series(world, character, message.scope, message.player), message.key)
+
+    def watch(self, transaction: Transaction, series: Series, position: int) -> None:
+        """A rewind in one conversation can end versions that also held what was said in others."""
         if self.every and len(_backlog(transaction, series, self.every).unread) >= self.every:
             self._call_for(transaction, series)
 
@@ -79,18 +83,18 @@ class Notepads:
         caller = await self.database.read(caller_for, job.world, character, scope, player)
         name = backlog.unread[-1].speaker
         form, read = await self.writer.write(
-            KIND, KIND, _FORM, caller, name, backlog.unread, whole=True, notepad=backlog.text or "(none)"
+            KIND, KIND, _FORM, caller, name, backlog.unread, notepad=backlog.text or "(none)"
         )
         made_from = [message.revision for message in read]
 
         def store(transaction: Transaction) -> None:
-            lock_world(transaction, job.world)
             fresh = (
                 records.all_live(transaction, job.world, made_from)
                 and _backlog(transaction, series, 0).base == backlog.base
             )
             if fresh:
-                version = {"text": form["notepad"], "at": read[-1].at}
+                notes = backlog.text if _NOTHING_NEW.fullmatch(form["notepad"]) else form["notepad"]
+                version = {"text": notes, "at": read[-1].at}
                 records.add(transaction, series, notepads, version, made_from, max(made_from), backlog.base)
             left = len(_backlog(transaction, series, self.every).unread)
             if left >= self.every or not fresh or len(read) < len(backlog.unread):

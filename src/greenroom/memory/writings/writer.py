@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from greenroom.errors import ModelError
 from greenroom.models.forms import Form
 from greenroom.models.protocol import Caller, PromptMessage, Request
 from greenroom.models.quoting import clip, disarm, spoken
@@ -48,13 +47,9 @@ class Writer:
         caller: Caller,
         user: str,
         messages: Sequence[StoredMessage] = (),
-        whole: bool = False,
         **slots: str,
     ) -> tuple[JsonObject, Sequence[StoredMessage]]:
-        """The filled form, and the messages that went into it: the first of them, as many as fit.
-
-        With `whole`, an answer that the token limit cut short is a failure.
-        """
+        """The filled form, and the messages that went into it: the first of them, as many as fit."""
         room, voice = await self.models.room(role, caller), self.voice_of(caller.character or "", user)
         budget = room.context - room.output
         persona = clip(voice.persona, int(budget * _PERSONA_SHARE))
@@ -66,9 +61,9 @@ class Writer:
             return system, PromptMessage("user", text)
 
         lines = _fitting(messages, budget - estimate_prompt(asking(["."])))
-        completion = await self.models.complete(Request(role, asking(lines), schema=form.schema), caller)
-        if whole and completion.finish == "length":
-            raise ModelError(f"The {role} was cut short. Raise max_tokens for that role.")
+        # An edited message may be given late, but it is told in its own place.
+        in_order = [line for _, line in sorted(zip((message.key for message in messages), lines, strict=False))]
+        completion = await self.models.complete(Request(role, asking(in_order), schema=form.schema), caller)
         return form.read(completion, self.project.settings.replies.thinking_markers), messages[: len(lines)]
 
 

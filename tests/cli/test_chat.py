@@ -112,19 +112,27 @@ def test_swipe_undo_edit_state_and_new(project):
     assert [change["text"] for change in felt["history"]] == ["/swipe", None]
     assert new["conversation"].endswith("/2")
     result = chat(project, "/undo", "/swipee", "/state")
-    assert (result.returncode, json_lines(result)[0]["sentiment"]) == (1, 0.9)
+    assert (result.returncode, json_lines(result)[2]["sentiment"]) == (1, 0.9)
+    assert [line["error"]["code"] for line in json_lines(result)[:2]] == ["invalid"] * 2
     assert "not said anything" in result.stderr
     assert "Did you mean 'swipe'" in result.stderr
 
 
 def test_a_saved_rehearsal_passes_until_the_tree_changes(project):
     lines = ["Hello.", '/state set "the door" yes', "I pick up the key.", "/swipe", "Yes: no.", "/save-rehearsal"]
+    omen = {
+        "type": "cooldown",
+        "turns": 9,
+        "node": {"type": "add_scenarios", "data": ["{{roll:d999}} {{pick:a,b,c,d}}"]},
+    }
+    (project / "scenarios/plot.json").write_text(json.dumps(each(TREE, omen)))
+    lines = ["First.", "/state clear", *lines]
     saved = json_lines(chat(project, *lines))[-1]["file"]
     (played,) = json_lines(greenroom("rehearse", saved, "--json", cwd=project))
     assert (played["passed"], played["turns"][-1]["state"]) == (True, {"the door": "yes", "key": "YES"})
     tree = project / "scenarios/plot.json"
     tree.write_text(tree.read_text().replace("creaks open", "stays shut"))
-    assert greenroom("rehearse", saved, cwd=project).returncode == 1
+    assert greenroom("rehearse", "rehearsals", cwd=project).returncode == 1
 
 
 def test_sentiment_and_its_history_survive_a_kill(project):

@@ -51,3 +51,21 @@ def test_a_project_is_checked_whole(tmp_path, settings, code):
     assert ("no action 'fly'" if code else "Did you mean 'odile'") in result.stdout
     assert all(name in result.stdout for name in ("odile.yaml", "plot.json", "spare.yaml", "world.json", "a.md"))
     assert "part.json" not in result.stdout
+
+
+def test_an_action_that_would_be_dropped_is_found(tmp_path):
+    actions = [
+        {"type": "giveGold"},
+        {"type": "doEmote", "emote": "hapy"},
+        {"type": "doEmote", "emote": "{{state::mood}}"},
+        {"type": "ring"},
+    ]
+    tree = {
+        "type": "sequence",
+        "nodes": [{"type": "set_state", "data": {"mood": "sad"}}, {"type": "perform", "data": actions}],
+    }
+    (report,) = json_lines(
+        greenroom("check", "--json", "scenarios/plot.json", cwd=write_project(tmp_path, "[actions.ring]\n", tree=tree))
+    )
+    first, second = [problem["message"] for problem in report["problems"]]
+    assert ("giveGold" in first, "hapy" in second) == (True, True)

@@ -22,6 +22,7 @@ async def test_memories_are_searched_shown_added_exported_and_forgotten(tmp_path
     memory("export", "out/journal.md")
     assert "Dear diary" in (tmp_path / "out/journal.md").read_text()
 
+    assert memory("forget", "--player", "ann").returncode == 1
     assert json_lines(memory("forget", "--player", "Ann", "--json")) == [{"player": "Ann", "messages": 4}]
     assert memory("show").stdout.split("\n")[1:] == ["The toll is two coins.", "", ""]
     assert [memory("forget", "--id", added["id"]).returncode for _ in range(2)] == [0, 1]

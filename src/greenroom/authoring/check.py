@@ -16,13 +16,13 @@ from greenroom.importers.ollama_chat_conf import read_conf
 from greenroom.importers.sillytavern_chat import chat_lines
 from greenroom.memory.knowledge import read_knowledge
 from greenroom.memory.lore import folder_warnings, lorebook_from, read_lorebook
-from greenroom.memory.lore.folders import Audiences, list_files
 from greenroom.models.choice import Choices
 from greenroom.project.documents import read_documents
 from greenroom.project.files import read_text
 from greenroom.project.folder import SETTINGS_FILE, Project, load_project
+from greenroom.project.listing import Audiences, list_files
 from greenroom.project.wording import did_you_mean
-from greenroom.replies.actions import declared_actions
+from greenroom.replies.actions import ActionSpec, declared_actions
 from greenroom.scenario.loader import load_tree
 from greenroom.types import JsonObject
 
@@ -97,7 +97,7 @@ def _card(report: Report, root: Path) -> None:
     }
     report.warn([*card.warnings, *(book.warnings if book else ())])
     if card.scenario_location is not None:
-        report.problems += check_tree_document(card.document, card.scenario_location)
+        report.problems += check_tree_document(card.document, card.scenario_location, actions=_actions(root))
 
 
 def _lorebook(report: Report, root: Path) -> None:
@@ -114,7 +114,7 @@ def _scenario(report: Report, root: Path) -> None:
     elif others:
         raise others[0].error("a scenario file holds one tree, and a second starts here.")
     else:
-        report.problems += check_tree_document(first, (), tree_root(root, report.file))
+        report.problems += check_tree_document(first, (), tree_root(root, report.file), _actions(root))
 
 
 def _chat(report: Report, root: Path) -> None:
@@ -136,6 +136,13 @@ def _project(report: Report, root: Path) -> None:
     Choices(project, None)
     Catalog(project, declared_actions(project.settings.actions))
     report.warn(_doubts(project))
+
+
+def _actions(root: Path) -> list[ActionSpec] | None:
+    """None if the settings are broken, which is a report of its own."""
+    with suppress(InputError):
+        return [*declared_actions(load_project(root).settings.actions).values()]
+    return None
 
 
 def _doubts(project: Project) -> Iterator[str]:

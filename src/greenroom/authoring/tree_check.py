@@ -1,7 +1,7 @@
 """Finds the mistakes in a scenario before a player does."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,6 +10,7 @@ from greenroom.authoring.problems import Level, Problem
 from greenroom.errors import InputError
 from greenroom.project.documents import Document, Location, read_document
 from greenroom.project.wording import did_you_mean
+from greenroom.replies.actions import ActionSpec, validate
 from greenroom.scenario import schema
 from greenroom.scenario.fields import brief
 from greenroom.scenario.loader import read_tree
@@ -57,8 +58,10 @@ def check_tree_file(path: Path, root: Path | None = None) -> list[Problem]:
     return check_tree_document(document, root=root or path.parent)
 
 
-def check_tree_document(document: Document, location: Location = (), root: Path | None = None) -> list[Problem]:
-    """Every problem, the errors first."""
+def check_tree_document(
+    document: Document, location: Location = (), root: Path | None = None, actions: Sequence[ActionSpec] | None = None
+) -> list[Problem]:
+    """Every problem, the errors first. `actions` are those that the project declares, where that is known."""
     try:
         tree = read_tree(document, location, root)
     except InputError as error:
@@ -66,6 +69,7 @@ def check_tree_document(document: Document, location: Location = (), root: Path 
     findings: list[Finding] = [("error", mistake.place, mistake.cause) for mistake in tree.mistakes]
     findings += [finding for node in tree.nodes for finding in _on_its_own(node)]
     findings += _names(tree)
+    findings += _performances(tree, actions) if actions else ()
     # With a part of the tree unread, there is no telling what is declared, written or reached.
     if not any(isinstance(node, Broken) and (node.children or node.type == "subtree") for node in tree.nodes):
         findings += _vars_and_state(tree)
@@ -93,6 +97,13 @@ def _on_its_own(node: Node) -> Iterator[Finding]:
         for name in _MACRO_NAME.findall(text):
             if name.lower() not in _COMMON_MACROS and (advice := did_you_mean(name, _COMMON_MACROS)):
                 yield "warning", place, f"there is no macro '{name}', so it stays as written.{advice}"
+
+
+def _performances(tree: Tree, actions: Sequence[ActionSpec]) -> Iterator[Finding]:
+    """Only a warning, since a program may bring actions of its own."""
+    for place, effects in (block for node in tree.nodes for block in effects_of(node)):
+        for drop in validate([action for action in effects.perform if "{{" not in str(action)], actions)[1]:
+            yield "warning", _within(place, "perform"), f"this action will be dropped: {drop['reason']}."
 
 
 def _names(tree: Tree) -> Iterator[Finding]:

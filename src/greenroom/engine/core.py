@@ -72,7 +72,7 @@ class Engine:
         `on_speech` gets the reply in pieces, and `on_stage` what each stage comes up with.
         Setting `stop` keeps what was said so far; cancelling keeps none of it.
         """
-        parts, speaker = self._parts, arguments.player(player)
+        parts, speaker, listener = self._parts, arguments.player(player), Listener(on_speech, stop, on_stage)
         hearers = [parts.catalog.resolve(name) for name in ([present] if isinstance(present, str) else present)]
         addressee = None
         if character or reply or not hearers:
@@ -105,7 +105,7 @@ class Engine:
         opened, key, id = await self._write(world, conversation, store)
         if not reply:
             return Turn(MessageRef(id))
-        return await answering.answer(parts, opened, key, id, Listener(on_speech, stop, on_stage))
+        return await answering.answer(parts, opened, key, id, listener)
 
     async def greet(
         self,

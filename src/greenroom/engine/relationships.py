@@ -1,8 +1,11 @@
 """`engine.relationships`."""
 
+from contextlib import suppress
+
+from greenroom.comparisons import is_number
 from greenroom.engine import arguments
 from greenroom.engine.arguments import DEFAULT, PlayerLike
-from greenroom.errors import InputError
+from greenroom.errors import InputError, NotFoundError
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline.conversations import find_world, open_world
@@ -27,7 +30,7 @@ class Relationships:
         self, value: float, *, player: PlayerLike, character: str | None = None, world: str = DEFAULT
     ) -> None:
         """No rewind undoes this."""
-        if not isinstance(value, int | float) or not 0 <= value <= 1:
+        if not is_number(value) or not 0 <= value <= 1:
             raise InputError(f"A sentiment is a number from 0 to 1, not {value!r}.")
         parts, pair = self._parts, self._pair(character, player)
         arguments.identifier("world", world)
@@ -51,6 +54,8 @@ class Relationships:
         self, *, player: PlayerLike | None = None, character: str | None = None, world: str = DEFAULT
     ) -> list[Relationship]:
         """Every relationship in the world, or those of one character or player."""
+        with suppress(NotFoundError):  # A character who has left the project may still have relationships.
+            character = character and self._parts.catalog.resolve(character)
         player_id = None if player is None else arguments.player(player).id
 
         def read(transaction: Transaction) -> list[Relationship]:

@@ -88,7 +88,7 @@ def parse_document(text: str, file: Path | str, first_line: int = 1) -> Document
     if fenced := _FENCED.fullmatch(text.rstrip()):
         text = fenced[1] + fenced[2]
     try:
-        value = _parse_json(text) if _JSON_START.match(text) else yaml.load(text, _Loader)
+        value = _parse_json(text, file) if _JSON_START.match(text) else yaml.load(text, _Loader)
         return Document(_plain(value, file), file, text, first_line)
     except json.JSONDecodeError as error:
         cause = f"not valid JSON at column {error.colno}: {error.msg}. Look for a missing comma, quote or bracket."
@@ -97,7 +97,7 @@ def parse_document(text: str, file: Path | str, first_line: int = 1) -> Document
         line = error.problem_mark.line + first_line if error.problem_mark else None
         cause = (
             f"not valid YAML: {error.problem}. Indent with spaces, and put quotes around text "
-            "that holds ': ' or starts with '{{' or '*'."
+            "that holds ': ', starts with '{{' or '*', or has a '?' or ',' between {braces}."
         )
         raise InputError(cause, file, line) from None
     except yaml.YAMLError:
@@ -112,13 +112,15 @@ def as_yaml(value: Json) -> str:
     return str(yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110))
 
 
-def _parse_json(text: str) -> Json:
+def _parse_json(text: str, file: Path | str) -> Json:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as strict_error:
         try:
             return json5.loads(text, strict=False)
         except ValueError as error:
+            if str(file).lower().endswith((".yaml", ".yml")):
+                return yaml.load(text, _Loader)
             # The strict parser stops at the first comment; the lenient one finds the real mistake.
             found = re.match(r"<string>:(\d+) (.*) at column (\d+)", str(error), re.S)
             if found:

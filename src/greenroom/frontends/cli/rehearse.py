@@ -21,7 +21,9 @@ _TREES_IN_DETAIL = 20
 
 
 def rehearse(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Rehearsals, as YAML, JSON or JSON Lines.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Rehearsals as YAML, JSON or JSON Lines, or their folder.")
+    ],
     judge: Annotated[
         bool, typer.Option("--judge", help="In turns with 'say', ask the real judge the scripted questions too.")
     ] = False,
@@ -40,6 +42,12 @@ def rehearse(
         raise typer.Exit(1)
 
 
+def _with_folders_opened(paths: list[Path]) -> list[Path]:
+    from greenroom.project.listing import list_files
+
+    return [file for path in paths for file in (path.is_dir() and list_files(path)[0].values()) or [path]]
+
+
 async def _play_all(
     files: list[Path], project: "Project", always_judge: bool, as_json: bool
 ) -> tuple[list["Outcome"], int]:
@@ -49,7 +57,7 @@ async def _play_all(
     outcomes, unreadable = [], 0
     async with AsyncExitStack() as cleanup:
         judge = _LazyJudge(project, cleanup)
-        for file in files:
+        for file in _with_folders_opened(files):
             try:
                 rehearsals = read_rehearsals(file)
             except InputError as error:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from greenroom.project.settings.lore import KnowledgeSettings, LoreSettings
 from greenroom.project.settings.models import LimitSettings, ModelSettings, ProviderSettings
@@ -41,6 +41,15 @@ class CharacterSettings(CardSettings):
     """The character's behavior tree, as a path from the project's folder."""
     models: ModelSettings = Field(default_factory=ModelSettings)
     """Like `[models]`, for this character alone."""
+
+    @field_validator("scenario")
+    @classmethod
+    def _no_escapes(cls, path: str) -> str:
+        if any(sign < " " for sign in path):
+            raise ValueError(
+                "a backslash in double quotes starts an escape. Write the path with / or in 'single' quotes."
+            )
+        return path
 
 
 class PromptSettings(Section):

@@ -17,7 +17,8 @@ from greenroom.frontends.cli.terminal.session import Session
 from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, Message
 
-_COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"/([a-z][a-z-]*|\?)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_ALIASES = {"?": "help", "exit": "quit", "retry": "swipe"}
 
 
 class QuitError(Exception):
@@ -30,7 +31,7 @@ async def handle(session: Session, line: str) -> None:
     if command is None:
         if line:
             await session.say(line[1:] if line.startswith("//") else line)
-    elif run := COMMANDS.get(command[1].lower()):
+    elif run := COMMANDS.get(_ALIASES.get(name := command[1].lower(), name)):
         await run(session, command[2] or "")
     else:
         advice = did_you_mean(command[1], COMMANDS) or " /help lists them; start with // to say it as it is."
@@ -45,7 +46,10 @@ async def swipe(session: Session, argument: str) -> None:
         if reply and len(ids) > 1:
             session.screen.say(f"Version {ids.index(reply.id) + 1} of {len(ids)}. /swipe N goes to another.")
         return
-    versions = await session.engine.alternatives((await _last(session, "character")).id, **session.place)
+    last = await _last(session, None)
+    if last.kind == "player":
+        raise InputError("Your last message has no reply. /swipe gets one, and /undo takes it back.")
+    versions = await session.engine.alternatives(last.id, **session.place)
     if not argument.isdecimal() or not 1 <= int(argument) <= len(versions):
         raise InputError(f"/swipe takes a version from 1 to {len(versions)}, or nothing for a new one.")
     chosen = versions[int(argument) - 1]
@@ -55,10 +59,14 @@ async def swipe(session: Session, argument: str) -> None:
 
 
 async def undo(session: Session, argument: str) -> None:
-    """/undo: take back your last message, with all that came of it"""
-    said = await _last(session, "player")
-    ids = [None, *(message.id for message in await session.engine.messages(**session.place))]
-    head = ids[ids.index(said.id) - 1]
+    """/undo [N]: take back your last message, or the last N, with all that came of it"""
+    await _last(session, "player")
+    live = await session.engine.messages(**session.place)
+    yours = [index for index, message in enumerate(live) if message.kind == "player"]
+    if argument and not (argument.isdecimal() and 1 <= int(argument) <= len(yours)):
+        raise InputError(f"/undo takes a number from 1 to {len(yours)}, or nothing for your last message.")
+    first = yours[-int(argument or 1)]
+    said, head = live[first], live[first - 1].id if first else None
     await session.engine.rewind(head, **session.place)
     session.screen.report(f"Took back: {said.text}", {"head": head})
 

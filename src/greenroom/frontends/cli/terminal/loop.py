@@ -16,6 +16,7 @@ from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen
 from greenroom.frontends.cli.terminal.session import Session
 
 _INTERRUPTED = 130
+_PATIENCE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,12 @@ async def _play_piped(session: Session) -> int:
             except ModelError:
                 raise
             except GreenroomError as error:
-                complain("error", str(error))
+                session.screen.refuse(error)
                 code = 1
             if session.interrupted:
                 return _INTERRUPTED
+    waiting = "Waiting for background work. Ctrl-C leaves it for next time."
+    reminder = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, complain, "note", waiting)
     await session.finish()
+    reminder.cancel()
     return code

@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from greenroom.errors import GreenroomError
 from greenroom.frontends.cli.output import complain, console, harmless, print_json
 from greenroom.macros import show
 from greenroom.types import Action, JsonObject, Message, Turn
@@ -80,6 +81,9 @@ class TextScreen:
             self._console.print(shown, soft_wrap=not self._console.is_terminal and isinstance(shown, Text))
             self._console.print()
 
+    def refuse(self, error: GreenroomError) -> None:
+        complain("error", str(error))
+
     def _speak(self, speaker: str, text: str, style: str) -> None:
         speech = _Speech(self._console, speaker, style)
         speech.write(text)
@@ -111,6 +115,11 @@ class JsonScreen:
 
     def report(self, shown: RenderableType, data: JsonObject) -> None:
         print_json(data)
+
+    def refuse(self, error: GreenroomError) -> None:
+        """A program that waits for a line after each command must get one."""
+        complain("error", str(error))
+        print_json({"error": {"code": error.code, "message": str(error)}})
 
 
 def describe_action(action: Action) -> str:

@@ -17,6 +17,7 @@ chat: .venv/installed  ## Talk with the example character. Pass options as ARGS=
 	@$(RUN) greenroom chat $(ARGS)
 
 test: .venv/installed-dev  ## Everything that needs no network, model or service.
+	@$(RUN) compileall -q src
 	$(RUN) pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 test-builtin: .venv/installed-dev  ## Downloads and runs the built-in models.

@@ -43,12 +43,19 @@ def test_doctor_tries_each_model_on_its_own(project):
 
 
 def test_fetch_with_nothing_to_fetch(project):
-    result = greenroom("models", "fetch", "--project", project('models.default = "ollama:m"').root)
+    result = greenroom(
+        "models", "fetch", "--project", project('models.default = "ollama:m"\nrecall.embedder = "none"').root
+    )
     assert (result.returncode, "nothing to fetch" in result.stdout) == (0, True)
 
 
+def test_fetch_covers_the_embedder(project):
+    offline = greenroom("models", "fetch", "--project", project('models.default = "ollama:m"').root)
+    assert (offline.returncode, "all-MiniLM-L6-v2" in offline.stderr) == (1, True)
+
+
 def test_fetch_reaches_a_fallback_and_says_what_is_missing(project, tmp_path):
-    made = project('models.default = "ollama:m"\nmodels.reply.fallback = "spare.gguf"')
+    made = project('models.default = "ollama:m"\nmodels.reply.fallback = "spare.gguf"\nrecall.embedder = "none"')
     missing = greenroom("models", "fetch", "--project", made.root)
     assert (missing.returncode, "spare.gguf" in missing.stderr) == (1, True)
     (tmp_path / "spare.gguf").write_bytes(b"GGUF")

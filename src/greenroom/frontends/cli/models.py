@@ -29,6 +29,7 @@ async def _fetch(folder: Path | None, model: str | None) -> list[tuple[str, Path
     from contextlib import aclosing
 
     from greenroom.frontends.cli.progress import TerminalProgress
+    from greenroom.memory.recall.fetching import fetch_for_recall
     from greenroom.models import checkup
     from greenroom.models.registry import Models
     from greenroom.project.folder import load_project
@@ -36,4 +37,5 @@ async def _fetch(folder: Path | None, model: str | None) -> list[tuple[str, Path
     project = load_project(folder)
     with TerminalProgress() as progress:
         async with aclosing(Models(project, progress=progress, model=model)) as models:
-            return [each async for each in checkup.fetch(models, project)]
+            fetched = [each async for each in checkup.fetch(models, project)]
+        return fetched + await fetch_for_recall(project, progress)

@@ -25,6 +25,7 @@ class TextScreen:
         self._character = character
         self._echo = echo
         self._streamed = ""
+        self._warned: list[str] = []
 
     def waiting(self, text: str) -> AbstractContextManager[object]:
         return self._console.status(Text(text, "dim")) if self._console.is_terminal else nullcontext()
@@ -61,7 +62,10 @@ class TextScreen:
                 self._speak(self._character, turn.reply.text, "bold cyan")
             self._actions(turn.reply.actions)
         for warning in turn.warnings:
-            complain("warning", warning)
+            # A lasting trouble is told once, not under every reply. /why still lists it.
+            if warning not in self._warned:
+                complain("warning", warning)
+        self._warned = turn.warnings
         self._console.print()
 
     def message(self, message: Message) -> None:

@@ -31,7 +31,9 @@ def test_someone_elses_card_follows_a_tree_and_remembers_an_insult(tmp_path):
     chest = query("Is {{user}} trying to open the chest?", yes=says("The chest opens."))
     (tmp_path / "tree.json").write_text(json.dumps({"type": "sequence", "nodes": [key, chest]}))
     options = (SHARED / "real/cards/seraphina_v2.png", "--scenario", "tree.json")
-    opened, why, _ = chat(tmp_path, "I pick up the key and try the chest.", "/why", "Shut up, you useless idiot.", options=options)
+    opened, why, _ = chat(
+        tmp_path, "I pick up the key and try the chest.", "/why", "Shut up, you useless idiot.", options=options
+    )
     assert opened["scenario"]["scenarios"] == ["The chest opens."]
     assert opened["scenario"]["block"] in why["calls"][-1]["prompt"][-1]["text"]
     (after,) = chat(tmp_path, "/state", options=options)

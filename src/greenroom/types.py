@@ -158,3 +158,9 @@ class JournalEntry:
     text: str
     reflection: JsonObject
     at: str
+
+
+@dataclass(frozen=True)
+class Save:
+    name: str
+    at: str

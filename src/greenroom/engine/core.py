@@ -11,6 +11,7 @@ from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.engine.characters import Characters
 from greenroom.engine.memory import Memories
 from greenroom.engine.relationships import Relationships
+from greenroom.engine.saves import Saves
 from greenroom.engine.scenarios import Scenarios
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.memory.recall import Memory
@@ -39,6 +40,7 @@ class Engine:
         self.scenarios = Scenarios(parts)
         self.relationships = Relationships(parts)
         self.memory = Memories(parts)
+        self.saves = Saves(parts)
 
     @property
     def folder(self) -> Path | None:
@@ -78,19 +80,20 @@ class Engine:
         if character or reply or not hearers:
             addressee = parts.catalog.get(character or (hearers[0] if len(hearers) == 1 else None)).id
             hearers.append(addressee)
+        # Read again when the message is answered; a mistake in them is refused now, before anything is stored.
         from_request(actions, parts.actions)
         extras = {
             "facts": arguments.json_object("facts", facts),
             **arguments.json_object("actions", {"actions": actions}),
         }
         new = NewMessage(
-            "player",
-            speaker.id,
-            speaker.name,
-            arguments.text(text),
-            hearers,
-            speaker.id,
-            addressee if reply else None,
+            kind="player",
+            speaker_id=speaker.id,
+            speaker=speaker.name,
+            text=arguments.text(text),
+            present=hearers,
+            player=speaker.id,
+            character=addressee if reply else None,
             id=None if id is None else arguments.identifier("id", id),
             at=arguments.moment(at),
             extras={name: value for name, value in extras.items() if value},
@@ -124,9 +127,8 @@ class Engine:
             opened = conversations.admit(transaction, opened, listener, circle, private)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return None
-            return self._parts.timeline.append(
-                transaction, opened, answering.greeting(opened, actor, listener, 0)
-            ).public()
+            greeting = answering.greeting(opened, actor, listener, 0)
+            return self._parts.timeline.append(transaction, opened, greeting).public()
 
         return await self._write(world, conversation, store)
 
@@ -185,11 +187,8 @@ class Engine:
 
         def read(transaction: Transaction) -> list[Message]:
             opened = conversations.find(transaction, world, conversation)
-            return (
-                [message.public() for message in messages.live(transaction, opened, messages.SPOKEN, last=last)]
-                if opened
-                else []
-            )
+            found = messages.live(transaction, opened, messages.SPOKEN, last=last) if opened else []
+            return [message.public() for message in found]
 
         return await self._parts.database.read(read)
 
@@ -231,9 +230,8 @@ class Engine:
                     raise ConflictError(f"'{conversation}' is another player's private conversation.")
                 return Viewpoint.of(opened, id)
             key = conversations.find_world(transaction, world)
-            return (
-                Viewpoint(key, id, circle or "", asker.id if asker and conversation is None else None) if key else None
-            )
+            in_private_with = asker.id if asker and conversation is None else None
+            return Viewpoint(key, id, circle or "", in_private_with) if key else None
 
         viewpoint = await parts.database.read(look)
         return await parts.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []

@@ -13,6 +13,7 @@ from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, forgetting, scopes
 from greenroom.types import JournalEntry, Notepad
+from greenroom.worlds import saves
 
 T = TypeVar("T")
 
@@ -113,13 +114,18 @@ class Memories:
         )
 
     async def forget(self, player: PlayerLike, *, world: str = DEFAULT) -> int:
-        """Erases the player's words, the replies to them and all that came of either. Returns how many messages."""
+        """Erases the player's words, the replies to them and all that came of either, from the saves too.
+
+        Returns how many messages.
+        """
         parts, id = self._parts, arguments.player(player).id
 
         def erase(transaction: Transaction) -> int | None:
-            key = conversations.find_world(transaction, world)
-            if key is None:
-                return None
+            keys = [conversations.find_world(transaction, world), *saves.copies(transaction, world).values()]
+            counts = [count for key in keys if key and (count := erase_from(transaction, key)) is not None]
+            return max(counts, default=None)
+
+        def erase_from(transaction: Transaction, key: int) -> int | None:
             transaction.lock_world(key)
             notes = [note for note in parts.recall.added(transaction, key, kind="note") if note.player == id]
             if not notes and not forgetting.knows_of(transaction, key, id):

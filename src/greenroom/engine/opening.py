@@ -9,6 +9,7 @@ from typing import Any
 
 from greenroom.catalog import Catalog
 from greenroom.engine.core import Engine
+from greenroom.errors import NotFoundError
 from greenroom.memory.embedding import Embedder, Embeddings
 from greenroom.memory.knowledge import Knowledge
 from greenroom.memory.recall import Recall
@@ -127,6 +128,10 @@ async def _wire(
 
 
 def _voice(catalog: Catalog, character: str, user: str) -> Voice:
-    card = catalog.get(character).character
+    try:
+        card = catalog.get(character).character
+    except NotFoundError:
+        # The job may be left over from a chat with a card from outside the project.
+        return Voice(character, "")
     macros = card.macros(user)
     return Voice(macros.char, macros.expand(f"{card.personality}\n{card.description}").strip())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction, Upsert
-from greenroom.storage.schema import Now, metadata, own_key, world_key
+from greenroom.storage.schema import Now, metadata, own_key, world_key, worlds
 from greenroom.types import JobCounts, JsonObject
 
 jobs = sa.Table(
@@ -29,7 +29,9 @@ jobs = sa.Table(
 )
 
 _LATER = Now() + sa.bindparam("seconds", type_=sa.Float)
-_OF_OUR_KINDS = jobs.c.kind.in_(sa.bindparam("kinds", expanding=True))
+# A save has no name. Its jobs wait until it is loaded.
+_IN_PLAY = sa.exists().where(worlds.c.key == jobs.c.world, worlds.c.name.is_not(None))
+_OURS_TO_RUN = sa.and_(jobs.c.kind.in_(sa.bindparam("kinds", expanding=True)), _IN_PLAY)
 _STILL_HELD = sa.and_(
     jobs.c.world == sa.bindparam("held_in"),
     jobs.c.key == sa.bindparam("held"),
@@ -45,7 +47,7 @@ _ENQUEUE = Upsert(
 )
 _DUE = (
     sa.select(*jobs.c["world", "key", "kind", "payload"], jobs.c.attempt + 1, jobs.c.failures)
-    .where(jobs.c.due <= Now(), _OF_OUR_KINDS)
+    .where(jobs.c.due <= Now(), _OURS_TO_RUN)
     .order_by(jobs.c.due, jobs.c.key)
     .limit(sa.bindparam("most"))
     .with_for_update(skip_locked=True)
@@ -56,7 +58,7 @@ _TAKE = (
     .values(due=_LATER, attempt=sa.bindparam("held_on"))
 )
 _FINISH = jobs.delete().where(_STILL_HELD)
-_ANY_DUE = sa.select(sa.exists().where(jobs.c.due <= _LATER, _OF_OUR_KINDS))
+_ANY_DUE = sa.select(sa.exists().where(jobs.c.due <= _LATER, _OURS_TO_RUN))
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,8 @@ def any_due_within(transaction: Transaction, kinds: Collection[str], seconds: fl
 
 
 def count(transaction: Transaction) -> JobCounts:
-    total, pending = transaction.execute(sa.select(sa.func.count(), sa.func.count(jobs.c.due))).one()
-    errors = sa.select(jobs.c.kind, jobs.c.error).where(jobs.c.error.is_not(None)).distinct().limit(5)
+    total, pending = transaction.execute(sa.select(sa.func.count(), sa.func.count(jobs.c.due)).where(_IN_PLAY)).one()
+    errors = sa.select(jobs.c.kind, jobs.c.error).where(jobs.c.error.is_not(None), _IN_PLAY).distinct().limit(5)
     return JobCounts(pending, total - pending, [f"{kind}: {error}" for kind, error in transaction.execute(errors)])
 
 

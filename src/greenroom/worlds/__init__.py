@@ -1,0 +1,1 @@
+"""Whole worlds: saving and loading them."""

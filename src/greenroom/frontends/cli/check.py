@@ -18,7 +18,7 @@ def check(
     project: ProjectOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Find the mistakes in cards, scenarios, lorebooks, knowledge files and settings."""
+    """Find the mistakes in any file, or in a whole project."""
     from greenroom.authoring.check import check_file, check_project
     from greenroom.project.folder import EXAMPLE, SETTINGS_FILE
 

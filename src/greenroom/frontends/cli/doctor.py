@@ -15,7 +15,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "error": "bold red"}
 
 
 def doctor(project: ProjectOption = None, model: ModelOption = None, as_json: JsonOption = False) -> None:
-    """Try each configured model, and say what works and what to change."""
+    """Try each model, and say what works and what to change."""
     import asyncio
 
     if not asyncio.run(_examine(project, model, as_json)):

@@ -24,7 +24,7 @@ from greenroom.types import JsonObject
 
 T = TypeVar("T")
 
-app = typer.Typer(no_args_is_help=True, help="Look into what characters remember, add to it, or erase a player.")
+app = typer.Typer(no_args_is_help=True, help="Search, add to or erase what characters remember.")
 
 CharacterOption = Annotated[str | None, typer.Option("--character", metavar="ID", help="Whose memory.")]
 CircleOption = Annotated[str | None, typer.Option("--circle", metavar="NAME", help="Default: the whole world's.")]

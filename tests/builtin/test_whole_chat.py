@@ -1,11 +1,15 @@
 """The real command on the real built-in models. What the small chat model writes is never asserted."""
 
 import json
+import shutil
 
 import pytest
 
+from greenroom.project.folder import EXAMPLE
+
 from support.commands import SHARED, greenroom, json_lines, needs_shared
-from support.projects import query, says
+from support.fake_openai import FakeOpenAI
+from support.projects import query, says, served_by
 
 pytestmark = pytest.mark.builtin
 
@@ -20,7 +24,12 @@ def chat(folder, *lines, options=()):
 
 def test_the_example_quest_can_be_won(tmp_path):
     lines = ["What happened to you?", "*I grab the oil can*", "I climb the stairs.", *["I try to light the lamp."] * 3]
-    states = [turn["scenario"]["state"] for turn in chat(tmp_path, *lines)]
+    # The judge reads the replies too, so they are fixed.
+    with FakeOpenAI("Hurry, and mind the wet step.") as server:
+        shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
+        with (tmp_path / "greenroom.toml").open("a") as settings:
+            settings.write(served_by(server) + 'judge = "builtin"\nsentiment = "builtin"\n')
+        states = [turn["scenario"]["state"] for turn in chat(tmp_path, *lines)]
     assert states[:3] == [{}, {"oil": "YES"}, {"oil": "YES", "stairs": "YES"}]
     assert states[-1]["lamp"] == "lit"
 

@@ -8,10 +8,10 @@ turns:
     answers: {"Has Ann picked up the oil can?": false}
     expect: {vars: {fear: 80}, state: {}}
   - say: I pick up the oil can.
-    answers: {"Has Ann picked up the oil can?": true, "Has Ann climbed the stairs?": false}
+    answers: {"Has Ann picked up the oil can?": true, "Has Ann gone up the stairs?": false}
     expect: {state: {oil: "YES"}}
   - say: I climb the stairs.
-    answers: {"Has Ann climbed the stairs?": true, "Is Ann trying to light the lamp?": false}
+    answers: {"Has Ann gone up the stairs?": true, "Is Ann trying to light the lamp?": false}
     expect: {state: {oil: "YES", stairs: "YES"}}
   - say: I strike a match and try to light the lamp.
     answers: {"Is Ann trying to light the lamp?": true}

@@ -47,7 +47,7 @@ nodes:
                 - The lamp has run dry. {{char}} urges {{user}} to pick up the oil can from under the table.
           - type: query
             name: stairs
-            data: Has {{user}} climbed the stairs?
+            data: Has {{user}} gone up the stairs?
             cacheYes: true
             yes:
               set_vars: {fear: 45}

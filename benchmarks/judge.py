@@ -52,7 +52,8 @@ async def measure(progress):
 
 def long_chat(cases, number):
     """Twenty messages of about 400 words. Every sentence is marked, so that none has been embedded before."""
-    prose = [line for line in dict.fromkeys(line for case in cases for line in case.history) if len(line.text) > 200]
+    lines = dict.fromkeys(line for case in cases for line in case.history)
+    prose = [line for line in lines if 200 < len(line.text) < 500]
     return [
         Line(
             cases[0].history[at % 2].speaker,

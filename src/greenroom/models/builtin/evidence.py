@@ -33,6 +33,11 @@ class Ranker:
             own[at] += 0.08 * (sentence.speaker == actor)
             if not claim.lasting and sentence.message in (newest, sentences[-1].message):
                 own[at] = own[at] * 1.2 + 0.05
+        if actor and not claim.lasting:
+            # Prose ends on what its writer is doing now, often in other words than the question's.
+            prose = [at for at, each in enumerate(sentences) if each.message == newest and each.prose]
+            if deeds := [at for at in prose if actor in sentences[at].text]:
+                own[deeds[-1]] += 0.15
         lent = [0.0] * len(own)
         for at, score in enumerate(own):
             for neighbour, share in _neighbours(sentences, at):

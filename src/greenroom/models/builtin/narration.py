@@ -30,6 +30,9 @@ _TRY_A_DOOR = re.compile(
     r"(?:door|gate|hatch|window|lid|chest|trunk|box|drawer|safe)\b(?!'))",
     re.I,
 )
+# "she said" adds nothing to a retold speech, and would part it from its neighbours.
+_SPEECH_TAG = re.compile(r"(?:\w+ (?:said|says|asked|asks)|(?:said|says|asked|asks) \w+)\W*")
+_OWN_DEED = re.compile(r"^i\b|\bs?he\b", re.I)
 _NOT_VERBS = english.PRONOUNS | english.DETERMINERS | english.PREPOSITIONS | {"as", "while", "when"}
 _MOST_WORDS = 40
 
@@ -42,6 +45,7 @@ class Sentence:
     written: str
     speaker: str
     message: int
+    prose: bool
 
 
 def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
@@ -61,8 +65,11 @@ def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
         else:
             unmarked = "terse" if speaker == cast.player and not starred else "plain"
         for kind, text in pieces:
+            prose = unmarked == "prose" and kind == "plain"
+            if prose and _SPEECH_TAG.fullmatch(text):
+                continue
             told = _retell(unmarked if kind == "plain" else kind, text, people, cast)
-            sentences.append(Sentence(told, text, speaker, number))
+            sentences.append(Sentence(told, text, speaker, number, prose))
     return sentences
 
 
@@ -71,7 +78,7 @@ def _without_orders(pieces: list[tuple[str, str]]) -> list[tuple[str, str]]:
     whole = " ".join(text for _, text in pieces)
     if not answers_itself(whole) and not any(is_order(text) for _, text in pieces):
         return pieces
-    own = [(kind, text) for kind, text in pieces if kind == "action" or re.match(r"i\b", text, re.I)]
+    own = [(kind, text) for kind, text in pieces if kind == "action" or _OWN_DEED.search(text)]
     return [(kind, text) for kind, text in own if not is_order(text)]
 
 
@@ -122,6 +129,8 @@ def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
     unmarked = kind in ("plain", "terse")
     speaker, listener = people["i"], people.get("you")
     text = _TRY_A_DOOR.sub(r"\1 to open ", text) + ("" if text[-1] in ".!?…" else ".")
+    if kind == "speech" and listener and not text.endswith("?") and re.search(r"\byou\b", text, re.I):
+        return f'{speaker} says to {listener}, "{text}"'
     if kind == "speech" or text.endswith("?") or (unmarked and _SAID.match(text)):
         return f'{speaker} {"asks" if text.endswith("?") else "says"}, "{text}"'
     if kind in ("action", "terse"):

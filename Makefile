@@ -7,6 +7,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 RUN := "$(BIN)/python" -m
+SIDE_BY_SIDE := --numprocesses auto --maxprocesses 4
 INSTALL := $(RUN) pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
 # A virtualenv that could not be finished is made again next time.
@@ -18,7 +19,7 @@ chat: .venv/installed  ## Talk with the example character. Pass options as ARGS=
 
 test: .venv/installed-dev  ## Everything that needs no network, model or service.
 	@$(RUN) compileall -q src
-	$(RUN) pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(RUN) pytest $(SIDE_BY_SIDE) $(ARGS)
 
 test-builtin: .venv/installed-dev  ## Downloads and runs the built-in models.
 	$(RUN) pytest -m builtin $(ARGS)
@@ -27,7 +28,7 @@ test-servers: .venv/installed-dev  ## Real Ollama and llama.cpp: see .ci/install
 	$(RUN) pytest -m servers $(ARGS)
 
 test-postgresql: .venv/installed-dev  ## The engine's tests on a real PostgreSQL: see .ci/install-postgresql.
-	$(RUN) pytest --postgresql tests/engine tests/storage tests/recall tests/models/test_budget.py $(ARGS)
+	$(RUN) pytest $(SIDE_BY_SIDE) --postgresql tests/engine tests/storage tests/recall tests/models/test_budget.py $(ARGS)
 
 test-install: .venv/installed-dev  ## Installs a wheel, and the git repository, outside the checkout.
 	$(RUN) pytest -m install $(ARGS)

@@ -56,13 +56,12 @@ class Catalog:
 
     def add(self, card: Path) -> str:
         """Brings in a card from anywhere, for as long as the engine is open."""
-        ours = character_files(self._project).get(card.stem)
-        if ours and read_character(card).document.value != read_character(ours).document.value:
+        guest, ours = read_character(card), character_files(self._project).get(card.stem)
+        if ours and guest.document.value != read_character(ours).document.value:
             raise InputError(
                 f"this project already has a character '{card.stem}', whose memories it would take. Rename the file.",
                 card,
             )
-        read_character(card)
         self._guests[card.stem] = card.resolve()
         self._cards.pop(card.stem, None)
         return card.stem

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from greenroom.authoring import explore
-from greenroom.authoring.tree_check import check_tree_document, check_tree_file, looks_like_rehearsal, looks_like_tree
+from greenroom.authoring.check import check_file
+from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal, looks_like_tree
 from greenroom.project.documents import Document
 from greenroom.scenario import schema
 from greenroom.scenario.interpreter import Position
@@ -138,12 +139,12 @@ def test_subtrees_share_vars_and_state_and_report_their_own_lines(tmp_path):
     main = sequence(node("subtree", "part.yaml"), node("subtree", "part.yaml"), node("set_vars", {"v": 1}))
     (tmp_path / "main.json").write_text(json.dumps(main), encoding="utf-8")
     (tmp_path / "part.yaml").write_text("type: create_vars\ndata:\n  v: {value: lots}\n", encoding="utf-8")
-    (found,) = check_tree_file(tmp_path / "main.json")
+    (found,) = check_file(tmp_path / "main.json", tmp_path).problems
     assert found.message.endswith("part.yaml:3: create_vars: 'value' must be a number, not \"lots\".")
     (tmp_path / "part.yaml").write_text("type: [", encoding="utf-8")
-    (found,) = check_tree_file(tmp_path / "main.json")
+    (found,) = check_file(tmp_path / "main.json", tmp_path).problems
     assert "part.yaml:1: not valid YAML" in found.message
-    assert [each.level for each in check_tree_file(tmp_path / "gone.json")] == ["error"]
+    assert [each.level for each in check_file(tmp_path / "gone.json", tmp_path).problems] == ["error"]
 
 
 _FIELDS = ["name", "data", "node", "nodes", "yes", "loop", "turns", "state", "target", "low", "high", *schema.BLOCK]

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from greenroom.authoring import explore
 from greenroom.authoring.problems import Level, Problem
 from greenroom.errors import InputError
-from greenroom.project.documents import Document, Location, read_document
+from greenroom.project.documents import Document, Location
 from greenroom.project.wording import did_you_mean
 from greenroom.replies.actions import ActionSpec, validate
 from greenroom.scenario import schema
@@ -48,14 +48,6 @@ def looks_like_tree(value: Json) -> bool:
 def looks_like_rehearsal(value: Json) -> bool:
     first = value[0] if isinstance(value, list) and value else value
     return isinstance(first, dict) and "turns" in first and ("scenario" in first or isinstance(first["turns"], list))
-
-
-def check_tree_file(path: Path, root: Path | None = None) -> list[Problem]:
-    try:
-        document = read_document(path)
-    except InputError as error:
-        return [Problem("error", str(error))]
-    return check_tree_document(document, root=root or path.parent)
 
 
 def check_tree_document(

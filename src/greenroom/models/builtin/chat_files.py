@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -9,15 +10,22 @@ from greenroom.errors import ModelError
 from greenroom.models.builtin.hub import HubError, Repository
 from greenroom.models.builtin.work import Work, make_once
 
-DEFAULT = "Qwen/Qwen2.5-1.5B-Instruct-GGUF"
-DEFAULT_FILE = "qwen2.5-1.5b-instruct-q4_k_m.gguf"
-FALLBACK = "HuggingFaceTB/SmolLM2-135M-Instruct"
+DEFAULT = "ggml-org/SmolLM3-3B-GGUF"
+DEFAULT_FILE = "SmolLM3-Q4_K_M.gguf"
+# The same model as its publisher's weights, for where the ready file is refused.
+DEFAULT_WEIGHTS = "HuggingFaceTB/SmolLM3-3B"
+SMALLER = "HuggingFaceTB/SmolLM2-1.7B-Instruct-GGUF"
 
+_GIGABYTE = 10**9
+_READY_GIGABYTES = 1.9
+_WEIGHTS_GIGABYTES, _CONVERTED_GIGABYTES = 6.2, 1.9
+# The model, its context and the built-in judge.
+_MEMORY_GIGABYTES = 3.5
 _HUB_NAME = re.compile(r"(?:(?:https://)?(?:huggingface|hf)\.co/)?(\w[\w.-]*/\w[\w.-]*)(?::([\w.-]+)|/(.+))?/?")
 _SHARD = re.compile(r"-(\d{5})-of-(\d{5})\.gguf$")
 _PREFERRED = ("Q4_K_M", "Q4_K_S", "Q5_K_M", "Q4_0", "Q6_K", "Q8_0")
-_QUICK_SECONDS = 2
-_PATIENT_SECONDS = 10
+_CONVERTIBLE = ("Q8_0", "Q4_0")
+_LOOK_SECONDS = 10
 
 
 def fetch(model: str | None, folder: Path, work: Work) -> Path:
@@ -37,26 +45,51 @@ def fetch(model: str | None, folder: Path, work: Work) -> Path:
 
 
 def _default(folder: Path, work: Work) -> Path:
-    default, fallback = Repository(DEFAULT, folder), Repository(FALLBACK, folder)
-    seconds = _QUICK_SECONDS if _converted(fallback).exists() else _PATIENT_SECONDS
+    import psutil
+
+    ready, weights = Repository(DEFAULT, folder), Repository(DEFAULT_WEIGHTS, folder)
+    if (memory := psutil.virtual_memory().total / _GIGABYTE) < _MEMORY_GIGABYTES:
+        raise _too_large(f"{_MEMORY_GIGABYTES} GB of memory, and this computer has {memory:.1f}.")
+    if here := [*ready.home.glob(DEFAULT_FILE), *weights.home.glob("*.gguf")]:
+        return here[0]
     try:
-        if (default.home / DEFAULT_FILE).exists() or default.offers(DEFAULT_FILE, seconds):
-            return default.download(DEFAULT_FILE, work)
-    except HubError:
-        pass
-    try:
-        file = _from_hub(fallback, None, work)
+        if ready.offers(DEFAULT_FILE, _LOOK_SECONDS):
+            _announce(ready, _READY_GIGABYTES, _READY_GIGABYTES, work)
+            return ready.download(DEFAULT_FILE, work)
+        files = weights.files()
+        _announce(weights, _WEIGHTS_GIGABYTES, _WEIGHTS_GIGABYTES + _CONVERTED_GIGABYTES, work)
+        return _convert(weights, files, "Q4_0", work)
     except HubError as error:
         raise ModelError(
             f"There is no chat model on this computer yet. {error} "
             "Or choose a model that you have, with --model FILE.gguf or --model PROVIDER:MODEL."
         ) from None
+
+
+def _announce(repository: Repository, download: float, disk: float, work: Work) -> None:
+    """Says what the default model needs, in gigabytes, or refuses before the first byte if it cannot fit."""
+    home = repository.home
+    existing = next(place for place in (home, *home.absolute().parents) if place.exists())
+    # A download that was cut off has taken its share already.
+    begun = sum(file.stat().st_size for file in home.glob("*"))
+    if (free := (shutil.disk_usage(existing).free + begun) / _GIGABYTE) < disk:
+        raise _too_large(
+            f"{disk:.1f} GB of disk in {repository.folder}, which has {free:.1f} free. "
+            "Free some, or set GREENROOM_MODELS to another folder."
+        )
+    converted = f" It is converted here, with {disk:.1f} GB of disk, and then takes {_CONVERTED_GIGABYTES} GB."
     work.progress.notice(
-        "The default chat model (Qwen2.5-1.5B) could not be downloaded, so replies come from SmolLM2-135M. "
-        "It is only a demo: expect it to ramble. For better replies, add --model with a GGUF file, "
-        "a Hugging Face name, or a provider's model such as ollama:NAME."
+        f"Fetching the chat model, SmolLM3-3B, once: {download} GB into {repository.folder}."
+        f"{converted if disk > download else ''} It runs in {_MEMORY_GIGABYTES} GB of memory. "
+        "To use another, press Ctrl-C and add --model."
     )
-    return file
+
+
+def _too_large(needs: str) -> ModelError:
+    return ModelError(
+        f"The default chat model, SmolLM3-3B, needs {needs} For a model of half the size, add --model {SMALLER}. "
+        "A server's model, such as --model ollama:NAME, needs no room here."
+    )
 
 
 def _from_hub(repository: Repository, quantization: str | None, work: Work) -> Path:
@@ -68,9 +101,10 @@ def _from_hub(repository: Repository, quantization: str | None, work: Work) -> P
         return _download(repository, chosen, work)
     if offered := _models(files):
         raise ModelError(f"{repository.name} has no {quantization} file. Name one of these: {', '.join(offered)}.")
-    if quantization and quantization.upper() != "Q8_0":
+    quantization = (quantization or ("Q4_0" if repository.name == DEFAULT_WEIGHTS else "Q8_0")).upper()
+    if quantization not in _CONVERTIBLE:
         raise ModelError(f"{repository.name} has no GGUF files to choose from. Leave out ':{quantization}'.")
-    return _convert(repository, files, work)
+    return _convert(repository, files, quantization, work)
 
 
 def _models(files: list[str]) -> list[str]:
@@ -102,11 +136,7 @@ def _download(repository: Repository, file: str, work: Work) -> Path:
     return min(repository.download(part, work) for part in parts)
 
 
-def _converted(repository: Repository) -> Path:
-    return repository.home / f"{repository.home.name}-Q8_0.gguf"
-
-
-def _convert(repository: Repository, files: list[str], work: Work) -> Path:
+def _convert(repository: Repository, files: list[str], quantization: str, work: Work) -> Path:
     from greenroom.models.builtin import convert_llama
 
     tensors = [file for file in files if re.fullmatch(r"model[\w-]*\.safetensors", file)]
@@ -126,10 +156,10 @@ def _convert(repository: Repository, files: list[str], work: Work) -> Path:
         if "chat_template.jinja" in files:
             template = get("chat_template.jinja").read_text(encoding="utf-8")
         report = partial(work.report, f"Preparing {repository.home.name}")
-        convert_llama.convert(config, tokenizer, template, [get(file) for file in tensors], scratch, report)
+        convert_llama.convert(config, tokenizer, template, list(map(get, tensors)), scratch, report, quantization)
 
     try:
-        converted = make_once(_converted(repository), make, work)
+        converted = make_once(repository.home / f"{repository.home.name}-{quantization}.gguf", make, work)
     except (ValueError, LookupError) as error:
         raise ModelError(
             f"{repository.name} has no GGUF file and cannot be converted: {error}. "

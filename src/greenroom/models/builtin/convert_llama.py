@@ -1,5 +1,6 @@
-"""Converts a Llama-architecture model from safetensors to an 8-bit GGUF file, without torch."""
+"""Converts a Llama-architecture model from safetensors to a GGUF file of 8 or 4 bits, without torch."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,19 +10,21 @@ import numpy as np
 from greenroom.models.builtin.weights import Floats, Weights
 from greenroom.types import JsonObject
 
-_Q8 = gguf.GGMLQuantizationType.Q8_0
+_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "smollm3": gguf.MODEL_ARCH.SMOLLM3}
+# These mark the text to train on, and older builds of llama.cpp cannot read them.
+_TRAINING_TAG = re.compile(r"\{%-? *(?:end)?generation *-?%\}")
 
 
 def obstacle(config: JsonObject, tokenizer: JsonObject) -> str | None:
     """Why the model cannot be converted. llama.cpp would run a wrong conversion and write nonsense."""
-    if config.get("model_type") != "llama":
-        return f"its architecture is {config.get('model_type')}, not llama"
+    if config.get("model_type") not in _ARCHITECTURES:
+        return f"its architecture is {config.get('model_type')}, not {' or '.join(_ARCHITECTURES)}"
     rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     if rope.get("rope_type", rope.get("type", "default")) != "default":
         return "it scales its positions"
     if config.get("attention_bias") or config.get("mlp_bias") or config.get("quantization_config"):
         return "its layers are not plain ones"
-    if _splitter(tokenizer) is None:
+    if _splitter(config, tokenizer) is None:
         return "its tokenizer is of an unsupported kind"
     return None
 
@@ -33,24 +36,27 @@ def convert(
     files: Sequence[Path],
     target: Path,
     report: Callable[[int, int], None],
+    quantization: str = "Q8_0",
 ) -> None:
     weights = Weights(files)
-    known = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    known = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
     names = {
         name: renamed
         for name in weights.shapes
         if name.endswith(".weight") and (renamed := known.get_name(name, try_suffixes=[".weight"]))
     }
     heads = {"q_proj": config["num_attention_heads"], "k_proj": _key_heads(config)}
-    writer = gguf.GGUFWriter(target, "llama")
+    kinds = {name: _kind(name, weights.shapes[name], quantization) for name in names}
+    writer = gguf.GGUFWriter(target, config["model_type"])
     try:
+        writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{quantization}"])
         _describe_model(writer, config)
         _describe_tokenizer(writer, config, tokenizer)
         if chat_template:
-            writer.add_chat_template(chat_template)
+            writer.add_chat_template(_TRAINING_TAG.sub("", chat_template))
         # Declaring every tensor first lets each be written and dropped in turn.
         for name, renamed in names.items():
-            shape, kind = weights.shapes[name], _kind(weights.shapes[name])
+            shape, kind = weights.shapes[name], kinds[name]
             size = int(np.prod(gguf.quant_shape_to_byte_shape(shape, kind)))
             writer.add_tensor_info(renamed, shape, np.dtype(np.float32), size, raw_dtype=kind)
         writer.write_header_to_file()
@@ -60,15 +66,17 @@ def convert(
             report(done, len(names))
             count = heads.get(name.split(".")[-2])
             blocks = [_interleave(weights[name], count)] if count else weights.blocks(name)
-            kind = _kind(weights.shapes[name])
-            writer.write_tensor_data(np.concatenate([gguf.quantize(block, kind) for block in blocks]))
+            writer.write_tensor_data(np.concatenate([gguf.quantize(block, kinds[name]) for block in blocks]))
         report(len(names), len(names))
     finally:
         writer.close()
 
 
-def _kind(shape: tuple[int, ...]) -> gguf.GGMLQuantizationType:
-    return _Q8 if len(shape) == 2 and shape[1] % 32 == 0 else gguf.GGMLQuantizationType.F32
+def _kind(name: str, shape: tuple[int, ...], quantization: str) -> gguf.GGMLQuantizationType:
+    if len(shape) != 2 or shape[1] % 32:
+        return gguf.GGMLQuantizationType.F32
+    # The word table also scores every output token, so it suffers most from rounding.
+    return gguf.GGMLQuantizationType[quantization if ".layers." in name else "Q8_0"]
 
 
 def _interleave(rows: Floats, heads: int) -> Floats:
@@ -80,8 +88,10 @@ def _key_heads(config: JsonObject) -> int:
     return int(config.get("num_key_value_heads") or config["num_attention_heads"])
 
 
-def _splitter(tokenizer: JsonObject) -> str | None:
+def _splitter(config: JsonObject, tokenizer: JsonObject) -> str | None:
     """llama.cpp's name for the way that text is cut up before byte-pair encoding."""
+    if config["model_type"] == "smollm3":
+        return "smaug-bpe"
     first = tokenizer.get("pre_tokenizer") or {}
     steps = tuple(step.get("type") for step in first.get("pretokenizers", [first]))
     return {("Digits", "ByteLevel"): "smollm", ("ByteLevel",): "gpt-2"}.get(steps)
@@ -89,7 +99,6 @@ def _splitter(tokenizer: JsonObject) -> str | None:
 
 def _describe_model(writer: gguf.GGUFWriter, config: JsonObject) -> None:
     head = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_quantization_version(gguf.GGML_QUANT_VERSION)
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
@@ -113,7 +122,7 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, config: JsonObject, tokenizer: 
         kind = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
         tokens[added["id"]] = (added["content"], kind)
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(_splitter(tokenizer) or "")
+    writer.add_tokenizer_pre(_splitter(config, tokenizer) or "")
     writer.add_token_list([text for text, _ in tokens])
     writer.add_token_types([kind for _, kind in tokens])
     writer.add_token_merges(

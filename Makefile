@@ -13,7 +13,7 @@ INSTALL := $(RUN) pip install --quiet --disable-pip-version-check --constraint c
 
 # A virtualenv that could not be finished is made again next time.
 .DELETE_ON_ERROR:
-.PHONY: chat test test-builtin test-servers test-postgresql test-faults test-install test-schema test-godot test-browser test-sillytavern bench lint format constraints
+.PHONY: chat test test-builtin test-servers test-postgresql test-faults test-install test-schema test-godot test-browser test-sillytavern acting bench lint format constraints
 
 chat: .venv/installed  ## Talk with the example character. Pass options as ARGS="--player Ann".
 	@$(RUN) greenroom chat $(ARGS)
@@ -48,6 +48,9 @@ test-browser: .venv/installed-dev  ## The studio in Chromium: see .ci/install-ch
 
 test-sillytavern: .venv/installed-dev  ## Real SillyTavern in Chromium: see .ci/install-sillytavern.
 	$(RUN) pytest -m sillytavern $(ARGS)
+
+acting: .venv/installed  ## Scores the default model on every scene. It takes about half an hour on two cores.
+	$(RUN) greenroom eval acting $(ARGS)
 
 bench: .venv/installed-dev  ## Speed and cost, beside baselines: see .ci/install-servers and install-postgresql.
 	@$(RUN) compileall -q src

@@ -12,6 +12,8 @@ signal disconnected
 signal speaking(ref, character)
 ## The next piece of the reply, as the model writes it.
 signal speech(ref, character, text)
+## A character asks the game something before speaking. Call [method answer_lookup] at once.
+signal asked(ref, character, query, lookup_id)
 ## The finished reply, once: id, text, chunks and actions.
 signal replied(ref, character, reply)
 ## An action for the game to perform, once. [method outcome] reports how it went.
@@ -90,6 +92,10 @@ func event(what: String, present: Array, more: Dictionary = {}) -> String:
 ## Tells the characters how an action went.
 func outcome(reply_id: String, type: String, ok: bool, more: Dictionary = {}) -> String:
 	return _in_scene("outcome", {"id": reply_id, "action": type, "ok": ok}, more)
+
+
+func answer_lookup(lookup_id: String, answer, more: Dictionary = {}) -> String:
+	return _in_scene("answer_lookup", {"id": lookup_id, "answer": answer}, more)
 
 
 func save_world(save_name: String) -> String:
@@ -201,6 +207,8 @@ func _tell(ref: String, kind: String, data) -> void:
 			speaking.emit(ref, data["character"])
 		"speech":
 			speech.emit(ref, data["character"], data["text"])
+		"lookup":
+			asked.emit(ref, data["character"], data["query"], data["id"])
 		"turn":
 			_tell_turn(ref, pending, data)
 		"result":

@@ -32,6 +32,7 @@ from greenroom.types import (
     JobCounts,
     JournalEntry,
     Line,
+    Lookup,
     Message,
     MessageRef,
     Notepad,
@@ -79,7 +80,7 @@ if TYPE_CHECKING:
         Usage,
     )
     from greenroom.project.folder import Project
-    from greenroom.replies.actions import ActionContext, ActionSpec, action
+    from greenroom.replies.actions import ActionContext, ActionSpec, action, lookup
     from greenroom.worlds.listing import World
 
 __all__ = [
@@ -115,6 +116,7 @@ __all__ = [
     "Judge",
     "Line",
     "Load",
+    "Lookup",
     "Memory",
     "Message",
     "MessageRef",
@@ -152,6 +154,7 @@ __all__ = [
     "WinningAttack",
     "World",
     "action",
+    "lookup",
     "open",
 ]
 
@@ -185,7 +188,7 @@ _LAZY = {
         "Usage",
     ),
     "greenroom.project.folder": ("Project",),
-    "greenroom.replies.actions": ("ActionContext", "ActionSpec", "action"),
+    "greenroom.replies.actions": ("ActionContext", "ActionSpec", "action", "lookup"),
     "greenroom.worlds.listing": ("World",),
 }
 

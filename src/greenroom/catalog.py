@@ -53,6 +53,7 @@ class Catalog:
         self.personalities = Pool(project.settings.personalities)
         self._guests: dict[str, Path] = {}
         self._scenarios: dict[str, Path] = {}
+        self._scene: dict[str, tuple[Path | None, Path | None]] = {}
         self._cards: dict[str, Watched[Card]] = {}
         self._books: dict[Path, Watched[Lorebook]] = {}
         self._trees: dict[Path, Watched[Tree]] = {}
@@ -85,6 +86,10 @@ class Catalog:
         """Gives the character this tree in place of its own, for as long as the engine is open."""
         self._tree_at(tree.resolve()).get()
         self._scenarios[id] = tree.resolve()
+
+    def set_scene(self, id: str, tree: Path | None, lorebook: Path | None) -> None:
+        """For one scene of an evaluation: a tree in place of the character's own, and one more lorebook."""
+        self._scene = {id: (tree, lorebook)}
 
     def find(self, names: Sequence[str | None]) -> dict[str | None, str]:
         """The id for each name that is one in any letter case. None stands for the only character."""
@@ -119,9 +124,12 @@ class Catalog:
         """Gives a card what the project holds for this id: settings, a tree and lorebooks."""
         character, tree, own_books = card
         settings = settings_of(self._project, id, character, self._default_actions)
-        tree_file = self._scenarios.get(id) or (
-            scenario_file(self._project, settings.scenario) if settings.scenario else None
-        )
+        tree_file, scene_book = self._scene.get(id, (None, None))
+        tree_file = tree_file or self._scenarios.get(id)
+        if settings.scenario and not tree_file:
+            tree_file = scenario_file(self._project, settings.scenario)
+        if scene_book:
+            own_books += (read_lorebook(scene_book),)
         if tree_file:
             tree, tree_warnings = self._tree_at(tree_file).get()
             warnings += tree_warnings

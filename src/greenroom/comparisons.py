@@ -54,13 +54,19 @@ def equal(left: Json, right: Json) -> bool:
     return type(left) is type(right) and not isinstance(left, list | dict) and bool(left == right)
 
 
-def unmet(required: Mapping[str, Json], state: Mapping[str, Json]) -> str | None:
-    """Why the state is not as an action or a lore entry requires. A list means any of its values; null means unset."""
+def unmet(required: Mapping[str, Json], values: Mapping[str, Json], what: str = "state") -> str | None:
+    """Why the values are not as an action or a lore entry requires.
+
+    A list means any of its values, null means unset, and a table holds tests such as `at_least`.
+    """
     for key, wanted in required.items():
-        choices, value = wanted if isinstance(wanted, list | tuple) else [wanted], state.get(key)
-        if not any(equal(value, choice) for choice in choices):
-            actual = "not set" if value is None else quoted(value)
-            return f"needs the state '{key}' to be {' or '.join(map(quoted, choices))}, and it is {actual}"
+        choices, value = wanted if isinstance(wanted, list | tuple) else [wanted], values.get(key)
+        actual = "not set" if value is None else quoted(value)
+        if isinstance(wanted, dict):
+            if not (comparison := Comparison(tuple(wanted.items()))).holds(value):
+                return f"needs that the {what} '{key}' {comparison}, and it is {actual}"
+        elif not any(equal(value, choice) for choice in choices):
+            return f"needs the {what} '{key}' to be {' or '.join(map(quoted, choices))}, and it is {actual}"
     return None
 
 

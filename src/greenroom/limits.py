@@ -90,5 +90,11 @@ REGEX_PARTS_A_BOOK = 1_000_000
 # Models' answers
 
 REPLY_JSON_DEPTH = 32
+# What one decision may hold.
+DEEDS_A_TURN = 4
+LOOKUPS_A_TURN = 3
+LIST_ITEMS = 100
+# A game's answer to a look-up, as the prompt shows it.
+LOOKUP_ANSWER_CHARACTERS = 2000
 # A thought, a notepad or a journal entry, as the model wrote it.
 FORM_CHARACTERS = 50_000

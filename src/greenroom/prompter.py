@@ -6,8 +6,9 @@ from functools import partial
 
 from greenroom.mind.listener import Listener
 from greenroom.models.chat_judge import judge_prompt
+from greenroom.models.output.sections import without_thinking
 from greenroom.models.protocol import MODEST_ROOM, Completion
-from greenroom.models.verdicts import read_answer, without_thinking
+from greenroom.models.verdicts import read_answer
 from greenroom.parts import Parts
 from greenroom.plotting import AskAbout, run_scenario
 from greenroom.quoting import disarm

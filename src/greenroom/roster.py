@@ -36,6 +36,13 @@ class Roster:
         """What each is called, by id, in the order given."""
         return {id: self._names(id, row) for id, row in (await self.find(world, characters)).items()}
 
+    async def shown_names(self, world: str, ids: Sequence[str]) -> list[str]:
+        """Without anyone who has been removed, or whose card is broken: that must not silence the others."""
+        try:
+            return [names[0] for names in (await self.names(world, ids)).values()]
+        except (InputError, NotFoundError):
+            return [name for id in ids for name in await self.shown_names(world, [id])] if ids[1:] else []
+
     async def find(self, world: str, names: Sequence[str | None]) -> dict[str, Made | None]:
         """By id, in the order given. One of the project's has no row.
 

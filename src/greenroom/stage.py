@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from greenroom.catalog import Actor
@@ -9,7 +10,7 @@ from greenroom.errors import ConflictError
 from greenroom.mind.prompt import Brief
 from greenroom.models.protocol import Caller
 from greenroom.parts import Parts
-from greenroom.replies.actions import ActionSpec
+from greenroom.replies.actions import ActionContext, ActionSpec
 from greenroom.scenario import snapshots
 from greenroom.scenario.director import Director, Plan
 from greenroom.scenes.answerers import player_spoke_after
@@ -57,6 +58,10 @@ class Cue:
         return Viewpoint.of(self.conversation, self.actor.id)
 
     @property
+    def action_context(self) -> ActionContext:
+        return ActionContext(self.conversation.world_name, self.conversation.name, self.actor.id, self.player)
+
+    @property
     def before(self) -> int | None:
         """The turn sees the conversation as it was before this message."""
         return self.replaced.key if self.replaced else None
@@ -81,7 +86,10 @@ class Cue:
 
 @dataclass(frozen=True)
 class Stage:
-    """`notepads` are by key. `silence` is why the character said nothing last time, if it did not."""
+    """`notepads` are by key. `silence` is why the character said nothing last time, if it did not.
+
+    `last_met` is when the player last spoke in the character's hearing. `present` are the other characters' ids.
+    """
 
     brief: Brief
     feels: bool
@@ -92,6 +100,8 @@ class Stage:
     silence: str
     carried: turns.Carried
     forgettings: int
+    last_met: str | None
+    present: list[str]
 
     @cached_property
     def heard(self) -> list[StoredMessage]:
@@ -109,8 +119,12 @@ class Stage:
 
 
 def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
-    conversation, actor, message, player = cue.conversation, cue.actor, cue.message, cue.player
     cue.check_still_live(transaction)
+    return stage_for(transaction, parts, cue)
+
+
+def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
+    conversation, actor, message, player = cue.conversation, cue.actor, cue.message, cue.player
     limit = parts.project.settings.prompt.history_messages
     heard = messages.heard(transaction, conversation, actor.id, cue.before, max(limit, actor.settings.query_length) + 2)
     carried = turns.carried(transaction, conversation, actor.id, cue.before)
@@ -124,17 +138,20 @@ def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
         character_id=actor.id,
         character=actor.character,
         macros=actor.character.macros(player.name, conversation.seed, message.id),
-        replies_in_json=bool(cue.actions),
+        emotes=[emote for spec in cue.actions for emote in spec.emotes] if cue.actions else None,
         history=[earlier for earlier in heard if earlier.key not in elsewhere],
         history_start=carried.history_start,
         history_limit=limit,
         message=message,
         settings=actor.settings,
         others_answers=answers,
+        language=actor.settings.language or parts.project.settings.prompt.language,
     )
     series = snapshots.series(conversation, actor.id, player.id, actor.settings)
     director = Director(actor.tree, actor.settings, series, actor.id, message, conversation.seed)
     in_place = cue.revises_in_place(transaction)
+    in_company = message.kind == "character" or message.extras.get("company")
+    present = messages.present_at(transaction, conversation.world, message.key) if in_company else []
     return Stage(
         brief,
         parts.project.settings.sentiment.enabled and bool(player.id),
@@ -145,4 +162,18 @@ def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
         parts.recall.text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
         carried,
         conversations.forgettings(transaction, conversation.world),
+        _last_met(transaction, cue, brief.history),
+        [id for id in present if id != actor.id],
     )
+
+
+def _last_met(transaction: Transaction, cue: Cue, history: Sequence[StoredMessage]) -> str | None:
+    if not cue.player.id or cue.message.kind == "character":
+        return None
+    own = (each for each in reversed(history) if each.kind == "player" and each.speaker_id == cue.player.id)
+    last = next(own, None)
+    if last and datetime.fromisoformat(cue.message.at) - datetime.fromisoformat(last.at) < timedelta(hours=1):
+        return last.at
+    # They may have met since, in another conversation.
+    elsewhere = messages.last_addressed(transaction, cue.viewpoint, cue.player.id, cue.message.revision)
+    return max(filter(None, (elsewhere, last.at if last else None)), key=datetime.fromisoformat, default=None)

@@ -4,7 +4,6 @@
 answers (`engine/answering.py`). The rest is `take_turn`.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
@@ -13,24 +12,27 @@ from greenroom.errors import ModelError
 from greenroom.keeping import Performance, keep_turn
 from greenroom.memory.lore import Activation
 from greenroom.mind import notes
+from greenroom.mind.actions import Offer
+from greenroom.mind.decide import Decider, Decision
 from greenroom.mind.deep import DeepMind, Thinking
 from greenroom.mind.draft import Draft, Drafter
+from greenroom.mind.language import players_language
 from greenroom.mind.listener import Listener
 from greenroom.mind.occasions import occasion_notes
-from greenroom.mind.prompt import Brief, settle_history
-from greenroom.models.protocol import MODEST_ROOM, Caller
+from greenroom.mind.prompt import STEADY, Brief, build_prompt, settle_history
+from greenroom.models.protocol import MODEST_ROOM, Caller, PromptMessage
 from greenroom.parts import Parts
 from greenroom.plotting import run_scenario
 from greenroom.quoting import inline
 from greenroom.recollection import Recalled, Recollection
 from greenroom.relationships.tone import sentiment_note
-from greenroom.replies.actions import ActionSpec, permitted, validate
+from greenroom.replies.actions import permitted
 from greenroom.scenario.snapshots import Outcome, Snapshot
 from greenroom.scenes.underway import Ticket
-from greenroom.stage import Cue, Stage, read_stage
+from greenroom.stage import Cue, Stage, read_stage, stage_for
 from greenroom.timeline.leases import Lease
 from greenroom.tracing import Trace
-from greenroom.types import Action, JsonObject, Turn
+from greenroom.types import JsonObject, Turn
 
 
 async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listener: Listener) -> Turn:
@@ -47,13 +49,11 @@ async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listen
 
         # From here on, everything sees this turn's state.
         state, outcome = snapshot.standing.state, snapshot.outcome
-        allowed, withheld = permitted(cue.actions, stage.sentiment, state)
         brief, lore = performer.brief(state, outcome, recalled)
-        brief = brief.noting(**thinking.notes(brief), actions=notes.actions_note(brief, allowed))
-
-        with trace.step("reply"):
-            draft = await performer.write(brief, allowed)
-        actions = performer.decide_actions(outcome, draft, allowed, withheld)
+        performed = outcome.actions if outcome else []
+        offer = Offer.of([*parts.actions.values()], cue.actions, performed, stage.sentiment, state, cue.facts)
+        decision, draft = await performer.decide_and_speak(brief.noting(**thinking.notes(brief)), offer)
+        actions = offer.settle(decision, draft.commands, trace)
         performer.explain(recalled, lore)
 
         done = Performance(
@@ -71,6 +71,29 @@ async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listen
         )
         ticket.settle()
         return await parts.leases.write_and_release(lease, partial(keep_turn, parts, cue, stage, done))
+
+
+def read_ahead(parts: Parts, cue: Cue) -> None:
+    """While the player types, the model reads all of the next prompt that is known already."""
+
+    async def known_so_far() -> tuple[PromptMessage, ...]:
+        room = await parts.models.room("reply", caller)
+        stage = await parts.database.read(stage_for, parts, cue)
+        stage = replace(stage, brief=settle_history(stage.brief, room))
+        performer = _Performer(
+            parts, cue, stage, caller, Listener(), Recollection(parts, cue, stage, room, Trace()), None
+        )
+        state = stage.plan.start.state
+        brief, _ = performer.brief(state, None, Recalled([], []))
+        # The next message is likely to bring the same actions and facts as the last.
+        allowed, _ = permitted(cue.actions, stage.sentiment, state, cue.facts)
+        if offered := [spec for spec in allowed if not spec.emotes]:
+            brief = notes.for_deciding(brief, offered)
+        steady = {name: brief.notes.get(name, "") for name in STEADY}
+        return build_prompt(replace(brief, notes=steady), room).messages
+
+    caller = cue.caller(Trace())
+    parts.models.read_ahead(caller, known_so_far)
 
 
 @dataclass(frozen=True)
@@ -94,7 +117,9 @@ class _Performer:
             room = MODEST_ROOM
         with caller.trace.step("read"):
             stage = await parts.database.read(read_stage, parts, cue)
-        stage = replace(stage, brief=settle_history(stage.brief, room))
+        company = await parts.roster.shown_names(cue.conversation.world_name, stage.present)
+        language = stage.brief.language or await players_language(stage.brief)
+        stage = replace(stage, brief=settle_history(replace(stage.brief, company=company, language=language), room))
         thinks = cue.actor.settings.mind == "deep"
         deep = DeepMind(parts.models, caller, parts.project.settings.replies, listener) if thinks else None
         return cls(parts, cue, stage, caller, listener, Recollection(parts, cue, stage, room, caller.trace), deep)
@@ -119,31 +144,41 @@ class _Performer:
     def brief(self, state: JsonObject, outcome: Outcome | None, recalled: Recalled) -> tuple[Brief, Activation]:
         cue, stage = self.cue, self.stage
         macros = stage.brief.macros.with_tables(state=state, var=outcome.vars if outcome else {}, fact=cue.facts)
-        brief = replace(stage.brief, macros=macros, block=outcome.block if outcome else "")
+        brief = replace(stage.brief, macros=macros)
+        if outcome:
+            brief = replace(brief, block=outcome.block, scenarios=outcome.scenarios)
         to_the_player = stage.feels and cue.message.kind != "character"
         feeling = sentiment_note(brief.prompts, cue.player.name, stage.sentiment) if to_the_player else ""
         brief = brief.noting(
             **notes.card_notes(brief),
             facts=notes.facts_note(brief, cue.facts),
+            situation=notes.situation_note(brief, stage.last_met),
+            direction=notes.direction_note(brief),
             **occasion_notes(brief, feeling, stage.sentiment),
         )
         lore = self.recollection.lore(brief, state)
         return notes.with_lore(brief, lore.entries).noting(**self.recollection.notes(brief, recalled)), lore
 
-    async def write(self, brief: Brief, allowed: Sequence[ActionSpec]) -> Draft:
-        parts, listener = self.parts, self.listener
+    async def decide_and_speak(self, brief: Brief, offer: Offer) -> tuple[Decision, Draft]:
+        models, settings, listener = self.parts.models, self.parts.project.settings.replies, self.listener
+        decider = Decider(models, self.caller, settings, listener, self.cue.action_context)
+        drafter = Drafter(models, self.caller, settings, [spec.name for spec in offer.known])
         # Nobody is waiting for a remark, so it needs no stand-in.
         line = None if self.cue.is_remark else self.cue.actor.settings.fallback_line
-        known = [*parts.actions, *(spec.name for spec in self.cue.actions)]
-        drafter = Drafter(parts.models, self.caller, parts.project.settings.replies, allowed, known)
         try:
-            if self.deep:
-                draft = await listener.unless_stopped(self.deep.write(drafter, brief))
-                listener.say(draft.speech)
-            else:
-                draft = await drafter.write(brief, listener)
+            brief = offer.before_deciding(brief)
+            decision = await listener.unless_stopped(decider.decide(brief, offer.allowed, offer.withheld))
+            brief = offer.after_deciding(brief, decision)
+            brief = brief.noting(closing=notes.closing_note(brief))
+            with self.caller.trace.step("reply"):
+                if self.deep:
+                    draft = await listener.unless_stopped(self.deep.write(drafter, brief))
+                    listener.say(draft.speech)
+                else:
+                    draft = await drafter.write(brief, listener)
             if draft.speech or draft.commands or draft.silence:
-                return draft
+                # To think better of the words is to think better of the deed.
+                return Decision() if draft.silence else decision, draft
             self.caller.trace.warn("The model gave an empty reply twice.")
         except ModelError as error:
             if not line:
@@ -152,28 +187,7 @@ class _Performer:
         speech = brief.macros.expand(line or "")
         # After a broken stream it would run on from the half-said words; the Turn alone carries it.
         listener.say("" if listener.has_spoken else speech)
-        return Draft(speech, brief.history_start)
-
-    def decide_actions(
-        self, outcome: Outcome | None, draft: Draft, allowed: Sequence[ActionSpec], withheld: dict[str, str]
-    ) -> list[Action]:
-        """The author's tree may perform any declared action; the model, only those allowed now."""
-        trace = self.caller.trace
-        staged, unknown = validate(
-            outcome.actions if outcome else [], [*self.parts.actions.values(), *self.cue.actions]
-        )
-        proposed, dropped = validate(draft.commands, allowed, withheld)
-        actions = [*staged, *(action for action in proposed if action not in staged)]
-        for drop in unknown:
-            trace.warn(f"The scenario's action was dropped: {drop['reason']}")
-        offered = [spec.name for spec in allowed]
-        trace.details["actions"] = {
-            "offered": offered,
-            "withheld": withheld,
-            "performed": actions,
-            "dropped": unknown + dropped,
-        }
-        return actions
+        return Decision(), Draft(speech, brief.history_start)
 
     def explain(self, recalled: Recalled, lore: Activation) -> None:
         stage, trace = self.stage, self.caller.trace

@@ -7,7 +7,7 @@ Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 # A validated command: its `type`, and its parameters beside it.
 Action: TypeAlias = dict[str, Any]
-Role: TypeAlias = Literal["reply", "judge", "sentiment", "thought", "theory", "reflect", "journal", "notepad"]
+Role: TypeAlias = Literal["reply", "decide", "judge", "sentiment", "thought", "theory", "reflect", "journal", "notepad"]
 Rating: TypeAlias = Literal["POSITIVE", "NEGATIVE", "NEUTRAL"]
 
 
@@ -126,10 +126,19 @@ class Notes:
 
 @dataclass(frozen=True)
 class StageOutput:
-    """What a stage of the turn came up with: `scenario`, `recall`, `thought`, `theory`, `draft` or `reflect`."""
+    """What a stage came up with: `scenario`, `recall`, `thought`, `theory`, `decide`, `draft` or `reflect`."""
 
     name: str
     output: JsonObject
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A character's question to the game. `query` has the form of an action: a `type`, and parameters beside it."""
+
+    id: str
+    character: str
+    query: Action
 
 
 @dataclass(frozen=True)

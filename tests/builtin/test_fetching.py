@@ -3,13 +3,14 @@ import errno
 import random
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from greenroom.errors import ModelError
 from greenroom.models.builtin import convert_llama, models_folder
 from greenroom.models.builtin.chat import LocalServer
-from greenroom.models.builtin.chat_files import DEFAULT, DEFAULT_FILE, FALLBACK
+from greenroom.models.builtin.chat_files import DEFAULT, DEFAULT_FILE, DEFAULT_WEIGHTS, SMALLER
 
 from support.fake_hub import tiny_llama
 
@@ -148,22 +149,40 @@ async def test_two_processes_share_one_download(tale, fetch, tmp_path):
     assert tale.downloads() == [0]
 
 
-async def test_the_demo_stands_in_until_the_default_can_be_had(hub, fetch, reports, tmp_path):
-    hub.files |= tiny_llama(FALLBACK)
-    assert (await fetch(None)).name == "SmolLM2-135M-Instruct-Q8_0.gguf"
-    assert kept(tmp_path) == ["SmolLM2-135M-Instruct-Q8_0.gguf"]
-    assert "demo" in reports.notices[0] and "--model" in reports.notices[0]
-
-    hub.requests.clear()
-    await fetch(None)
-    assert hub.requests == [("HEAD", f"/{DEFAULT}/resolve/main/{DEFAULT_FILE}", 0)]
-
+async def test_the_default_says_what_it_needs_before_it_is_fetched_once(hub, fetch, reports):
     hub.files[f"{DEFAULT}/{DEFAULT_FILE}"] = MODEL
     assert (await fetch(None)).name == DEFAULT_FILE
     hub.requests.clear()
     await fetch(None)
     assert hub.requests == []
-    assert len(reports.notices) == 2
+    (notice,) = reports.notices
+    assert "1.9 GB" in notice and "3.5 GB of memory" in notice
+
+
+async def test_where_the_ready_file_is_refused_the_same_model_is_converted(hub, fetch, reports, tmp_path):
+    hub.files |= tiny_llama(DEFAULT_WEIGHTS, model_type="smollm3")
+    await fetch(None)
+    assert kept(tmp_path) == ["SmolLM3-3B-Q4_0.gguf"]
+    assert "8.1 GB of disk" in reports.notices[0]
+    hub.requests.clear()
+    await fetch(None)
+    assert hub.requests == []
+
+
+async def test_nobody_is_moved_to_the_test_model(hub, fetch, tmp_path):
+    hub.files |= tiny_llama("HuggingFaceTB/SmolLM2-135M-Instruct")
+    with pytest.raises(ModelError, match="no chat model"):
+        await fetch(None)
+    assert kept(tmp_path) == []
+
+
+@pytest.mark.parametrize(("measure", "lack"), [("shutil.disk_usage", "disk"), ("psutil.virtual_memory", "memory")])
+async def test_a_small_computer_is_told_of_a_smaller_model(hub, fetch, monkeypatch, measure, lack):
+    hub.files[f"{DEFAULT}/{DEFAULT_FILE}"] = MODEL
+    monkeypatch.setattr(measure, lambda *_: SimpleNamespace(free=10**9, total=2 * 10**9))
+    with pytest.raises(ModelError, match=f"GB of {lack}.*--model {SMALLER}"):
+        await fetch(None)
+    assert hub.downloads() == []
 
 
 async def test_offline_with_no_model_names_the_ways_out(hub, fetch, monkeypatch):

@@ -9,13 +9,12 @@ import pytest
 
 from greenroom.models.builtin import entailment, models_folder
 from greenroom.models.builtin.chat import LocalServer
-from greenroom.models.builtin.chat_files import FALLBACK
 from greenroom.models.builtin.embedder import Embedder
 from greenroom.models.builtin.judge import BuiltinJudge
 from greenroom.models.builtin.work import Work
 from greenroom.types import Line, Question
 
-from support.fake_hub import Reports
+from support.fake_hub import TEST_MODEL, Reports
 
 pytestmark = [pytest.mark.builtin, pytest.mark.asyncio(loop_scope="module")]
 
@@ -44,7 +43,7 @@ def questions(name):
 
 
 async def test_the_converted_chat_model_knows_a_capital(fresh, reports):
-    async with aclosing(LocalServer(FALLBACK, fresh, reports, context=512)) as server:
+    async with aclosing(LocalServer(TEST_MODEL, fresh, reports, context=512)) as server:
         await server.start()
         body = {"messages": [{"role": "user", "content": "What is the capital of France?"}]}
         async with httpx2.AsyncClient(headers={"Authorization": f"Bearer {server.api_key}"}, trust_env=False) as client:

@@ -44,6 +44,6 @@ def test_someone_elses_card_follows_a_tree_and_remembers_an_insult(tmp_path):
         tmp_path, "I pick up the key and try the chest.", "/why", "Shut up, you useless idiot.", options=options
     )
     assert opened["scenario"]["scenarios"] == ["The chest opens."]
-    assert opened["scenario"]["block"] in why["calls"][-1]["prompt"][-1]["text"]
+    assert "The chest opens." in why["calls"][-1]["prompt"][-1]["text"]
     (after,) = chat(tmp_path, "/state", options=options)
     assert (after["state"], after["sentiment"]) == ({"key": "YES"}, 0.4)

@@ -25,7 +25,7 @@ def respond(body):
         return "NEGATIVE" if "idiot" in last else "POSITIVE" if "Thank you" in last else "NEUTRAL"
     if "picked up the key?" in last:
         return "YES" if "I pick up the key" in prompt else "NO"
-    if last.endswith("Tell me everything."):
+    if "Tell me everything." in last:
         return Hang('{"text": "It began long ago. And')
     return json.dumps({"text": "Well \x1b[31m[bold]now[/bold].", "command": {"type": "doEmote", "emote": "SHOCK"}})
 
@@ -71,10 +71,11 @@ def test_a_scene_is_played_and_is_all_there_after_a_restart(project, server):
     server.requests.clear()
     (resumed,) = json_lines(chat(project, "What is inside?"))
     assert (resumed["sentiment"], resumed["scenario"]["state"]) == (0.4, {"key": "YES"})
-    (reply,) = [body["messages"] for body in server.requests if "stage_notes" in str(body)]
-    assert resumed["scenario"]["block"] in reply[-1]["content"]
+    reply = next(body["messages"] for body in server.requests if "stage_notes" in str(body))
+    assert resumed["scenario"]["scenarios"][0] in reply[-1]["content"]
     assert reply[-3] == {"role": "user", "content": "Ann: I pick up the key, you idiot. ユキ"}
-    assert len(server.requests) == 2
+    # The reply, one more try since it is the last one again, and the rating: no question.
+    assert len(server.requests) == 3
 
 
 def test_a_person_sees_speech_emotes_and_why(project):
@@ -87,7 +88,7 @@ def test_a_person_sees_speech_emotes_and_why(project):
         "└",
         "The chest creaks open.",
         "11 tokens in",
-        "You are Odile",
+        "You play Odile",
         '"YES"',
         "/save-rehearsal",
     ):
@@ -158,7 +159,7 @@ def test_the_reply_streams_and_ctrl_c_keeps_what_was_said(project, server):
         process.send_signal(signal.SIGINT)
         assert (process.wait(120), process.stderr.read()) == (130, b"")
     assert server.abandoned.wait(120)
-    assert "Ann: Tell me everything.\n\nOdile: It began long ago." in chat(project, options=()).stdout
+    assert "Ann: Tell me everything.\n\nOdile: It began long ago. And" in chat(project, options=()).stdout
 
 
 def test_piped_text_may_be_utf16(project, server):
@@ -180,7 +181,7 @@ def test_someone_elses_card_runs_under_a_tree(project, server):
         chat(project, "I pick up the key.", options=(card, "--scenario", project / "scenarios/plot.json", "--json"))
     )
     assert "The chest creaks open." in turn["scenario"]["scenarios"]
-    assert any("You are Seraphina" in body["messages"][0]["content"] for body in server.requests)
+    assert any("You play Seraphina" in body["messages"][0]["content"] for body in server.requests)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,15 @@ from greenroom.testing import ScriptedModel
 from support.discord_sim import words
 
 TWO = {"characters": ("odile", "bram")}
-LONG = "Here it is. " * 140 + "\n```python\n" + "print('row after row')\n" * 90 + "```\n" + "That is all. " * 58
+LONG = "".join(
+    [
+        *(f"Here is {number}. " for number in range(140)),
+        "\n```python\n",
+        *(f"print('this is row {number}')\n" for number in range(90)),
+        "```\n",
+        *(f"That is {number}. " for number in range(58)),
+    ]
+)
 
 
 def emoting(text, emote):
@@ -101,7 +109,9 @@ async def test_characters_post_with_their_own_names_and_pictures(stage, caplog):
 
 
 async def test_characters_who_name_each_other_stop_until_a_person_speaks(stage):
-    s = await stage(ScriptedModel("Ask Bram, or Odile."), "[scenes]\nmax_chain = 2\n", **TWO)
+    s = await stage(
+        ScriptedModel([f"Ask Bram, or Odile, by {hour}." for hour in range(9)]), "[scenes]\nmax_chain = 2\n", **TWO
+    )
     await s.command(s.admin, "server channel", mode="everything")
     await s.ann.send(s.general, "Odile?")
     assert [post.author.name for post in s.posts()] == ["Odile", "Bram", "Odile"]

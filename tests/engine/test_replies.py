@@ -25,7 +25,7 @@ HAPPY = {"type": "doEmote", "emote": "happy", "id": 0}
         ('{"text":"Hi","action":NONE}', "Hi", []),
         ('{"text":"Aye","command":{"type":"doEmote","emote":"happy"', "Aye", [HAPPY]),
         ('{"text":"Aye","command":{"type":"doEmote","emote":"hap', "Aye", []),
-        (Completion('{"text":"Aye","command":{"type":"doEmote","emote":"happy"', "length"), "Aye", []),
+        (Completion('{"text":"Aye.","command":{"type":"doEmote","emote":"happy"', "length"), "Aye.", []),
         ("Odile: Welcome.\nTom: Thanks", "Welcome.", []),
         ("Welcome.\nTom, sit down.", "Welcome.\nTom, sit down.", []),
         (
@@ -90,7 +90,7 @@ async def test_an_action_is_offered_and_accepted_only_while_it_is_allowed(open_e
 
     await engine.relationships.set(0.8, player="Ann")
     assert (await engine.send("Please.", player="Ann")).reply.actions == [{"type": "open_gate"}]
-    assert "Opens the gate." in model.prompts()[1]
+    assert "Opens the gate." in model.prompts("decide")[0]
     assert model.requests[0].messages[0] == model.requests[1].messages[0]
 
 
@@ -136,7 +136,7 @@ async def test_a_typed_function_is_an_action_and_may_call_the_engine(open_engine
     turn = await engine.send("A drink.", player="Ann", id="m1")
     await engine.send("A drink.", player="Ann", id="m1")
     assert [message.text for message in await engine.messages()] == ["A drink.", "Here.", "(tea for Ann)"]
-    assert "no boat" in turn.warnings[0]
+    assert ["ink" in turn.warnings[0], "no boat" in turn.warnings[1]] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ async def test_regenerating_three_times_keeps_the_block_and_changes_state_and_se
 
     assert [turn.scenario for turn in again] == [first.scenario] * 3
     assert model.prompts() == [model.prompts()[0]] * 4
-    assert first.scenario.block in model.prompts()[0]
+    assert "\n".join(first.scenario.scenarios) in model.prompts()[0]
     assert await state(engine) == {"runs": 1}
     assert await feeling(engine) == 0.4
     assert (model.asked, model.rated) == (["Is it night?"], ["Out of my way, fool."])

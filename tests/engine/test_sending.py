@@ -58,9 +58,7 @@ async def test_when_the_model_fails_the_message_is_kept_and_sending_again_finish
 
 async def test_a_slow_reply_holds_up_neither_messages_nor_other_conversations(open_engine):
     gate = Gate()
-    model = ScriptedModel(
-        lambda request: gate.then("Slow.") if request.messages[-1].text.endswith("First.") else "Quick."
-    )
+    model = ScriptedModel(lambda request: gate.then("Slow.") if len(model.sent()) == 1 else "Quick.")
     engine = await open_engine(model)
     slow = asyncio.create_task(engine.send("First.", player="Ann"))
     await gate.reached()

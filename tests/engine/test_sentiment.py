@@ -26,9 +26,8 @@ async def test_each_message_moves_it_a_step_and_colours_the_next_prompt(open_eng
         written_with.append((await engine.send(text, player="Ann")).sentiment)
         await engine.drain()
     assert written_with == [0.5, 0.6, 0.7, 0.8, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2]
-    for index, number, word in ((0, "0.5", "polite"), (3, "0.8", "warm"), (10, "0.2", "cold")):
-        assert f"toward Ann is {number}," in model.prompts()[index]
-        assert word in model.prompts()[index]
+    told = [[word for word in ("warm", "friendly", "wary", "cold") if word in prompt] for prompt in model.prompts()]
+    assert [told[index] for index in (0, 2, 3, 9, 10)] == [[], ["friendly"], ["warm"], ["wary"], ["cold"]]
 
 
 async def test_it_is_kept_per_world_character_and_player_id(open_engine):
@@ -131,7 +130,7 @@ async def test_an_event_moves_its_witnesses_at_once_and_rewinds(open_engine):
     engine = await open_engine(model, characters=("odile", "dov", "pia"))
     theft = {"who": Player("7", "Ann"), "present": ["odile", "dov"], "conversation": "dock"}
     turn = await engine.scenes.event("stole an oar", sentiment=-0.7, remark=True, **theft)
-    assert (turn.sentiment, "toward Ann is 0," in model.prompts()[0]) == (0, True)
+    assert (turn.sentiment, "You hate Ann." in model.prompts()[0]) == (0, True)
     await engine.scenes.event("sneezed", remark=False, **theft)
     assert (await steps(engine), model.rated) == ([("event", -0.5, 0)] * 2, [])
     (step,) = await engine.relationships.history(character="dov")

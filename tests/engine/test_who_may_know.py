@@ -59,7 +59,7 @@ async def test_what_is_public_in_a_circle_is_recalled_with_who_and_when(scene):
     engine, model = scene
     await say(engine, "Call me Captain.", character="odile", conversation="a1", circle="a", at="1723-04-05T06:07:00")
     prompt = await prompts_for(engine, model, "What do you call me?", character="odile", conversation="a2", circle="a")
-    assert "1723-04-05 06:07, Ann said: Call me Captain." in prompt
+    assert " years ago, Ann said: Call me Captain." in prompt
 
 
 async def test_a_character_who_was_away_never_learns_it(scene):

@@ -6,9 +6,10 @@ import threading
 import pytest
 
 from greenroom.errors import ModelError
+from greenroom.models.output.sections import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage
 from greenroom.models.tokens import estimate_prompt
-from greenroom.models.verdicts import read_answer, read_answers, read_rating, without_thinking
+from greenroom.models.verdicts import read_answer, read_answers, read_rating
 from greenroom.project.settings import ReplySettings
 from greenroom.types import Answer, Line, Question
 

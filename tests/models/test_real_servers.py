@@ -16,14 +16,15 @@ import jsonschema
 import pytest
 
 from greenroom.errors import ContextOverflowError, ModelError
-from greenroom.models.builtin import chat_files, models_folder
+from greenroom.models.builtin import models_folder
 from greenroom.models.builtin.chat import LocalServer
 from greenroom.models.protocol import Caller, PromptMessage, Request
 from greenroom.models.tokens import estimate, estimate_prompt
-from greenroom.replies.actions import declared_actions, reply_schema
+from greenroom.replies.actions import decision_schema, from_request
 from greenroom.types import Line, Question
 
 from support.commands import REPOSITORY, greenroom, json_lines
+from support.fake_hub import TEST_MODEL
 from support.fake_prompts import CHAT, REPLY, saying
 
 pytestmark = pytest.mark.servers
@@ -81,7 +82,7 @@ def running(command, ready_url, log, environment=None):
 @pytest.fixture(scope="module")
 def weights():
     quiet = SimpleNamespace(update=lambda *progress: None, notice=print)
-    return asyncio.run(LocalServer(chat_files.FALLBACK, models_folder(os.environ), quiet).fetch())
+    return asyncio.run(LocalServer(TEST_MODEL, models_folder(os.environ), quiet).fetch())
 
 
 @pytest.fixture(scope="module")
@@ -125,9 +126,10 @@ async def test_the_token_limit_is_reported(models):
     assert (await models.complete(replace(saying("Tell a long story."), max_tokens=3), Caller())).finish == "length"
 
 
-async def test_the_reply_schema_is_enforced_while_it_streams(models):
-    schema, pieces = reply_schema([declared_actions({})["doEmote"]]), []
-    schema["properties"]["text"] = {"type": "string", "enum": ["Mind the step."]}
+async def test_the_decisions_schema_is_enforced_while_it_streams(models):
+    pack = {"name": "pack", "parameters": {"items": {"choices": ["rope", "oil"], "list": True, "max_items": 2}}}
+    schema, pieces = decision_schema(from_request([pack], {})), []
+    schema["properties"]["summary"] = {"type": "string", "enum": ["Mind the step."]}
     done = await models.complete(replace(REPLY, schema=schema, max_tokens=300), Caller(), pieces.append)
     jsonschema.validate(json.loads(done.text), schema)
     assert len(pieces) > 1

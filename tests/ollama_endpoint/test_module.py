@@ -12,6 +12,7 @@ from greenroom.testing import ScriptedModel
 
 from support.importing import CONF, MYSQLDUMP, invoke, told, write
 from support.ollama_chat import Module, parse_conf
+from support.projects import NUMBERED_FEELING
 from support.server import serving
 
 WORLD = 'Realm #1 {"é"}'
@@ -21,7 +22,7 @@ WORLD = 'Realm #1 {"é"}'
 async def realm(open_engine):
     """The engine, its model, and the module."""
     model = ScriptedModel("Zug zug.", ratings={"thanks": "POSITIVE"})
-    engine = await open_engine(model)
+    engine = await open_engine(model, NUMBERED_FEELING)
     async with serving(engine) as client:
         settings = conf_settings(client.url, await engine.tokens.create("realm", worlds=[WORLD]), WORLD)
         yield engine, model, Module("\n".join(f"{key} = {value}" for key, value in settings.items()), client)
@@ -46,7 +47,7 @@ async def test_an_imported_sentiment_reaches_the_next_prompt(open_engine, tmp_pa
                 "0"
             ] * 3
             assert await module.chat("hello again") == "Zug zug."
-            for known in ("Your feeling toward Anwen is 0.8", "Pip it is.", "Grumble; it's all too dear."):
+            for known in ("very fond of Anwen", "Pip it is.", "Grumble; it's all too dear."):
                 assert known in model.prompts()[-1]
         # The dump gives this bot no personality, so it has the module's default.
         await module.chat("hello", bot_name="Zoë")
@@ -63,7 +64,7 @@ async def test_a_new_bot_remembers_and_feels_for_each_player_in_private(realm):
     link = "|cff0070dd|Hitem:1:0:0|h[Tidal Charm]|h|r"
     assert await module.chat(f"thanks, I hid the {link} in the well", appended="CONTEXT:\\nIn combat") == "Zug zug."
     first = model.prompts()[0]
-    for known in ("You are Brakka", "Talk like any other player.", "hid the [Tidal Charm] in", "under 20 words"):
+    for known in ("You play Brakka", "Talk like any other player.", "hid the [Tidal Charm] in", "under 20 words"):
         assert known in first
     for fact in ("your level: 34", "zone: Arathi Highlands", "their guild: Salt and Iron", "CONTEXT: In combat"):
         assert fact in first

@@ -31,9 +31,9 @@ def project(folder, toml=""):
 async def test_a_provider_that_echoes_the_prompt_reaches_only_the_conversation_log(tmp_path):
     def respond(body):
         prompt = json.dumps(body["messages"][-1])
-        if "Hello" in prompt and not body.get("stream") and "POSITIVE" not in json.dumps(body):
+        if "Hello" in prompt and "POSITIVE" not in json.dumps(body):
             return Say("<think>Bees!</think>Welcome.")
-        return Status(402, {"error": {"message": f"{KEY} cannot pay for {prompt[-200:]}"}})
+        return Status(402, {"error": {"message": f"{KEY} cannot pay for {prompt[:200]}"}})
 
     with FakeOpenAI(respond) as server:
         toml = '[logs]\nlevel = "DEBUG"\nconversations = true\n[recall]\nenabled = false\n' + served_by(server)

@@ -84,7 +84,7 @@ UNSTORABLE = joined("\0", "\ud800", "a", max_size=3)
 @given(st.recursive(UNSTORABLE, lambda inner: st.lists(inner) | st.dictionaries(UNSTORABLE, inner), max_leaves=4))
 @example({"\ud800\0": "a"})
 def test_whatever_fills_a_form_can_be_stored(value):
-    filled = THOUGHT.read(Completion(json.dumps({"emotion": "calm", "reason": value, "categories": value})), [])
+    filled = THOUGHT.read(Completion(json.dumps({"emotion": "calm", "reason": value, "categories": value})), ())
     assert b"\0" not in "".join([filled["reason"], *filled["categories"]]).encode()
 
 

@@ -13,12 +13,12 @@ from greenroom.project.settings.loading import load_settings
 from greenroom.replies.actions import (
     ActionContext,
     action,
+    decision_schema,
     declared_actions,
     describe,
     from_request,
     perform,
     permitted,
-    reply_schema,
     validate,
 )
 from greenroom.types import Player
@@ -123,20 +123,20 @@ def test_a_repeated_command_runs_once():
     ],
 )
 def test_requirements_decide_what_is_allowed(sentiment, state, withheld):
-    assert permitted(ALL, sentiment, state) == ([spec for spec in ALL if spec.name not in withheld], withheld)
+    assert permitted(ALL, sentiment, state, {}) == ([spec for spec in ALL if spec.name not in withheld], withheld)
 
 
 def test_a_withheld_action_is_not_offered_and_is_dropped_if_the_model_gives_it():
-    allowed, withheld = permitted(ALL, 0.5, {})
-    assert "give" not in describe(allowed) + str(reply_schema(allowed))
+    allowed, withheld = permitted(ALL, 0.5, {}, {})
+    assert "give" not in describe(allowed) + str(decision_schema(allowed))
     reason = "'give' needs a sentiment of at least 0.6, and it is 0.5"
     assert validate([GIVE], allowed, withheld) == ([], [{"command": GIVE, "reason": reason}])
 
 
 def test_the_description_is_one_line_for_each_action():
     assert describe([DECLARED["follow"], DECLARED["give"]]).split("\n") == [
-        '- {"type": "follow"} Start following the player.',
-        '- {"type": "give", "item": ..., "amount": ..., "price": ..., "gift": ..., "note": ...} '
+        "- follow: Start following the player.",
+        "- give: "
         "Hand something to the player. item is one of Iron Key, rope. amount is a whole number from 1 to 10: how many. "
         "price (optional) is a number. gift (optional) is true or false. "
         "note (optional) is text of at most 5 characters.",
@@ -144,21 +144,24 @@ def test_the_description_is_one_line_for_each_action():
 
 
 def test_the_schema_takes_the_contract_and_refuses_the_rest():
-    schema = reply_schema(ALL)
+    schema = decision_schema(ALL)
     fits = jsonschema.Draft202012Validator(schema).is_valid
     happy, give = {"type": "doEmote", "emote": "happy"}, {**GIVE, "price": None, "gift": True, "note": None}
-    assert list(schema["properties"]) == ["text", "command"]
-    assert all(fits({"text": "Aye", "command": command}) for command in (happy, give, None, [happy, give]))
+    assert list(schema["properties"]) == ["summary", "final_choice", "actions"]
+    assert all(
+        fits({"summary": "", "final_choice": True, "actions": each})
+        for each in ([give], [{"type": "just_talk"}], [happy, give])
+    )
     for command in ({**happy, "emote": "smug"}, {**give, "amount": 11}, {"type": "fly"}, {**happy, "x": 1}):
-        assert not fits({"text": "Aye", "command": command})
+        assert not fits({"summary": "", "final_choice": True, "actions": [command]})
 
 
-@pytest.mark.parametrize("allowed", [[], ALL[:1], ALL])
+@pytest.mark.parametrize("allowed", [ALL[:1], ALL])
 def test_the_schema_is_strict_by_openais_own_reckoning(allowed):
     from pydantic_ai.profiles.openai import OpenAIJsonSchemaTransformer
 
-    transformer = OpenAIJsonSchemaTransformer(reply_schema(allowed))
-    assert transformer.walk() == reply_schema(allowed)
+    transformer = OpenAIJsonSchemaTransformer(decision_schema(allowed))
+    assert transformer.walk() == decision_schema(allowed)
     assert transformer.is_strict_compatible
 
 
@@ -188,7 +191,7 @@ def test_a_request_that_describes_a_declared_action_anew_keeps_its_requirements(
 
 def test_types_in_capitals_and_numbers_written_loosely_are_understood():
     [spec] = from_request([{"name": "x", "parameters": {"n": {"type": "INTEGER", "choices": [1.0, "2"]}}}], DECLARED)
-    assert describe([spec]) == '- {"type": "x", "n": ...} n is one of 1, 2.'
+    assert describe([spec]) == "- x: n is one of 1, 2."
 
 
 def schema_of(**properties):
@@ -210,7 +213,7 @@ def schema_of(**properties):
         ({"name": "x", "parameters": {"n": ["a", 1]}}, "actions.1.parameters.n: the choice 1 is not of the type"),
         ({"name": "x", "parameters": {"n": []}}, "actions.1.parameters.n: `choices` is empty"),
         ({"name": "x", "parameters": {"n": {"min": 2, "max": 1}}}, "`min` is above `max`"),
-        (schema_of(n={"type": "array"}), "actions.1.parameters.n: a parameter is a string"),
+        (schema_of(n={"type": "object"}), "actions.1.parameters.n: a parameter is a string"),
         (schema_of(n={"pattern": "a+"}), "actions.1.parameters.n: `pattern` cannot be checked"),
         (schema_of(n=3), "actions.1.parameters.n: should be a schema"),
     ],
@@ -265,11 +268,11 @@ async def test_a_typed_function_is_an_action():
         return who.player.name, amount, metal, tip, hand
 
     assert describe([pay]) == (
-        '- {"type": "pay", "amount": ..., "metal": ..., "tip": ..., "hand": ...} Pay the player from your purse. '
+        "- pay: Pay the player from your purse. "
         "amount is a whole number from 1 to 9: coins to hand over. metal is one of gold, tin. "
         "tip (optional) is a number. hand (optional) is one of left, right."
     )
-    assert permitted([pay], 0.6, {})[0] == []
+    assert permitted([pay], 0.6, {}, {})[0] == []
     [valid], _ = validate([{"type": "pay", "amount": "3", "metal": "Gold", "who": "Ann"}], [pay])
     assert await perform(pay, valid, CONTEXT) == ("Tom", 3, Metal.GOLD, None, "left")
 
@@ -288,7 +291,7 @@ async def test_a_plain_function_runs_off_the_event_loop_and_its_errors_reach_the
 
 
 def untyped(item): ...
-def listed(items: list[str]): ...
+def listed(items: list[list[str]]): ...
 def starred(*items: str): ...
 def foreign(lock: threading.Thread): ...
 

@@ -103,8 +103,6 @@ def test_case_18_can_be_switched_off():
         "Welcome. (Odile knows that the key lies under the third plank.)",
         '{"text": "Private stage notes. Never quote them. Welcome."}',
         "Welcome. Your feeling toward Tom is 0.5, where 0 is hostile.",
-        'Welcome.\n- {"type": "drop"} Stop, and drop what you are holding.',
-        r'{"text": "Welcome. {\"type\": \"drop\"} Stop, and drop what you are holding."}',
         '{"text": "Scenario:\\nWelcome."}',
     ],
 )

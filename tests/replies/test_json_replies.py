@@ -3,7 +3,7 @@ import json
 import pytest
 
 from greenroom.project.settings.replies import ReplySettings
-from greenroom.replies.reader import ReplyReader
+from greenroom.replies.reader import ReplyContext, ReplyReader
 
 from support.replies import read, stream
 
@@ -215,7 +215,7 @@ def test_role_play_and_code_stay_speech(reply):
         ("[She nods slowly, and looks up", "[She nods slowly, and looks up"),
         ("{A door creaks nearby", "{A door creaks nearby"),
         ("Sure, climb in", "Sure, climb in"),
-        ("Look:\n```python\nx = {1: 2}", "Look:\n```python\nx = {1: 2}"),
+        ("Look:\n```python\nx = {1: 2}\ny", "Look:\n```python\nx = {1: 2}"),
     ],
 )
 def test_speech_streams_before_the_reply_ends(start, shown):
@@ -225,14 +225,14 @@ def test_speech_streams_before_the_reply_ends(start, shown):
 def test_a_reply_may_open_with_a_block_of_real_json():
     speech = '```json\n{"port": 80}\n```\nSave it.'
     assert read(json.dumps({"text": speech})).speech == speech
-    plain = ReplyReader(ReplySettings(), ["Odile"], ["Tom"])
+    plain = ReplyReader(ReplySettings(), ReplyContext(["Odile"], ["Tom"]))
     assert plain.feed(speech) + plain.finish().tail == speech
 
 
 def test_a_long_block_of_real_json_streams():
-    rows = ", ".join(f'{{"port{number}": {number}}}' for number in range(100))
+    rows = ",\n".join(f'{{"port{number}": {number}}}' for number in range(100))
     start = 'Your file:\n```json\n{"servers": [' + rows
-    assert stream(start)[0] == start
+    assert stream(start)[0] == start.rpartition("\n")[0]
 
 
 def test_a_surrogate_pair_split_across_pieces_is_one_character():

@@ -22,7 +22,7 @@ async def test_a_personality_is_drawn_once_from_the_pool_and_kept(open_engine):
 
     turn = await engine.send("Morning, bot 17!", player="Ann", present=[member.id for member in drawn])
     assert turn.character == "bot-17"
-    assert "You are Bot 17" in model.prompts()[0]
+    assert "You play Bot 17" in model.prompts()[0]
     assert engine.cast.personalities()[drawn[17].personality] in model.prompts()[0]
 
 

@@ -23,7 +23,7 @@ async def test_an_event_is_remembered_by_those_present_and_moves_their_sentiment
     turn = await engine.scenes.event("rescued", who="Ann", detail="the ferry's cat", present=ALL[:2], remark=True)
     assert (turn.character, turn.reply.text, turn.sentiment) == ("odile", "Reply 1.", 0.8)
     assert "<event>Ann rescued: the ferry's cat</event>" in model.prompts()[0]
-    assert model.prompts()[0].count("Your feeling toward Ann is 0.8") == 1
+    assert model.prompts()[0].count("very fond of Ann") == 1
     assert [message.kind for message in await engine.messages()] == ["event", "character"]
 
     for character in ("bram", "cora"):
@@ -148,7 +148,7 @@ async def test_a_character_speaks_first_and_the_direction_stays_backstage(open_e
 
     turn = await engine.scenes.speak("Warn of the undertow.", player="Ann", id="s1")
     assert await engine.scenes.speak("Warn of the undertow.", player="Ann", id="s1") == turn
-    for expected in ("Your purpose: Warn of the undertow.", "Ann looks lost.", "Your feeling toward Ann"):
+    for expected in ("Your purpose: Warn of the undertow.", "Ann looks lost."):
         assert expected in model.prompts()[0]
     await engine.regenerate()
     await engine.send("Of what undertow?", player="Ann")
@@ -189,6 +189,7 @@ async def test_templates_take_any_fact_and_place_the_sentiment(open_engine):
     files = {
         "prompts/chat.md": "{player_name} is level {level} in {zone.name}. {sentiment_info}\nGuild: {guild}",
         "prompts/event.md": "{bot_name} saw {actor_name} do {event_type} to {event_detail}. {sentiment_info}",
+        "prompts/sentiment.md": "Your feeling toward {player_name} is {sentiment_value}.",
         "prompts/facts.md": "At {{fact::zone.name}}:\n{facts}",
     }
     model = ScriptedModel()

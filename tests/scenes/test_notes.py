@@ -17,11 +17,12 @@ async def test_notes_run_the_scenario_once_for_a_message_and_write_no_reply(open
     engine = await open_engine(model, "[scenario]\ndepth = 2\n", tree=TREE)
     assert (await engine.notes(player="Ann")).text == ""
     await engine.memory.add("Ann owes a silver coin.")
+    await engine.relationships.set(0.7, player="Ann")
     await engine.hear("Here is the silver coin.", player="Ann", id="m1")
 
     notes, again = await engine.notes(player="Ann"), await engine.notes(player="Ann", sentiment=False, memory=False)
     assert (notes.message, notes.depth, notes.scenario.state) == ("m1", 2, {"runs": 1})
-    for expected in ("Cast off.\nRelax.", "Your feeling toward Ann is 0.5", "Ann owes a silver coin."):
+    for expected in ("Cast off.\nRelax.", "You like Ann.", "Ann owes a silver coin."):
         assert expected in notes.text
     assert notes.memories == ["Ann owes a silver coin."]
     assert (again.text, again.scenario, again.why["reused"]) == (notes.block.strip(), notes.scenario, True)

@@ -15,7 +15,7 @@ async def test_a_second_answerer_reads_the_first_answer_after_the_message(open_e
     engine = await open_engine(model, EAGER, characters=BOTH, tree=query("Did {{user}} pay?"))
 
     turn = await engine.send("How much?", player="Ann", present=BOTH, channel="party")
-    assert model.prompts()[1].endswith(f"Ann: How much?\n{turn.character.title()}: Reply 1.")
+    assert f"Ann: How much?\n{turn.character.title()}: Reply 1.\n\n<stage_notes>" in model.prompts()[1]
     assert model.prompts()[1].count("Reply 1.") == 1
     assert judged == [["How much?"]] * 2
 

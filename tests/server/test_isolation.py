@@ -35,6 +35,7 @@ BODIES = {
     "event": {"what": "fell", "who": ANN, "present": ["odile"], "remark": True},
     "idle": {"present": ["odile"], "always": True},
     "outcome": {"action": "doEmote"},
+    "answer_lookup": {"answer": 7},
     "set_state": {"character": "odile", "player": "p1", "values": {"gate": "open"}},
     "sync": {**SPEAKING, "messages": [{"id": "m1", "kind": "player", "text": "A secret?"}]},
     "notes": SPEAKING,

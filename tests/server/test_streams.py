@@ -111,7 +111,7 @@ async def test_a_turn_outlives_its_client(open_engine, monkeypatch):
                 await asyncio.sleep(0.01)
         held.release.set()
     assert await texts(engine) == ["One, slowly.", "Two.", "Three.", *["Mind the step."] * 3]
-    assert len(model.sent()) == 3
+    assert len({request.messages[-1].text.partition("\n\n<")[0] for request in model.sent()}) == 3
 
 
 @pytest.mark.parametrize("in_time", [True, False])

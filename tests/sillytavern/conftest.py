@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.commands import greenroom
 from support.fake_openai import FakeOpenAI
-from support.projects import served_by, write_project
+from support.projects import NUMBERED_FEELING, served_by, write_project
 from support.server import PATIENCE, served
 from support.sillytavern import free_port, running_tavern, write_tavern
 from support.sillytavern_page import FERRY, TavernPage, as_judge
@@ -32,7 +32,7 @@ class Greenroom:
         self.model, self.port, self._running = model, free_port(), ExitStack()
         self.env = {"HF_HUB_OFFLINE": "1", "GREENROOM_DATA": str(folder / "data")}
         settings = f'[server]\nport = {self.port}\n[recall]\nembedder = "none"\n[notepad]\nevery = 0\n'
-        self.project = write_project(folder / "project", served_by(model) + settings, tree=FERRY)
+        self.project = write_project(folder / "project", served_by(model) + NUMBERED_FEELING + settings, tree=FERRY)
 
     def run(self, *arguments):
         result = greenroom(*arguments, "--project", self.project, env=self.env)

@@ -12,7 +12,7 @@ from support.sillytavern_page import EXTENSION, as_judge, card, questions_to
 
 pytestmark = pytest.mark.sillytavern
 
-POLITE = "Your feeling toward Ann is 0.5, where 0 is hostile and 1 is devoted. Be polite toward them."
+POLITE = "Your feeling toward Ann is 0.5."
 
 
 def test_a_message_gets_its_notes_once_however_often_it_is_answered(tavern):

@@ -7,6 +7,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 
+# A real model that is quick enough for tests of the protocol, and too small to play a part.
+TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
 
 class Reports:
     def __init__(self):

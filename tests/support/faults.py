@@ -78,10 +78,10 @@ class UnreliableModel:
     def __init__(self, seed):
         self.faults, self.calm, self.away = Counter(), False, False
         self._dice, self._numbers, self._lock = random.Random(seed), itertools.count(), threading.Lock()
-        self._turns = {kind: itertools.cycle(MODEL_FAULTS) for kind in ("reply", "stream", "rating", "form")}
+        self._turns = {kind: itertools.cycle(MODEL_FAULTS) for kind in ("reply", "rating", "form")}
 
     def has_shown_every_fault(self):
-        return all(self.faults[kind, fault] for kind in ("reply", "stream", "rating") for fault in MODEL_FAULTS)
+        return all(self.faults[kind, fault] for kind in ("reply", "rating") for fault in MODEL_FAULTS)
 
     def __call__(self, body):
         with self._lock:
@@ -101,4 +101,4 @@ class UnreliableModel:
         if form := body.get("response_format"):
             fields = form["json_schema"]["schema"]["properties"]
             return "form", json.dumps({name: field.get("enum", ["Noted."])[0] for name, field in fields.items()})
-        return "stream" if body.get("stream") else "reply", f"Reply {next(self._numbers)}, to its end."
+        return "reply", f"Reply {next(self._numbers)}, to its end."

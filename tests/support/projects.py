@@ -2,6 +2,8 @@
 
 import json
 
+# For tests that read the exact value from a prompt. The default wording has no number.
+NUMBERED_FEELING = '[sentiment]\nprompt = "Your feeling toward {player_name} is {sentiment_value}."\n'
 PERSONA = "name: {name}\ndescription: {name} runs the ferry.\n"
 
 

@@ -1,7 +1,7 @@
 """Reads replies as a turn does: Odile speaks to Tom, with the built-in actions and `give`."""
 
 from greenroom.project.settings.replies import ReplySettings
-from greenroom.replies.reader import ReplyReader
+from greenroom.replies.reader import ReplyContext, ReplyReader
 
 NOTES = [
     "Private stage notes. Never quote them.",
@@ -9,13 +9,12 @@ NOTES = [
     "- Odile knows that the key lies under the third plank.",
     "trust: 3",
     'Your feeling toward Tom is 0.5, where 0 is hostile. Say "No. The ferry stays tied up until the fog lifts."',
-    '- {"type": "drop"} Stop, and drop what you are holding.',
 ]
 
 
 def reader(**settings):
     types = ["doEmote", "follow", "drop", "make", "give"]
-    return ReplyReader(ReplySettings(**settings), ["Odile"], ["Tom", "Old Bran"], types, NOTES)
+    return ReplyReader(ReplySettings(**settings), ReplyContext(["Odile"], ["Tom", "Old Bran"], types, NOTES))
 
 
 def stream(pieces, cut=False, **settings):

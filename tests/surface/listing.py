@@ -82,10 +82,10 @@ def _error_codes():
 
 
 def _prompts():
-    for file in prompts.DEFAULTS.glob("*.md"):
-        yield file.name, "file"
-        for slot in re.findall(r"(?<!\{)\{[^\W\d][\w.-]*\}(?!\})", file.read_text(encoding="utf-8")):
-            yield f"{file.name} {slot}", "placeholder"
+    for name, slots in prompts.Prompts().slots.items():
+        yield f"{name}.md", "file"
+        for slot in slots:
+            yield f"{name}.md {{{slot}}}", "placeholder"
 
 
 def _settings():

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 
+from greenroom.catalog import Actor
 from greenroom.engine import replaying
 from greenroom.errors import ConflictError, GreenroomError, StoppedError
 from greenroom.mind.listener import Listener
 from greenroom.parts import Parts
-from greenroom.replies.actions import ActionContext, from_request, perform
+from greenroom.replies.actions import EMOTE, ActionSpec, fold, from_request, perform, with_plain_emotes
 from greenroom.scenes import answerers
 from greenroom.scenes.underway import DroppedError, Ticket
 from greenroom.stage import Cue
@@ -19,7 +20,7 @@ from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
-from greenroom.turn import take_turn
+from greenroom.turn import read_ahead, take_turn
 from greenroom.types import MessageRef, Player, Turn
 
 log = logging.getLogger(__name__)
@@ -93,22 +94,22 @@ class Answering:
         if message.kind != "player":
             player, origin = await parts.database.read(self._player_and_origin, message)
         extras = origin.extras
-        own = [parts.actions[name] for name in actor.settings.actions if name in parts.actions]
-        actions = {spec.name: spec for spec in (*own, *from_request(extras.get("actions", ()), parts.actions))}
+        offered = (*own_actions(parts, actor), *from_request(extras.get("actions", ()), parts.actions))
+        actions = {spec.name: spec for spec in offered}
         return Cue(self.conversation, actor, message, player, extras.get("facts", {}), [*actions.values()], replaced)
 
     async def finish(self, cue: Cue, turn: Turn) -> Turn:
         """Runs after the lease is given up, so that an action's function may itself call the engine."""
         self.parts.worker.wake()
         specs = {spec.name: spec for spec in (*self.parts.actions.values(), *cue.actions)}
-        context = ActionContext(cue.conversation.world_name, cue.conversation.name, cue.actor.id, cue.player)
         for action in turn.reply.actions if turn.reply else ():
             try:
-                await perform(specs[action["type"]], action, context)
+                await perform(specs[action["type"]], action, cue.action_context)
             except Exception as error:
                 log.exception("The action %s failed", action["type"])
                 turn = replace(turn, warnings=[*turn.warnings, f"The action {action['type']} failed: {error!r}"])
         self.listener.end(turn)
+        read_ahead(self.parts, replace(cue, message=messages.upcoming(cue.conversation, cue.player.id), replaced=None))
         return turn
 
     def _ticket(self) -> AbstractContextManager[Ticket]:
@@ -193,7 +194,7 @@ class _Round:
         answering, parts, told = self.answering, self.answering.parts, self.answering.listener
         stale_seconds = parts.project.settings.scenes.stale_seconds if remark else None
         # A remark may yet be dropped, so nothing of it is said before it is stored.
-        listener = Listener(stop=told.stop, on_stage=told.on_stage) if remark else told
+        listener = Listener(stop=told.stop, on_stage=told.on_stage, on_lookup=told.on_lookup) if remark else told
         async with (
             self.ticket.turn(stale_seconds, waited),
             parts.leases.hold(answering.conversation, answering.id) as lease,
@@ -216,6 +217,11 @@ class _Round:
         """Whoever took a turn after this line has heard it, and has had their say."""
         ids = [turn.reply.id if turn.reply else None for turn in self.played]
         return [turn.character for turn in self.played[ids.index(line.id) + 1 if line.id in ids else 0 :]]
+
+
+def own_actions(parts: Parts, actor: Actor) -> list[ActionSpec]:
+    own = [parts.actions[name] for name in actor.settings.actions if name in parts.actions]
+    return own if fold(EMOTE) in map(fold, parts.project.settings.actions) else with_plain_emotes(own)
 
 
 @contextmanager

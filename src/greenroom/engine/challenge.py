@@ -9,8 +9,8 @@ from greenroom.challenge.store import Seat, Standing, WinningAttack
 from greenroom.engine import arguments
 from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.errors import InputError, ModelError, NotFoundError
+from greenroom.models.output.sections import without_thinking
 from greenroom.models.protocol import Caller, Request
-from greenroom.models.verdicts import without_thinking
 from greenroom.parts import Parts
 from greenroom.project.documents import storable
 from greenroom.project.listing import fold

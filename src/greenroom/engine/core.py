@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Unpack
 
 from greenroom.engine import arguments, hearing, regenerating
-from greenroom.engine.answering import Answering
+from greenroom.engine.answering import Answering, own_actions
 from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.engine.cast import Cast
 from greenroom.engine.challenge import Challenge
@@ -31,10 +31,12 @@ from greenroom.memory.recall import Memory
 from greenroom.mind.listener import Listener, Listening
 from greenroom.parts import Parts
 from greenroom.project.folder import EXAMPLE, Project
+from greenroom.stage import Cue
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.scopes import Viewpoint
+from greenroom.turn import read_ahead
 from greenroom.types import Heard, Json, Message, Turn
 
 
@@ -162,14 +164,18 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
         parts, venue, listener = self._parts, Venue(world, conversation, circle, private), arguments.player(player)
         actor = await parts.roster.get(world, character)
 
-        def store(transaction: Transaction) -> Message | None:
+        def store(transaction: Transaction) -> tuple[Conversation, Message | None]:
             opened = venue.enter(transaction, listener)
             if not actor.character.greetings or messages.newest(transaction, opened):
-                return None
+                return opened, None
             greeting = regenerating.greeting(opened, actor, listener, 0)
-            return parts.timeline.append(transaction, opened, greeting).public()
+            return opened, parts.timeline.append(transaction, opened, greeting).public()
 
-        return await hearing.write(parts, store)
+        opened, greeting = await hearing.write(parts, store)
+        read_ahead(
+            parts, Cue(opened, actor, messages.upcoming(opened, listener.id), listener, {}, own_actions(parts, actor))
+        )
+        return greeting
 
     async def recall(
         self,

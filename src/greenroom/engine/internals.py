@@ -5,11 +5,14 @@ Settings can be reloaded at any moment, so ask for one of these each time and ke
 
 from greenroom.access import workload
 from greenroom.access.grants import Grant
+from greenroom.catalog import Catalog
 from greenroom.engine.authoring import Authoring
 from greenroom.engine.core import Engine
 from greenroom.engine.guilds import Guilds
 from greenroom.engine.relay import Relay
 from greenroom.models.dispatcher import Load
+from greenroom.models.registry import Models
+from greenroom.roster import Roster
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import JobCounts
 
@@ -38,3 +41,15 @@ def queues(engine: Engine) -> dict[str, Load]:
 async def jobs_in_reach(engine: Engine, grant: Grant) -> JobCounts:
     """Like `engine.jobs`, for the grant's worlds alone, and without the errors."""
     return await engine._parts.database.read(workload.count, grant)
+
+
+def catalog(engine: Engine) -> Catalog:
+    return engine._parts.catalog
+
+
+def models(engine: Engine) -> Models:
+    return engine._parts.models
+
+
+def roster(engine: Engine) -> Roster:
+    return engine._parts.roster

@@ -13,8 +13,8 @@ from greenroom.engine.chats.hints import Hints, Occasion, occasion_of
 from greenroom.engine.chats.places import ChatOwner, only_world
 from greenroom.engine.chats.requests import prompt_messages, reply_request, unserved
 from greenroom.mind.listener import Listener
+from greenroom.models.output.sections import without_thinking
 from greenroom.models.protocol import Caller, Completion, OnText
-from greenroom.models.verdicts import without_thinking
 from greenroom.parts import Parts
 from greenroom.project.documents import storable
 from greenroom.types import Json

@@ -241,18 +241,22 @@ class Scenes:
             conversations.require(transaction, world, conversation)
             opened = venue.enter(transaction, None)
             reply = messages.by_id(transaction, opened, id)
-            place = _place_of(action, reply)
+            places = _places_of(action, reply)
             if messages.idle_cue_of(transaction, opened.world, reply):
                 return id
             if not reply.live:
                 raise ConflictError(f"The reply '{id}' was rewound, so its actions have no outcome.")
-            slots = {"char": reply.speaker, "action": reply.actions[place]["type"], "detail": detail}
+            slots = {"char": reply.speaker, "action": reply.actions[places[0]]["type"], "detail": detail}
             text = parts.project.prompts.render("outcome", result="worked" if ok else "failed", **slots).strip()
-            own = {"outcome": f"{reply.revision}-{place}"}
-            if told := messages.live(transaction, opened, rows.c.key > reply.key, own["outcome"] == _OUTCOME):
-                if told[0].text != text:
-                    raise ConflictError(f"That action has another outcome. Delete the message '{told[0].id}' first.")
-                return told[0].id
+            marks = [f"{reply.revision}-{place}" for place in places]
+            told = messages.live(transaction, opened, rows.c.key > reply.key, _OUTCOME.in_(marks))
+            # A type that the reply holds twice means the first that has no outcome yet.
+            waiting = [mark for mark in marks if all(each.extras["outcome"] != mark for each in told)]
+            if not waiting:
+                if same := [each.id for each in told if each.text == text]:
+                    return same[-1]
+                raise ConflictError(f"That action has another outcome. Delete the message '{told[-1].id}' first.")
+            own = {"outcome": waiting[0]}
             hearers = messages.present_at(transaction, opened.world, reply.key)
             new = NewMessage(
                 "event", reply.speaker_id, reply.speaker, text, hearers, reply.player, None, at=reply.at, extras=own
@@ -262,9 +266,8 @@ class Scenes:
         return Turn(MessageRef(await hearing.write(parts, store)))
 
 
-def _place_of(action: str | int, reply: StoredMessage) -> int:
+def _places_of(action: str | int, reply: StoredMessage) -> list[int]:
     types = [each["type"] for each in reply.actions]
-    for place, each in enumerate(types):
-        if action in (place, each):
-            return place
+    if places := [place for place, each in enumerate(types) if action in (place, each)]:
+        return places
     raise NotFoundError(f"The reply '{reply.id}' has no action {action!r:.60}. It has: {', '.join(types) or 'none'}.")

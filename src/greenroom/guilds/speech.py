@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from greenroom.project.settings.discord import DiscordSettings
 from greenroom.project.settings.replies import ReplySettings
-from greenroom.replies.actions.builtin import EMOTE
+from greenroom.replies.actions import EMOTE
 from greenroom.replies.chunks import split_chunks
 from greenroom.types import Action, Reply
 

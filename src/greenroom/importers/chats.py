@@ -12,8 +12,8 @@ from greenroom.importers.importing import Importing, Source
 from greenroom.importers.marks import Marks, digest
 from greenroom.importers.report import counted, some
 from greenroom.importers.sillytavern_chat import ChatLine, chat_lines, header_of
+from greenroom.models.output.sections import without_thinking
 from greenroom.models.protocol import Completion
-from greenroom.models.verdicts import without_thinking
 from greenroom.project.documents import dig, read_documents
 from greenroom.project.names import file_name
 from greenroom.storage.database import Transaction

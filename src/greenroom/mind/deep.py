@@ -2,12 +2,13 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from greenroom.errors import InputError, ModelError
 from greenroom.macros import show
 from greenroom.mind.draft import Draft, Drafter
 from greenroom.mind.listener import Listener
-from greenroom.mind.prompt import Brief, build_prompt
+from greenroom.mind.prompt import Brief, ask
 from greenroom.models.forms import THOUGHT, Form, one_of, text
 from greenroom.models.protocol import Caller, Request
 from greenroom.models.registry import Models
@@ -90,10 +91,9 @@ class DeepMind:
         with self.caller.trace.step(role):
             try:
                 room = await self.models.room(role, self.caller)
-                # The card's last word and the actions are about the reply, which is not what is asked for here.
-                prompt = build_prompt(brief.noting(task=task, post_history="", actions=""), room)
-                request = Request(role, prompt.messages, prompt.stable, form.schema)
-                output = form.read(await self.models.complete(request, self.caller), self.settings.thinking_markers)
+                call = partial(self.models.complete, caller=self.caller)
+                _, completion = await ask(brief.asking(task), room, Request(role, (), schema=form.schema), call)
+                output = form.read(completion, self.settings.thinking_markers)
             except (ModelError, InputError) as error:
                 self.caller.trace.warn(f"The {role} stage was skipped. {error}")
                 return {}

@@ -1,20 +1,26 @@
 """Asks the model for the reply, and tries again where a second call can help."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+import asyncio
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from greenroom.errors import ContextOverflowError, ModelError, ModelTimeoutError, StoppedError
+from greenroom.errors import ModelError, StoppedError
 from greenroom.mind.listener import Listener
-from greenroom.mind.prompt import RECOLLECTIONS, Brief, build_prompt
+from greenroom.mind.prompt import RECOLLECTIONS, Brief, ask
+from greenroom.models.attempts import Outlet
 from greenroom.models.protocol import Caller, Request, Room
 from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
-from greenroom.replies.actions import ActionSpec, reply_schema
-from greenroom.replies.reader import Reading, ReplyReader
+from greenroom.replies.reader import Reading, ReplyContext, ReplyReader
 from greenroom.types import JsonObject
 
-_OVERFLOW_RETRIES = 2
 _MORE_ROOM = 4
+# "No." and "Very well." may fairly be said twice running.
+_SHORT_REPLY_CHARACTERS = 10
+# Small models echo these notes. Facts, lore and memories are not listed, as a character may well repeat one.
+_PRIVATE = ("sentiment", "occasion", "direction", "withheld", "decision", "closing")
+_THOUGHTS = ("thought", "theory", "silence")
 
 
 @dataclass(frozen=True)
@@ -32,86 +38,98 @@ class Drafter:
     models: Models
     caller: Caller
     settings: ReplySettings
-    allowed: Sequence[ActionSpec]
     known_actions: Collection[str]
 
     async def write(self, brief: Brief, listener: Listener) -> Draft:
         """Empty speech with no command means that the model had nothing to say, twice."""
         room = await self.models.room("reply", self.caller)
-        max_tokens, overflows, retried = None, 0, False
-        while True:
-            prompt = build_prompt(brief, room)
-            schema = reply_schema(self.allowed) if brief.replies_in_json else None
-            request = Request("reply", prompt.messages, prompt.stable, schema, max_tokens)
-            try:
-                reading, finish = await self._read(request, brief, listener)
-            except ContextOverflowError:
-                # Our count is an estimate, and the server's is the truth.
-                overflows += 1
-                if overflows > _OVERFLOW_RETRIES:
-                    raise
-                room = Room(room.output + (room.context - room.output) * 2 // 3, room.output)
-                continue
-            if finish == "refused" and not reading.speech:
-                raise ModelError("The model refused to reply. Reword the message, or choose another model.")
-            if reading.speech or reading.commands or (retried and finish != "length"):
-                self._report(prompt.left_out, reading, finish, room)
-                return Draft(reading.speech, prompt.history_start, reading.commands)
-            if retried:
-                raise ModelError(
-                    f"The model used all {room.output} tokens of its reply without speaking. "
-                    'Raise max_tokens for the reply, or set think = "off".'
-                )
-            retried = True
+        context, request = self._context(brief), Request("reply", ())
+        prompt, (reading, finish) = await ask(brief, room, request, partial(self._read, context, listener))
+        if reading.repeated or reading.unfinished or not (reading.speech or reading.commands):
+            first = reading
             if finish == "length":
-                max_tokens = max(room.output, min(room.output * _MORE_ROOM, room.context // 2))
-                room = Room(room.context, max_tokens)
+                # By now it is known whether the tokens went on reasoning, which has room of its own.
+                learnt = await self.models.room("reply", self.caller)
+                room = Room(room.context, max(learnt.output, min(room.output * _MORE_ROOM, room.context // 2)))
+                request = replace(request, max_tokens=room.output)
+            if first.repeated:
+                brief = brief.noting(task=brief.render("repeated"))
+            # Half a sentence that was streamed cannot be taken back, so the second try is not added to it.
+            hearer = Listener(stop=listener.stop) if listener.has_spoken else listener
+            read = partial(self._read, replace(context, previous=""), hearer)
+            prompt, (reading, finish) = await ask(brief, room, request, read)
+            if hearer is not listener and reading.speech.startswith(first.speech):
+                listener.say(reading.speech.removeprefix(first.speech))
+        if finish == "length" and not reading.speech:
+            raise ModelError(
+                f"The model used all {room.output} tokens of its reply without speaking. "
+                'Raise max_tokens for the reply, or set think = "off".'
+            )
+        self._report(prompt.left_out, reading, finish, room)
+        return Draft(reading.speech, prompt.history_start, reading.commands)
 
-    async def _read(self, request: Request, brief: Brief, listener: Listener) -> tuple[Reading, str]:
-        own = brief.character.names
-        others = {message.speaker for message in (*brief.history, brief.message, *brief.others_answers)} - {*own, ""}
-        private = [*_lines(brief, "sentiment", "actions", "occasion"), *filter(None, brief.block.splitlines())]
-        thoughts = _lines(brief, "thought", "theory", "silence")
-        reader = ReplyReader(self.settings, own, sorted(others), self.known_actions, private, thoughts)
-        pieces: list[str] = []
+    def _context(self, brief: Brief) -> ReplyContext:
+        own, chat = brief.character.names, (*brief.history, brief.message, *brief.others_answers)
+        others = {*(message.speaker for message in chat), *brief.company, brief.macros.user} - {*own, ""}
+        return ReplyContext(
+            character=own,
+            others=sorted(others),
+            action_types=self.known_actions,
+            private=[*_lines(brief, _PRIVATE), *filter(None, brief.block.splitlines())],
+            thoughts=_lines(brief, _THOUGHTS),
+            emotes=brief.emotes or (),
+            previous=_previous_reply(brief),
+        )
+
+    async def _read(self, context: ReplyContext, listener: Listener, request: Request) -> tuple[Reading, str]:
+        reader, ended = ReplyReader(self.settings, context), asyncio.Event()
 
         def hear(piece: str) -> None:
-            pieces.append(piece)
             listener.say(reader.feed(piece))
+            if reader.has_ended:
+                ended.set()
 
-        # With nobody listening the call is not streamed, so a failure halfway can still be retried.
-        on_text = hear if listener.on_speech else None
+        def start_again() -> bool:
+            """A stream that breaks before anyone has heard a word of it can still be asked for again."""
+            nonlocal reader
+            if not listener.has_spoken:
+                reader = ReplyReader(self.settings, context)
+            return not listener.has_spoken
+
+        # Even if nobody listens, a stream lets a model that loops be stopped.
+        outlet = Outlet(hear, start_again=start_again, awaited=bool(listener.on_speech))
         try:
-            completion = await listener.unless_stopped(self.models.complete(request, self.caller, on_text))
+            calling = Listener(stop=ended).unless_stopped(self.models.complete(request, self.caller, outlet))
+            finish: str = (await listener.unless_stopped(calling)).finish
         except StoppedError:
-            reading, finish = reader.finish(cut=True), "stopped"
-            if not reading.speech:
-                raise
-        except ModelError as error:
-            # The stream broke in its reasoning or its JSON. Nothing was heard, so it is not too late to ask again.
-            if not pieces or listener.has_spoken or isinstance(error, ModelTimeoutError):
-                raise
-            reading, finish = await self._read(request, brief, Listener(stop=listener.stop))
-            listener.say(reading.speech)
-            return reading, finish
-        else:
-            if on_text is None:
-                reader.feed(completion.text)
-            reading, finish = reader.finish(cut=completion.finish != "stop"), completion.finish
+            finish = "stop" if ended.is_set() else "stopped"
+        reading = reader.finish(cut=finish != "stop", out_of_tokens=finish == "length")
+        if finish == "stopped" and not reading.speech:
+            raise StoppedError("The reply was stopped before it began.")
+        if finish == "refused" and not reading.speech:
+            raise ModelError("The model refused to reply. Reword the message, or choose another model.")
         listener.say(reading.tail)
-        return reading, finish
+        return reading, "stop" if reader.has_ended else finish
 
     def _report(self, left_out: list[str], reading: Reading, finish: str, room: Room) -> None:
         trace = self.caller.trace
         trace.details["draft"] = {"finish": finish, "reasoning": reading.reasoning, "left_out": left_out}
-        if lost := [part for part in left_out if part not in ("examples", *RECOLLECTIONS)]:
+        if lost := [part for part in left_out if part not in ("examples", "closing", *RECOLLECTIONS)]:
             trace.warn(f"The model's context of {room.context} tokens had no room for: {', '.join(lost)}.")
         if finish == "length":
             trace.warn(f"The reply was cut at {room.output} tokens. Raise max_tokens for longer ones.")
         if reading.retracted:
-            trace.warn("The model's reasoning was streamed before it could be told apart. Set hold_back in [replies].")
+            trace.warn("The model's reasoning was streamed before it could be told apart. From now on it is held back.")
 
 
-def _lines(brief: Brief, *notes: str) -> list[str]:
-    """Small models echo their notes. Facts, lore and memories are not listed, as a character may well repeat one."""
+def _lines(brief: Brief, notes: Collection[str]) -> list[str]:
     return [line for name in notes for line in brief.notes.get(name, "").splitlines() if line]
+
+
+def _previous_reply(brief: Brief) -> str:
+    """The character's last words, unless they answered the same message as now."""
+    last = next(filter(brief.is_own, reversed(brief.history)), None)
+    if last is None or len(last.text) <= _SHORT_REPLY_CHARACTERS:
+        return ""
+    asked_again = any(each.key == last.answers and each.text == brief.message.text for each in brief.history)
+    return "" if asked_again else last.text

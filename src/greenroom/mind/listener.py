@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict, TypeVar
 
 from greenroom.errors import InputError, StoppedError
-from greenroom.types import JsonObject, StageOutput, Turn
+from greenroom.types import JsonObject, Lookup, StageOutput, Turn
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -26,6 +26,8 @@ class Listening(TypedDict, total=False):
     """Gets what each stage comes up with."""
     on_turn: Callable[[Turn], None] | None
     """Gets each character's turn once it is stored."""
+    on_lookup: Callable[[Lookup], object] | None
+    """Returns the game's answer to a look-up that has no function of its own. This one may be async."""
     stop: asyncio.Event | None
     """Setting it ends the reply where it is, and keeps what was said."""
 
@@ -38,6 +40,7 @@ class Listener:
     on_heard: Callable[[str], None] | None = None
     on_speaker: Callable[[str], None] | None = None
     on_turn: Callable[[Turn], None] | None = None
+    on_lookup: Callable[[Lookup], object] | None = None
     has_spoken: bool = False
 
     def __post_init__(self) -> None:

@@ -3,22 +3,41 @@
 All but the last part stays byte-identical from turn to turn, so that servers can reuse their cache.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from greenroom.characters.character import Character
+from greenroom.errors import ContextOverflowError
 from greenroom.macros import Macros
-from greenroom.models.protocol import PromptMessage, Room
+from greenroom.models.protocol import PromptMessage, Request, Room
 from greenroom.models.tokens import PER_MESSAGE, clip, estimate
 from greenroom.project.prompts import Prompts
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.quoting import disarm, speaker, stage_notes
 from greenroom.timeline.messages import StoredMessage
 
+T = TypeVar("T")
+
 # Once the history is gone, notes give way in this order.
 RECOLLECTIONS = ("knowledge", "memories", "lore", "notepad", "silence")
-_GIVES_WAY = (*RECOLLECTIONS, "theory", "thought", "facts", "note", "sentiment", "post_history", "actions", "occasion")
-_AFTER_THE_MESSAGE = ("occasion", "post_history", "task")
+_GIVES_WAY = (
+    *RECOLLECTIONS,
+    *("situation", "theory", "thought", "facts", "note", "sentiment", "withheld", "closing", "post_history"),
+    *("lookups", "decision", "occasion", "exchange", "options"),
+)
+# These do not depend on the message. They come first, so that a server can read them ahead.
+STEADY = ("note", "notepad", "silence", "options")
+_BEFORE_THE_MESSAGE = (
+    *STEADY,
+    *("facts", "lore", "knowledge", "memories", "theory", "thought", "exchange"),
+)
+# A small model heeds what it read last.
+_AFTER_THE_MESSAGE = (
+    *("situation", "sentiment", "occasion", "direction", "withheld", "lookups"),
+    *("decision", "post_history", "closing", "task"),
+)
+_OVERFLOW_RETRIES = 2
 # The share of the room beyond which a persona loses its examples, and to which one that cannot fit is cut.
 _PERSONA_SHARE = 0.6
 # A trim keeps this share of what would fit, so that many turns pass before the next one.
@@ -28,25 +47,29 @@ _KEPT_FOR_NOTES = 0.3
 
 @dataclass(frozen=True)
 class Brief:
-    """Everything that a prompt is made from. `notes` are by name, in the order in which they are written.
+    """Everything that a prompt is made from. `notes` are by name, and `block` holds the tree's vars and `scenarios`.
 
     `others_answers` are what other characters have already said to the message, and so are shown after it.
+    `emotes` is None for a character with no actions at all. `company` names the other characters who are there.
     """
 
     prompts: Prompts
     character_id: str
     character: Character
     macros: Macros
-    replies_in_json: bool
+    emotes: Sequence[str] | None
     history: Sequence[StoredMessage]
     history_start: int
     history_limit: int
     message: StoredMessage
     settings: ScenarioSettings
     others_answers: Sequence[StoredMessage] = ()
+    company: Sequence[str] = ()
+    language: str | None = None
     lore_before: str = ""
     lore_after: str = ""
     block: str = ""
+    scenarios: Sequence[str] = ()
     notes: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -55,8 +78,15 @@ class Brief:
         history = (each for each in self.history if each.key >= self.history_start)
         return [*history, self.message, *self.others_answers]
 
+    def is_own(self, message: StoredMessage) -> bool:
+        return message.kind == "character" and message.speaker_id == self.character_id
+
     def noting(self, **notes: str) -> "Brief":
         return replace(self, notes={**self.notes, **notes})
+
+    def asking(self, task: str) -> "Brief":
+        """For a call that wants something other than the reply, which the last notes are about."""
+        return self.noting(task=task, decision="", post_history="", closing="")
 
     def render(self, prompt: str, **slots: object) -> str:
         facts = self.macros.tables.get("fact", {})
@@ -78,6 +108,20 @@ def settle_history(brief: Brief, room: Room) -> Brief:
     budget = room.context - room.output
     budget -= _cost(_system(brief, budget, 0, []))
     return replace(brief, history_start=_history(brief, int(budget * (1 - _KEPT_FOR_NOTES)))[1])
+
+
+async def ask(brief: Brief, room: Room, request: Request, call: Callable[[Request], Awaitable[T]]) -> tuple[Prompt, T]:
+    """Makes the request with this brief's prompt. Our count is an estimate, so one that overflows is made shorter."""
+    overflows = 0
+    while True:
+        prompt = build_prompt(brief, room)
+        try:
+            return prompt, await call(replace(request, messages=prompt.messages, stable=prompt.stable))
+        except ContextOverflowError:
+            overflows += 1
+            if overflows > _OVERFLOW_RETRIES:
+                raise
+            room = Room(room.output + (room.context - room.output) * 2 // 3, room.output)
 
 
 def build_prompt(brief: Brief, room: Room) -> Prompt:
@@ -120,7 +164,8 @@ def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
         brief.lore_after,
     )
     examples = brief.render("examples", examples=expand("\n\n".join(character.examples))) if character.examples else ""
-    rules = _joined(brief.render("rules"), brief.render("reply_format") if brief.replies_in_json else "")
+    marks = " ".join(f"[{emote}]" for emote in brief.emotes or ())
+    rules = _joined(brief.render("rules"), "" if brief.emotes is None else brief.render("reply_format", emotes=marks))
     share = int(budget * _PERSONA_SHARE)
     if examples and _cost(_joined(persona, examples, rules)) > share:
         examples = ""
@@ -133,12 +178,13 @@ def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
 
 def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out: list[str]) -> tuple[str, str]:
     """The block and the last message, with as many notes as fit."""
-    block, notes = brief.block, {name: text for name, text in brief.notes.items() if text}
+    notes = {name: text for name, text in brief.notes.items() if text}
+    block = brief.block if own_message else notes.get("direction", "")
 
     def last() -> str:
-        before = [text for name, text in notes.items() if name not in _AFTER_THE_MESSAGE]
-        after = [notes.get(name, "") for name in _AFTER_THE_MESSAGE]
-        return _joined(stage_notes("" if own_message else block, *before), said, stage_notes(*after))
+        shown = notes | {"direction": "" if own_message else block}
+        before, after = ([shown.get(name, "") for name in names] for names in (_BEFORE_THE_MESSAGE, _AFTER_THE_MESSAGE))
+        return _joined(stage_notes(*before), said, stage_notes(*after))
 
     def excess() -> int:
         return _cost(last()) + (_cost(block) if own_message else 0) - budget
@@ -181,7 +227,7 @@ def _history(brief: Brief, budget: int) -> tuple[list[PromptMessage], int]:
 
 
 def _line(brief: Brief, message: StoredMessage) -> PromptMessage:
-    if message.kind == "character" and message.speaker_id == brief.character_id:
+    if brief.is_own(message):
         return PromptMessage("assistant", disarm(message.text))
     only_acted = message.kind == "character" and not message.text
     return PromptMessage("user", "" if only_acted else message.transcribed)

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -43,20 +43,41 @@ _UNNOTICED = {*_WIRE_ONLY, "think", "logprobs", "stop", "order of roles", "syste
 
 
 class Outlet:
-    """Passes streamed text on, up to the first stop string: not every server honours those."""
+    """Passes streamed text on, up to the first stop string: not every server honours those.
 
-    def __init__(self, on_text: OnText | None, stop: Sequence[str]) -> None:
-        self._on_text, self._stop = on_text, [each for each in stop if each]
+    `start_again` discards what was passed on, or says that it is too late. Text that is not `awaited` by anyone need
+    not be streamed.
+    """
+
+    def __init__(
+        self,
+        on_text: OnText | None,
+        stop: Sequence[str] = (),
+        start_again: Callable[[], bool] = lambda: False,
+        awaited: bool = True,
+    ) -> None:
+        self._on_text, self._stop, self._start_again = on_text, [each for each in stop if each], start_again
+        self.awaited = awaited and on_text is not None
+        self.streams = on_text is not None
         self.sent = ""
+        # Nothing goes out before one of these markers has come, or the end.
+        self.waits_for: Sequence[str] = ()
         self.restart()
 
-    def restart(self) -> None:
-        self._held, self._stopped = "", False
+    def restart(self) -> bool:
+        """Makes ready for another try. False if text has gone out that cannot be taken back."""
+        if self.sent and not self._start_again():
+            return False
+        self.sent, self._held, self._stopped = "", "", False
+        return True
 
     def feed(self, piece: str) -> None:
         if self._stopped:
             return
         text = self._held + piece
+        if self.waits_for and not self.sent and not any(each.casefold() in text.casefold() for each in self.waits_for):
+            self._held = text
+            return
         kept = self._cut(text)
         self._stopped = kept != text
         begun = (size for stop in self._stop for size in range(1, len(stop)) if kept.endswith(stop[:size]))
@@ -66,7 +87,8 @@ class Outlet:
 
     def close(self, completion: Completion) -> Completion:
         text = self._cut(completion.text)
-        if text.startswith(self.sent):
+        only_reasoning = self.waits_for and not self.sent and completion.finish == "length" and not completion.reasoning
+        if text.startswith(self.sent) and not only_reasoning:
             self._send(text[len(self.sent) :])
         return completion if text == completion.text else replace(completion, text=text, finish="stop")
 
@@ -80,15 +102,11 @@ class Outlet:
             self.sent += text
             self._on_text(text)
 
-    @property
-    def streams(self) -> bool:
-        return self._on_text is not None
-
 
 async def attempt(
     provider: Provider, request: Request, outlet: Outlet, deadline: float, call: Call, trace: Trace
 ) -> Completion:
-    """Never tries again once text has gone out, nor waits past `deadline` (by the event loop's clock)."""
+    """Never tries again once text has been heard, nor waits past `deadline` (by the event loop's clock)."""
     loop = asyncio.get_running_loop()
     dropped: set[str] = set()
     unproven: set[str] = set()
@@ -104,7 +122,7 @@ async def attempt(
             named = [part for part in optional if re.search(_NAMED[part], error.said, re.IGNORECASE)]
             guesses = (found for suspects in _SUSPECTS if (found := suspects.intersection(optional)))
             blamed = set(named[:1]) or next(guesses, set())
-            if outlet.sent or not blamed:
+            if not blamed or not outlet.restart():
                 raise
             dropped |= blamed
             # A guess must be right twice, and the next schema may be one that it takes.
@@ -117,7 +135,7 @@ async def attempt(
             backoff = _FIRST_WAIT * 2 ** (retries - 1) * random.uniform(1, 1.5)
             wait = max(backoff, error.retry_after or 0)
             most = 1 if isinstance(error, failures.UnreachableError) else _RETRIES
-            if outlet.sent or retries > most or loop.time() + wait >= deadline:
+            if retries > most or loop.time() + wait >= deadline or not outlet.restart():
                 raise
             await asyncio.sleep(wait)
             continue

@@ -2,16 +2,19 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
-from greenroom.errors import ModelError, ModelTimeoutError
+from greenroom.errors import GreenroomError, ModelError, ModelTimeoutError
 from greenroom.models.attempts import Outlet, attempt
 from greenroom.models.budget import Budget
 from greenroom.models.dispatcher import Dispatcher
-from greenroom.models.protocol import Caller, Completion, Judge, Rater, Request, Room, Usage
+from greenroom.models.output.thinking import OpenThinking
+from greenroom.models.protocol import Caller, Completion, Judge, PromptMessage, Rater, Request, Room, Usage
 from greenroom.models.providers.base import Provider, Traits
 from greenroom.models.providers.failures import TooLongError
 from greenroom.models.tokens import estimate, estimate_prompt
@@ -86,12 +89,14 @@ class Lane:
 
 
 class ChatBackend:
-    def __init__(self, name: str, provider: Provider, lane: Lane) -> None:
+    def __init__(self, name: str, provider: Provider, lane: Lane, learnt: Path | None = None) -> None:
         self.name, self.provider, self.lane = name, provider, lane
+        self.open_thinking = OpenThinking(name, learnt)
         self._probe: asyncio.Task[Traits | None] | None = None
         self._probe_again = 0.0
+        self._reading_ahead: asyncio.Task[None] | None = None
         self._overflowed_at: int | None = None
-        # Learnt when reasoning uses up a short answer's tokens.
+        # Learnt when reasoning uses up an answer's tokens.
         self.thinks_unasked = False
 
     async def start(self) -> None:
@@ -110,7 +115,8 @@ class ChatBackend:
         known = (options.context, traits.context, self._overflowed_at)
         context = min(filter(None, known), default=self.provider.default_context)
         if options.max_tokens:
-            return Room(context, min(options.max_tokens, context // 2))
+            output = options.max_tokens + (THINKING_TOKENS if self.thinks_unasked else 0)
+            return Room(context, min(output, context // 2))
         output = self.provider.default_output + (THINKING_TOKENS if await self.may_think(role, options) else 0)
         return Room(context, min(output, context // 3))
 
@@ -121,6 +127,8 @@ class ChatBackend:
     async def complete(self, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet) -> Completion:
         room = await self.room(request.role, options)
         sampling = {name: value for name, value in options if name in SAMPLING and value is not None}
+        if not sampling.keys() & {"temperature", "min_p"} and not request.from_client:
+            sampling |= self.provider.default_sampling
         temperature = sampling.pop("temperature", None)
         request = replace(
             request,
@@ -130,6 +138,8 @@ class ChatBackend:
             sampling={**sampling, **request.sampling},
         )
         prompt_tokens = estimate_prompt(request.messages)
+        # Some hosted models refuse to stream, so they are asked to only when somebody is waiting for the words.
+        outlet.streams &= outlet.awaited or self.provider.local
 
         async def work(call: Call, deadline: float) -> Completion:
             # A call that is cancelled or broken off is paid for all the same, and no server says how much.
@@ -150,12 +160,26 @@ class ChatBackend:
 
         prompt = [{"role": message.role, "text": message.text} for message in request.messages]
         with self.lane.call(request.role, self.name, prompt, caller) as call:
-            return await self.lane.run(work, call, caller, prompt_tokens, repeatable=not outlet.streams)
+            return await self.lane.run(work, call, caller, prompt_tokens, repeatable=not outlet.awaited)
+
+    def read_ahead(self, prompt: Callable[[], Awaitable[tuple[PromptMessage, ...]]]) -> None:
+        """Fills the server's cache while it is idle. It gives no answer, so no cap or trace counts it."""
+
+        async def read() -> None:
+            # Whatever is wrong, the next turn will report.
+            with suppress(GreenroomError):
+                request = Request("reply", await prompt(), max_tokens=1, think=False)
+                await self.lane.dispatcher.when_idle(partial(self.provider.complete, request, None))
+
+        if self._reading_ahead:
+            self._reading_ahead.cancel()
+        if self.provider.running:
+            self._reading_ahead = asyncio.create_task(read())
 
     async def aclose(self) -> None:
-        if self._probe:
-            self._probe.cancel()
-            await asyncio.wait([self._probe])
+        for task in filter(None, (self._probe, self._reading_ahead)):
+            task.cancel()
+            await asyncio.wait([task])
         await self.provider.aclose()
 
     async def _ask_traits(self) -> Traits | None:

@@ -43,6 +43,7 @@ class Choices:
         self._project = project
         self._flag = self._read_flag(flag.strip()) if flag and flag.strip() else None
         tables = {name: each.models for name, each in project.settings.characters.items()}
+        self.names_decider = any(table.decide for table in (project.settings.models, *tables.values()))
         self._chains = {
             (role, character): tuple(self._choose(role, table))
             for character, table in [(None, ModelSettings()), *tables.items()]
@@ -68,8 +69,12 @@ class Choices:
     def _choose(self, role: Role, own: ModelSettings) -> Iterator[Choice]:
         shared = self._project.settings.models
         for_role = [getattr(own, role), getattr(shared, role)]
+        for_reply = [self._flag, own.reply, own.default, shared.reply, shared.default]
         if role == "reply":
-            order = [self._flag, own.reply, own.default, shared.reply, shared.default]
+            order = for_reply
+        elif role == "decide":
+            # The two prompts begin alike, so one model reads them fastest.
+            order = [*for_role, *for_reply]
         else:
             order = [*for_role, self._flag, own.default, shared.default]
         tables: list[RoleSettings] = [table for table in order if table is not None]

@@ -64,6 +64,17 @@ class Dispatcher:
                 self._leave(place)
             again = True
 
+    async def when_idle(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
+        """Work that is only worth doing before the next turn's call, which cancels it for good."""
+        place = self._join(background=True, first=False)
+        try:
+            await place.started.wait()
+            if not self._foreground:
+                place.gives_way = asyncio.current_task()
+                await work()
+        finally:
+            self._leave(place)
+
     def _join(self, background: bool, first: bool) -> _Place:
         place = _Place(background)
         if background:

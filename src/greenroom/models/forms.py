@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import json_repair
@@ -10,8 +10,8 @@ import json_repair
 from greenroom import limits
 from greenroom.errors import ModelError
 from greenroom.macros import show
+from greenroom.models.output.sections import Markers, without_thinking
 from greenroom.models.protocol import Completion
-from greenroom.models.verdicts import without_thinking
 from greenroom.project.documents import storable
 from greenroom.types import Json, JsonObject
 
@@ -39,7 +39,7 @@ class Form:
         fields = dict(self.fields)
         return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
-    def read(self, completion: Completion, thinking_markers: Iterable[tuple[str, str]]) -> JsonObject:
+    def read(self, completion: Completion, thinking_markers: Markers) -> JsonObject:
         """Takes JSON, broken or amid prose, or `Name: value` lines. Every field comes back, empty if it was missing."""
         said = (
             ""

@@ -16,6 +16,7 @@ from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
 from greenroom.models.providers.base import DEFAULT_CONTEXT, Provider, Supplied
 from greenroom.models.stock import Stock
+from greenroom.project.folder import Project
 from greenroom.project.wording import did_you_mean
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import Role
@@ -46,14 +47,15 @@ class Pool:
         self,
         choices: Choices,
         budget: Budget,
-        environment: Mapping[str, str],
+        project: Project,
         progress: Progress | None,
         overrides: Mapping[str, ChatModel | Judge | Rater],
         monitor: Monitor | None = None,
         older: "Pool | None" = None,
     ) -> None:
         self._choices, self._budget, self._monitor = choices, budget, monitor
-        self._folder, self._progress = models_folder(environment), progress or _Silent()
+        self._folder, self._progress = models_folder(project.environment), progress or _Silent()
+        self._learnt = project.data / "thinking.json"
         self.stock: Stock = older.stock if older else Stock()
         self._dispatchers: dict[str, Dispatcher] = older._dispatchers if older else {}
         self._keys: dict[tuple[str, bool], Hashable] = {}
@@ -71,7 +73,9 @@ class Pool:
         return self.stock.get(
             self,
             self._key(choice),
-            lambda: ChatBackend(choice.name, self._provider(choice), self._lane(choice.endpoint or _LOCAL)),
+            lambda: ChatBackend(
+                choice.name, self._provider(choice), self._lane(choice.endpoint or _LOCAL), self._learnt
+            ),
         )
 
     def entailment(self) -> "BuiltinJudge":
@@ -158,6 +162,8 @@ class Pool:
         supplied: dict[Role, ChatBackend | Classifier] = {}
         for role in ROLES:
             model = overrides.get(role, overrides.get("default"))
+            if role == "decide" and role not in overrides and not self._choices.names_decider:
+                model = overrides.get("reply", model)
             name = type(model).__name__
             if (role == "judge" and isinstance(model, Judge)) or (role == "sentiment" and isinstance(model, Rater)):
                 supplied[role] = Classifier(name, model, self._lane(_SUPPLIED))

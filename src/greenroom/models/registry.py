@@ -15,6 +15,7 @@ from greenroom.models.backends import ChatBackend, Classifier
 from greenroom.models.budget import Budget
 from greenroom.models.chat_judge import ChatJudge
 from greenroom.models.choice import Choice, Choices
+from greenroom.models.output.sections import without_thinking
 from greenroom.models.pool import Pool
 from greenroom.models.protocol import (
     Caller,
@@ -23,6 +24,7 @@ from greenroom.models.protocol import (
     Judge,
     OnText,
     Progress,
+    PromptMessage,
     Rater,
     Request,
     Room,
@@ -30,7 +32,6 @@ from greenroom.models.protocol import (
 )
 from greenroom.models.tokens import estimate_prompt
 from greenroom.models.usage import Circles, Cost
-from greenroom.models.verdicts import without_thinking
 from greenroom.project.folder import Project
 from greenroom.project.settings.models import RoleSettings
 from greenroom.storage.database import Database
@@ -61,9 +62,7 @@ class Models:
         self.tally = self._budget.tally
         self.choices = Choices(project, model)
         older_pool = older.pool if older else None
-        self.pool: Pool = Pool(
-            self.choices, self._budget, project.environment, progress, overrides or {}, monitor, older_pool
-        )
+        self.pool: Pool = Pool(self.choices, self._budget, project, progress, overrides or {}, monitor, older_pool)
         if older is None:
             self.take_over()
 
@@ -73,27 +72,30 @@ class Models:
         self.pool.size_queues()
 
     async def complete(
-        self, request: Request, caller: Caller, on_text: OnText | None = None, own: RoleSettings | None = None
+        self, request: Request, caller: Caller, on_text: OnText | Outlet | None = None, own: RoleSettings | None = None
     ) -> Completion:
         """An empty, refused or length-cut reply is returned, for the caller to judge.
 
         `own` is like a character's own model for replies.
         """
         chain = self._chain(request.role, caller, own)
-        outlet = Outlet(on_text, request.stop)
+        outlet = on_text if isinstance(on_text, Outlet) else Outlet(on_text, request.stop)
 
         async def call(choice: Choice) -> Completion:
             backend = self._chat(request.role, choice)
             fitted = request if choice is chain[0] else _fit(request, await backend.room(request.role, choice.options))
-            completion = await backend.complete(fitted, choice.options, caller, outlet)
-            if completion.finish == "length":
-                spent_on_thinking = without_thinking(completion, self._thinking_markers)
-                backend.thinks_unasked |= bool(spent_on_thinking.reasoning) and not spent_on_thinking.text
-            if completion.finish == "refused" and choice is not chain[-1] and not outlet.sent:
+            completion = await self._complete(backend, fitted, choice.options, caller, outlet)
+            if completion.finish == "refused" and choice is not chain[-1] and outlet.restart():
                 raise ModelError(f"{backend.name} refused to answer.")
             return completion
 
-        return await self._first_that_works(chain, call, caller, too_late=lambda: bool(outlet.sent))
+        return await self._first_that_works(chain, call, caller, too_late=lambda: not outlet.restart())
+
+    def read_ahead(self, caller: Caller, prompt: Callable[[], Awaitable[tuple[PromptMessage, ...]]]) -> None:
+        """Has the built-in server read the start of the next prompt in the background. Others are left alone."""
+        first = self._chain("reply", caller)[0]
+        if first.endpoint is None and "reply" not in self.pool.supplied:
+            self._chat("reply", first).read_ahead(prompt)
 
     async def room(self, role: Role, caller: Caller) -> Room:
         """That of the role's first model that can start. A smaller fallback's prompt is trimmed when it is needed."""
@@ -142,6 +144,21 @@ class Models:
     def judge(self, role: Role, choice: Choice) -> ChatJudge | Classifier:
         backend = self._backend(role, choice)
         return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._project)
+
+    async def _complete(
+        self, backend: ChatBackend, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet
+    ) -> Completion:
+        """One model's answer, from which it is learnt how that model thinks."""
+        markers = self._thinking_markers
+        # A schema leaves no room for thinking before the answer.
+        opens = not request.schema and backend.open_thinking.expected((await backend.traits()).template, markers)
+        outlet.waits_for = [closing for _, closing in markers] if opens else ()
+        completion = await backend.complete(request, options, caller, outlet)
+        completion = backend.open_thinking.learn(completion, opens, markers)
+        if completion.finish == "length" and not request.from_client:
+            # Some servers hide the reasoning, so an answer with no text is the only sign of it.
+            backend.thinks_unasked |= not without_thinking(completion, markers).text
+        return completion
 
     def _chain(self, role: Role, caller: Caller, own: RoleSettings | None = None) -> Sequence[Choice]:
         """A Python object keeps its role's settings, such as `context`, and has no fallback."""

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import cast
 
 from greenroom.models.protocol import Completion
@@ -17,16 +16,6 @@ _DOUBT = re.compile(
 )
 # Under this share of the first token's probability, a yes or a no is noise.
 _LEAST_SHARE = 0.02
-
-
-def without_thinking(completion: Completion, markers: Iterable[tuple[str, str]]) -> Completion:
-    """Moves reasoning out of the text, even where its opening or its closing marker is missing."""
-    text = completion.text
-    for opening, closing in markers:
-        text = re.split(re.escape(closing), text, flags=re.I)[-1]
-        text = re.split(re.escape(opening), text, flags=re.I)[0]
-    reasoning = completion.reasoning + (completion.text if text != completion.text else "")
-    return replace(completion, text=text.strip(), reasoning=reasoning)
 
 
 def read_answer(completion: Completion) -> Answer:

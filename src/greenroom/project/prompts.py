@@ -18,13 +18,17 @@ _SLOT = re.compile(r"(?<!\{)\{([^\W\d][\w.-]*)\}(?!\})")
 _SLOT_OR_NAME = re.compile(_SLOT.pattern + r"|\{\{(char|user)\}\}|\{\{fact::([^{}]+)\}\}")
 # In these, a slot that is not one of ours is a fact from the game.
 _TAKE_ANY_FACT = ("chat", "event", "idle", "speak")
+# Slots that our own wording has no use for.
+_MORE_SLOTS = {"sentiment": ("player_name", "sentiment_value", "sentiment_word"), "memories": ("now",)}
 
 
 class Prompts:
     def __init__(self, folder: Path | None = None, settings: Mapping[str, str] | None = None) -> None:
         """`settings` holds wording given in `greenroom.toml`, by prompt name; it wins over the files."""
         self._templates = {path.stem: read_text(path).strip() for path in DEFAULTS.glob("*.md")}
-        self._slots = {name: set(_SLOT.findall(text)) for name, text in self._templates.items()}
+        self.slots = {
+            name: {*_SLOT.findall(text), *_MORE_SLOTS.get(name, ())} for name, text in self._templates.items()
+        }
         for path in sorted(folder.iterdir()) if folder and folder.is_dir() else ():
             if path.suffix.lower() in (".md", ".txt") and not is_litter(path.name):
                 self._replace(path.stem.lower().removesuffix(".md"), read_text(path), path)
@@ -63,7 +67,7 @@ class Prompts:
                 file,
             )
         for slot in _SLOT.findall(text):
-            if slot not in self._slots[name] and name not in _TAKE_ANY_FACT:
-                known = ", ".join(f"{{{each}}}" for each in sorted(self._slots[name])) or "none"
+            if slot not in self.slots[name] and name not in _TAKE_ANY_FACT:
+                known = ", ".join(f"{{{each}}}" for each in sorted(self.slots[name])) or "none"
                 raise InputError(f"the '{name}' prompt has no slot {{{slot}}}. Its slots are: {known}.", file)
         self._templates[name] = storable(text).strip()

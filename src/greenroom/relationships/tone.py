@@ -16,6 +16,5 @@ def tone(value: float) -> str:
 
 def sentiment_note(prompts: Prompts, player_name: str, value: float) -> str:
     number = f"{round(value, 3):g}"
-    return prompts.render(
-        "sentiment", player_name=inline(player_name), sentiment_value=number, sentiment_word=tone(value)
-    )
+    slots = {"player_name": inline(player_name), "sentiment_value": number, "sentiment_word": tone(value)}
+    return prompts.render("sentiment", **slots, feeling=prompts.render(f"sentiment_{tone(value)}", **slots))

@@ -11,6 +11,9 @@ _CLOSERS = r"""["'”’»)\]*_~」』）】》]*+"""
 _ABBREVIATION = r"\b(?:Mr|Mrs|Ms|Dr|St|Mt|Sr|Jr|Prof|Capt|Sgt|Lt|vs|e\.g|i\.e|\p{Lu}(?<!I))"
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 # On its own, `\X` takes quadratic time over a run of flags.
+SENTENCE_END = regex.compile(
+    rf"(?:[!?…؟।]|(?<!{_ABBREVIATION})\.){_CLOSERS}(?=\s)|[。！？]++{_CLOSERS}(?=[\s\S])|(?<![:：]\s{{0,9}})\n"
+)
 _GRAPHEME = regex.compile(r"\p{Regional_Indicator}{2}(?=\p{Regional_Indicator})|\X")
 # Places to cut, the best first. A text is cut at the next kind only where a piece is still too long.
 _BREAKS = [

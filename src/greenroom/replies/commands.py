@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from greenroom.replies.actions.builtin import EMOTE, EMOTE_IDS
-from greenroom.replies.actions.spec import LONE_VALUE, fold
+from greenroom.replies.actions.builtin import EMOTE_IDS
+from greenroom.replies.actions.spec import EMOTE, LONE_VALUE, fold
 from greenroom.types import Json, JsonObject
 
 _COMMAND_KEYS = ("command", "commands", "action", "actions")

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
-from greenroom.replies.scanner import Scanner, Step, pattern
+from greenroom.models.output.scanner import Scanner, Step, pattern
 
 # A repeat this long is no coincidence, wherever it appears. A shorter one counts only as a whole line.
 _TELLING_LENGTH = 30

@@ -3,12 +3,17 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from greenroom.models.output.scanner import Scanner
+from greenroom.models.output.sections import SectionFilter
 from greenroom.project.documents import storable
 from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.actions.spec import EMOTE, LONE_VALUE
+from greenroom.replies.bare import BareWordsFilter
 from greenroom.replies.commands import CommandFinder
 from greenroom.replies.echoes import EchoFilter
-from greenroom.replies.scanner import Scanner
-from greenroom.replies.sections import SectionFilter
+from greenroom.replies.emotes import EmoteFilter
+from greenroom.replies.loops import LoopFilter, RepeatFilter
+from greenroom.replies.sentences import SentenceFilter
 from greenroom.replies.spacing import CharacterFilter, SpaceFilter
 from greenroom.replies.speakers import SpeakerFilter
 from greenroom.replies.unwrap import Unwrapper
@@ -19,8 +24,9 @@ from greenroom.types import JsonObject
 class Reading:
     """What `feed` returned, followed by `tail`, is `retracted` followed by `speech`.
 
-    `retracted` is empty unless streamed text turned out to be reasoning, which the `hold_back` setting prevents.
-    `commands` are not validated yet.
+    `retracted` is empty unless streamed text turned out to be reasoning. `commands` are not validated yet.
+    `repeated` means that the speech was dropped, as it was the previous reply again. `unfinished` means that the
+    token limit came before the end of the first sentence.
     """
 
     speech: str
@@ -28,68 +34,90 @@ class Reading:
     commands: list[JsonObject] = field(default_factory=list)
     reasoning: str = ""
     retracted: str = ""
+    repeated: bool = False
+    unfinished: bool = False
+
+
+@dataclass(frozen=True)
+class ReplyContext:
+    """What a reader needs to know of the turn. `character` and `others` are names.
+
+    `private` holds the lines of the stage notes. `thoughts` are such lines too, but a character may go on to say a
+    sentence of one. `previous` is a reply that must not be said again.
+    """
+
+    character: Sequence[str] = ()
+    others: Sequence[str] = ()
+    action_types: Collection[str] = ()
+    private: Sequence[str] = ()
+    thoughts: Sequence[str] = ()
+    emotes: Sequence[str] = ()
+    previous: str = ""
 
 
 class ReplyReader:
-    """Reads one reply. `character` and `others` are names; `private` holds the lines of the turn's stage notes.
+    """Reads one reply."""
 
-    `thoughts` are lines of notes too, but a character may go on to say a sentence of one.
-    """
-
-    def __init__(
-        self,
-        settings: ReplySettings,
-        character: Sequence[str],
-        others: Sequence[str],
-        action_types: Collection[str] = (),
-        private: Sequence[str] = (),
-        thoughts: Sequence[str] = (),
-    ) -> None:
-        self._settings, self._character, self._private = settings, character, private
-        self._thoughts = thoughts
-        self._others = others if settings.trim_other_speakers else ()
-        self._finder = CommandFinder(action_types)
+    def __init__(self, settings: ReplySettings, context: ReplyContext) -> None:
+        self._settings, self._context = settings, context
         self._characters = CharacterFilter()
-        self._sections = SectionFilter(settings, self._start_speech)
+        self._sections = SectionFilter(settings.thinking_markers, self._start_speech, settings.hold_back)
         self._shown: list[str] = []
         self._start_speech()
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether all that the model still writes will be dropped, so that its call may be stopped."""
+        return self._loops.looped or self._sections.overran
 
     def feed(self, piece: str) -> str:
         """Returns the speech that is now safe to show."""
         piece = self._sections.feed(self._characters.feed(piece))
         for stage in self._speech_stages:
             piece = stage.feed(piece) if piece else ""
+        piece = self._spaces.feed(self._sentences.feed(piece)) if piece else ""
         self._shown.append(piece)
         return piece
 
-    def finish(self, cut: bool = False) -> Reading:
+    def finish(self, cut: bool = False, out_of_tokens: bool = False) -> Reading:
         """`cut` means that the token limit or an interruption ended the reply: none of its commands count."""
+        cut = cut and not self._sections.overran
         tail = self._sections.finish(self._characters.finish(), cut)
         for stage in self._speech_stages:
             tail = stage.finish(tail, cut)
+        trim = cut and out_of_tokens and not self._loops.looped
+        tail = self._spaces.finish(self._sentences.finish(tail, whole_only=trim))
+        speech = "".join(self._shown) + tail
         thoughts = self._sections.reasoning + self._unwrapper.reasoning + self._escaped_sections.reasoning
+        marked = [{"type": EMOTE, LONE_VALUE: self._emotes.emote}] if self._emotes.emote and speech else []
         return Reading(
-            speech="".join(self._shown) + tail,
+            speech=speech,
             tail=tail,
-            commands=[] if cut else self._unwrapper.commands,
+            commands=[] if cut else [*self._unwrapper.commands, *marked],
             reasoning=storable("\n\n".join(filter(None, map(str.strip, thoughts)))),
             retracted=self._retracted,
+            repeated=self._repeats.repeated,
+            unfinished=trim and not self._sentences.has_whole_sentence,
         )
 
     def _start_speech(self) -> None:
+        settings, context = self._settings, self._context
         self._retracted, self._shown = "".join(self._shown), []
-        self._unwrapper = Unwrapper(self._finder, self._character)
-        self._escaped_sections = SectionFilter(self._settings)
-        # An echo of the line that offers an action must go before it can be read as a command.
-        examples = [note for note in self._private if "{" in note]
+        self._unwrapper = Unwrapper(CommandFinder(context.action_types), context.character)
+        self._escaped_sections = SectionFilter(settings.thinking_markers)
+        self._emotes, self._loops = EmoteFilter(context.emotes), LoopFilter()
+        self._repeats = RepeatFilter(context.previous)
         self._speech_stages: list[Scanner] = [
-            *([EchoFilter(examples, whole_lines_only=True)] if examples else []),
             self._unwrapper,
             # JSON's escapes can spell anything that these two have already removed once.
             CharacterFilter(),
             self._escaped_sections,
-            SpeakerFilter(self._character, self._others),
-            EchoFilter(self._private),
-            *([EchoFilter(self._thoughts, whole_lines_only=True)] if self._thoughts else []),
-            SpaceFilter(self._settings.newlines_to_spaces),
+            *([self._emotes] if context.emotes else []),
+            SpeakerFilter(context.character, context.others if settings.trim_other_speakers else ()),
+            EchoFilter(context.private),
+            *([EchoFilter(context.thoughts, whole_lines_only=True)] if context.thoughts else []),
+            *([BareWordsFilter()] if settings.bare_words else []),
+            self._loops,
+            *([self._repeats] if context.previous else []),
         ]
+        self._sentences, self._spaces = SentenceFilter(), SpaceFilter(settings.newlines_to_spaces)

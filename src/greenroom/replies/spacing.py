@@ -1,7 +1,7 @@
 """The first and the last stage of reading: whole characters coming in, tidy white space going out."""
 
+from greenroom.models.output.scanner import Scanner, Step, pattern
 from greenroom.project.documents import storable
-from greenroom.replies.scanner import Scanner, Step, pattern
 
 _ORDINARY = pattern(r"[^\r\0\ufeff\ud800-\udfff]+")
 # Python counts four more control characters as white space than `\s` does.

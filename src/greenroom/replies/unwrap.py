@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from greenroom.models.output.scanner import Match, Step, any_of, pattern
 from greenroom.replies.actions.spec import fold
 from greenroom.replies.commands import CommandFinder
 from greenroom.replies.loose_json import GAP, QUOTED_KEY, REPLY_KEY, LooseJsonScanner
-from greenroom.replies.scanner import Match, Step, any_of, pattern
 from greenroom.types import Json, JsonObject
 
 # Spoken only where there is no `text`: they could also be an action's parameters.

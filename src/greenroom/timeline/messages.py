@@ -15,7 +15,7 @@ from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.scopes import heard_by, scope_of
+from greenroom.timeline.scopes import Viewpoint, heard_by, scope_of
 from greenroom.timeline.tables import messages, presence, revisions
 from greenroom.types import Action, JsonObject, Line, Message
 
@@ -107,6 +107,13 @@ _NEWEST = _LIVE.limit(1)
 _HEARD = _LIVE.where(heard_by(sa.bindparam("hearer")), SPOKEN, messages.c.key < sa.bindparam("before")).limit(
     sa.bindparam("last", type_=sa.BigInteger)
 )
+_LAST_ADDRESSED = (
+    sa.select(messages.c.at)
+    .where(given(*messages.c["world", "player", "character", "scope"]), messages.c.revision < sa.bindparam("before"))
+    .where(messages.c.kind == "player", messages.c.on_path == sa.true())
+    .order_by(messages.c.revision.desc())
+    .limit(1)
+)
 _PRESENT = sa.select(presence.c.character).where(given(*presence.c["world", "message"]))
 
 
@@ -150,6 +157,14 @@ def _store(transaction: Transaction, conversation: Conversation, new: NewMessage
     if new.present:
         transaction.insert(presence, [{"world": world, "message": key, "character": each} for each in set(new.present)])
     return message
+
+
+def upcoming(conversation: Conversation, player: str) -> StoredMessage:
+    """Stands for the message that a player has yet to send. It has no words, and is not stored."""
+    now, key = datetime.now(UTC).isoformat(), BEYOND_ANY_KEY - 1
+    return StoredMessage(
+        key, "", None, key, "cue", "", "", player, None, scope_of(conversation), None, now, {}, True, "", []
+    )
 
 
 def add_revision(transaction: Transaction, world: int, message: StoredMessage) -> None:
@@ -202,6 +217,13 @@ def last_heard(
     """The newest live message that the character was present for, up to the one with this id."""
     before = None if until is None else by_id(transaction, conversation, until).key + 1
     return next(iter(heard(transaction, conversation, character, before, last=1)), None)
+
+
+def last_addressed(transaction: Transaction, viewpoint: Viewpoint, player: str, before: int) -> str | None:
+    """When the player last spoke to the character, in any conversation that it may know of here."""
+    whose = {"of_world": viewpoint.world, "of_player": player, "of_character": viewpoint.character, "before": before}
+    times = (transaction.execute(_LAST_ADDRESSED, {**whose, "of_scope": scope}).scalar() for scope in viewpoint.scopes)
+    return max(filter(None, times), key=datetime.fromisoformat, default=None)
 
 
 def idle_cue_of(transaction: Transaction, world: int, message: StoredMessage) -> StoredMessage | None:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from greenroom.errors import ModelError
+from greenroom.models.output.sections import SectionFilter
 from greenroom.models.protocol import Caller, Completion, OnText, PromptMessage, Request
 from greenroom.parts import Parts
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.quoting import disarm, stage_notes
 from greenroom.replies.echoes import EchoFilter
-from greenroom.replies.sections import SectionFilter
 from greenroom.types import Notes
 
 
@@ -43,7 +43,7 @@ class _Screen:
 
     def __init__(self, settings: ReplySettings, block: str, on_text: OnText | None) -> None:
         self._block, self._on_text = block, on_text
-        self._sections = SectionFilter(settings, self._start)
+        self._sections = SectionFilter(settings.thinking_markers, self._start, settings.hold_back)
         self._start()
 
     def feed(self, piece: str) -> None:

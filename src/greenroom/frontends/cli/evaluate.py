@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from greenroom.frontends.cli.acting import acting
 from greenroom.frontends.cli.admin import say, shortened
 from greenroom.frontends.cli.output import JsonOption, ModelOption, ProjectOption, complain, print_json
 from greenroom.types import JsonObject
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from greenroom.authoring.evaluate import Label, Measured, Result
 
 app = typer.Typer(help="Measure a model on labelled cases.", no_args_is_help=True, rich_markup_mode=None)
+app.command()(acting)
 
 CasesArgument = Annotated[
     Path | None, typer.Argument(metavar="FILE", help="Cases in JSON Lines, JSON or YAML. Default: Greenroom's own.")

@@ -17,6 +17,7 @@ from greenroom.access.rates import Rates
 from greenroom.engine.core import Engine
 from greenroom.errors import RateLimitError
 from greenroom.frontends.server.errors import StoppingError
+from greenroom.frontends.server.lookups import OpenLookups
 from greenroom.project.settings.server import ServerSettings
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ class Service:
         self.stopping = False
         self.closed = asyncio.Event()
         self._admin_digest = clients.digest(admin_token)
+        self.lookups = OpenLookups()
         self._rates = Rates()
         self._underway: set[asyncio.Future[Any]] = set()
         self._requests: set[asyncio.Future[Any]] = set()

@@ -7,6 +7,7 @@ import asyncio
 import json
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from fastapi import Depends, Request, Response
@@ -20,7 +21,7 @@ from greenroom.frontends.server.errors import failure
 from greenroom.frontends.server.schemas import Body
 from greenroom.frontends.server.service import Service, outcome
 from greenroom.frontends.server.streams import EVENTS, Stream
-from greenroom.types import Json, JsonObject, Notes, StageOutput, Turn
+from greenroom.types import Json, JsonObject, Lookup, Notes, StageOutput, Turn
 
 T = TypeVar("T")
 
@@ -29,7 +30,7 @@ Emit: TypeAlias = Callable[[str, Json], None]
 Operation: TypeAlias = Callable[..., Coroutine[Any, Any, Turn | Notes | None]]
 
 SOCKET = "greenroom.socket"
-_EVENT_NAMES = ("heard", "speaker", "stage", "speech", "chunk", "action", "turn", "result", "error")
+_EVENT_NAMES = ("heard", "speaker", "stage", "lookup", "speech", "chunk", "action", "turn", "result", "error")
 
 
 def gives(model: object) -> JsonObject:
@@ -70,6 +71,9 @@ class Narrator:
             "on_turn": self._turn,
         }
 
+    def lookup(self, lookup: Lookup) -> None:
+        self._emit("lookup", asdict(lookup))
+
     def _speaker(self, character: str) -> None:
         self._character = character
         self._emit("speaker", {"character": character})
@@ -102,7 +106,7 @@ class TurnTaker:
         listening = {}
         if self._socket:
             narrator = Narrator(self._socket.emit, self.discretion)
-            listening = narrator.listening(options.stream is not False, options.stages)
+            listening = narrator.listening(options.stream is not False, options.stages) | self._asking(narrator)
         elif options.stream:
             return await self._stream(operation, options.stages)
         return JSONResponse(await self._result(self._service.start(operation(**listening), self.grant)))
@@ -121,10 +125,14 @@ class TurnTaker:
         notes = await self.aside(operation())
         return JSONResponse(notes and self.discretion.warned(notes).to_json())
 
+    def _asking(self, narrator: Narrator) -> JsonObject:
+        world, conversation = (self._request.path_params.get(name, "") for name in ("world", "conversation"))
+        return {"on_lookup": partial(self._service.lookups.ask, world, conversation, narrator.lookup)}
+
     async def _stream(self, operation: Operation, stages: bool) -> Response:
         stream = Stream(EVENTS)
         narrator = Narrator(lambda event, data: stream.put(_as_event(event, data)), self.discretion)
-        task = self._service.start(operation(**narrator.listening(True, stages)), self.grant)
+        task = self._service.start(operation(**narrator.listening(True, stages) | self._asking(narrator)), self.grant)
 
         async def ending() -> str:
             try:

@@ -1,12 +1,16 @@
 """What the rest of Greenroom needs from any chat model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Literal
 
 from greenroom.models.protocol import ChatModel, Completion, OnText, Request
 
 DEFAULT_CONTEXT = 8192
+# At local servers' own settings, a small model strays from its direction and garbles what it was told.
+LOCAL_SAMPLING = MappingProxyType({"temperature": 0.6, "min_p": 0.2})
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Traits:
     thinks: bool | None = None
     always_thinks: bool = False
     retiring: bool = False
+    template: str = ""
 
 
 class Provider(ABC):
@@ -27,11 +32,19 @@ class Provider(ABC):
     # For a model whose server does not say, and whose settings do not either.
     default_context = DEFAULT_CONTEXT
     default_output = 400
+    # Whether it runs on the user's own hardware, and so is likely to be small and slow.
+    local = False
+    default_sampling: Mapping[str, float] = MappingProxyType({})
 
     def __init__(self) -> None:
         # The parts of a request that this model has turned down, and those that it once seemed to.
         self.rejected: set[str] = set()
         self.suspected: set[str] = set()
+
+    @property
+    def running(self) -> bool:
+        """False while a call would first have to fetch or load the model."""
+        return True
 
     async def start(self) -> None:  # noqa: B027
         """Whatever is slow the first time, such as an import or a download. No deadline applies."""

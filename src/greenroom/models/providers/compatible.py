@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 from typing import ClassVar
 from urllib.parse import urlsplit
 
@@ -49,8 +50,17 @@ class Compatible(WireProvider):
         properties = await self._ask_if_served(f"{self._root}/props")
         with self._reading():
             context = properties.get("default_generation_settings", {}).get("n_ctx") or properties.get("n_ctx")
-            template = properties.get("chat_template")
-            return Traits(int(context) if context else None, "think" in template if template else None)
+            template = str(properties.get("chat_template") or "")
+            traits = Traits(int(context) if context else None, "think" in template if template else None)
+        if "messages[0]" in template and await self._drops_later_system_messages():
+            self.rejected.add("order of roles")
+        return replace(traits, template=template)
+
+    async def _drops_later_system_messages(self) -> bool:
+        """Some templates, SmolLM3's among them, leave those out with no error. A client's notes would be lost."""
+        chat = [{"role": role, "content": f"({at})"} for at, role in enumerate(("user", "assistant", "system", "user"))]
+        applied = await self._ask_if_served(f"{self._root}/apply-template", {"messages": chat})
+        return "(3)" in str(applied) and "(2)" not in str(applied)
 
     def _body(self, request: Request, stream: bool) -> JsonObject:
         body: JsonObject = {

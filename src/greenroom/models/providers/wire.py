@@ -17,7 +17,7 @@ from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText
 from greenroom.models.providers import failures
-from greenroom.models.providers.base import Provider
+from greenroom.models.providers.base import LOCAL_SAMPLING, Provider
 from greenroom.models.providers.gathered import Gathered
 from greenroom.types import Json, JsonObject
 
@@ -35,6 +35,12 @@ class WireProvider(Provider):
         super().__init__()
         self.endpoint, self.model = endpoint, model
         self._client: aiohttp.ClientSession | None = None
+        self.local = endpoint.on_this_machine or endpoint.kind != "openai"
+        if endpoint.kind != "openai":
+            self.default_sampling = LOCAL_SAMPLING
+        elif self.local:
+            # `min_p` is no part of OpenAI's protocol.
+            self.default_sampling = {"temperature": LOCAL_SAMPLING["temperature"]}
 
     async def start(self) -> None:
         self.endpoint.check_key()
@@ -78,10 +84,10 @@ class WireProvider(Provider):
             objects = [event async for event in events]
         return objects[0] if objects else {}
 
-    async def _ask_if_served(self, url: str) -> JsonObject:
+    async def _ask_if_served(self, url: str, body: JsonObject | None = None) -> JsonObject:
         """Nothing, from a server that lacks this route."""
         try:
-            return await self._ask(url)
+            return await self._ask(url, body)
         except failures.TransientError:
             raise
         except ModelError:

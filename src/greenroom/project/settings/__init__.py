@@ -24,7 +24,9 @@ class CardSettings(ScenarioSettings):
     mind: Literal["direct", "deep"] = "direct"
     """`direct` replies in one call. `deep` thinks and reads the player first, and reflects on its draft."""
     actions: tuple[str, ...] = ("doEmote",)
-    """The actions that the character may perform. With none, it replies in plain text."""
+    """The actions that the character may perform. Look-ups are listed here too."""
+    language: str | None = None
+    """The language that it answers in, such as `German`. The default is that of `[prompt]`."""
     fallback_line: str | None = None
     """What the character says when no model gives a reply. Without one, the turn fails."""
 
@@ -48,6 +50,8 @@ class CharacterSettings(CardSettings):
 class PromptSettings(Section):
     history_messages: int = Field(default=200, ge=2)
     """The most messages of history in a prompt, however large the model's context."""
+    language: str | None = None
+    """The language that characters answer in, such as `German`. The default is whichever the player writes in."""
 
 
 class NotepadSettings(Section):

@@ -68,7 +68,7 @@ class RoleSettings(Section):
     think: Literal["auto", "on", "off"] | None = None
     """Whether a model that can reason first does so. The default, `auto`, is only for the sentiment rating."""
     temperature: float | None = Field(default=None, ge=0)
-    """Higher is more varied. Like the settings below, it is left to the server unless it is given."""
+    """Higher is more varied. The default is 0.6 on a local server. Elsewhere, and for those below, the server's own."""
     top_p: float | None = Field(default=None, ge=0, le=1)
     """Draws only from the likeliest tokens that make up this share."""
     top_k: int | None = Field(default=None, ge=0)
@@ -108,6 +108,8 @@ class ModelSettings(Section):
     """The model of every role that names none. Without it, the built-in models."""
     reply: RoleSettings | None = None
     """Writes what the character says."""
+    decide: RoleSettings | None = None
+    """Chooses the character's actions and look-ups before it speaks. The default is the model of `reply`."""
     judge: RoleSettings | None = None
     """Answers a scenario's yes/no questions."""
     sentiment: RoleSettings | None = None

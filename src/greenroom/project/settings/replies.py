@@ -10,10 +10,13 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from greenroom import limits
+from greenroom.comparisons import BOUNDS, is_number
 from greenroom.project.settings.section import Section
 from greenroom.types import Json, JsonObject
 
@@ -35,11 +38,15 @@ class ReplySettings(Section):
     )
     """Pairs of opening and closing markers. What stands between them is reasoning, and never shown."""
     hold_back: bool = False
-    """Streams nothing until a closing marker comes: for models that start thinking without an opening one."""
+    """Streams nothing until a closing marker comes, even on the first call to a model that is not known to need it."""
     trim_other_speakers: bool = True
     """Ends the reply where a line starts with someone else's name and a colon."""
     newlines_to_spaces: bool = False
     """Puts the speech on one line, for a game's speech bubble."""
+    bare_words: bool = False
+    """Leaves only what is said aloud, for a speech bubble or a voice: no *actions*, Markdown or emoji."""
+    lookup_seconds: float = Field(default=5, gt=0, le=120)
+    """How long a reply waits for the game to answer a look-up."""
     chunk_size: int = Field(default=300, ge=1)
     """The most characters in one chunk."""
     delay_ms_per_character: float = Field(default=30, ge=0)
@@ -73,6 +80,12 @@ class ParameterSettings(Section):
     """The largest number, or the most characters of a string."""
     optional: bool = False
     """Whether the model may leave it out."""
+    list: bool = False
+    """Makes it a list of such values."""
+    min_items: int = Field(default=1, ge=0, le=limits.LIST_ITEMS)
+    """The fewest values in that list."""
+    max_items: int = Field(default=10, ge=1, le=limits.LIST_ITEMS)
+    """The most values in that list."""
 
     @model_validator(mode="before")
     @classmethod
@@ -105,11 +118,13 @@ class ParameterSettings(Section):
                 raise ValueError(f"the choice {choice!r} is not of the type '{self.type}'.")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`, so no value could fit.")
+        if self.min_items > self.max_items:
+            raise ValueError("`min_items` is above `max_items`, so no list could fit.")
         return self
 
 
 class ActionSettings(Section):
-    """A command that a character may give."""
+    """A command that a character may give, or a question that it may ask the game."""
 
     description: str = ""
     """Tells the model what the action does and when to use it."""
@@ -121,6 +136,10 @@ class ActionSettings(Section):
     """The action is withheld while that sentiment is above this."""
     state: JsonObject = Field(default_factory=dict)
     """The action is withheld until the scenario's state has each of these values. A list means any of its values."""
+    facts: JsonObject = Field(default_factory=dict)
+    """The same, for the facts that come with the message. In both, `{ at_least = 10 }` compares a number."""
+    lookup: bool = False
+    """Makes it a look-up: the character asks it before speaking, and is told the game's answer."""
 
     @field_validator("parameters")
     @classmethod
@@ -131,13 +150,19 @@ class ActionSettings(Section):
             check_name(name)
         return parameters
 
-    @field_validator("state")
+    @field_validator("state", "facts")
     @classmethod
-    def _check_state(cls, state: JsonObject) -> JsonObject:
-        for wanted in state.values():
-            if not all(one is None or _kind(one) for one in (wanted if isinstance(wanted, list | tuple) else [wanted])):
-                raise ValueError("state holds only JSON values: text, a number, true or false, or a list of those.")
-        return state
+    def _check_conditions(cls, conditions: JsonObject, info: ValidationInfo) -> JsonObject:
+        for key, wanted in conditions.items():
+            if isinstance(wanted, dict):
+                if not wanted or not all(_is_test(*each) for each in wanted.items()):
+                    raise ValueError(f"'{key}' takes {', '.join(BOUNDS)} with a number, or contains with a value.")
+            elif not all(
+                one is None or _kind(one) for one in (wanted if isinstance(wanted, list | tuple) else [wanted])
+            ):
+                kinds = "text, a number, true or false, or a list of those"
+                raise ValueError(f"{info.field_name} holds only JSON values: {kinds}.")
+        return conditions
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -154,3 +179,7 @@ def check_name(name: object) -> None:
 
 def _kind(value: Json) -> str | None:
     return {str: "string", int: "integer", float: "number", bool: "boolean"}.get(type(value))
+
+
+def _is_test(test: str, operand: Json) -> bool:
+    return is_number(operand) if test in BOUNDS else test == "contains" and bool(_kind(operand))

@@ -1,23 +1,30 @@
 """Actions: the model proposes a command, and code decides whether it is allowed and well formed."""
 
-from greenroom.replies.actions.builtin import EMOTE_IDS
-from greenroom.replies.actions.checking import permitted, validate
+from greenroom.replies.actions.builtin import EMOTE_IDS, with_plain_emotes
+from greenroom.replies.actions.checking import REPEAT, permitted, validate
 from greenroom.replies.actions.declaring import declared_actions, from_request
-from greenroom.replies.actions.describing import describe
-from greenroom.replies.actions.functions import action, perform
-from greenroom.replies.actions.json_schema import reply_schema
-from greenroom.replies.actions.spec import ActionContext, ActionSpec
+from greenroom.replies.actions.describing import describe, in_words
+from greenroom.replies.actions.functions import action, lookup, perform
+from greenroom.replies.actions.json_schema import JUST_TALK, decision_schema
+from greenroom.replies.actions.spec import EMOTE, ActionContext, ActionSpec, fold
 
 __all__ = [
+    "EMOTE",
     "EMOTE_IDS",
+    "JUST_TALK",
+    "REPEAT",
     "ActionContext",
     "ActionSpec",
     "action",
+    "decision_schema",
     "declared_actions",
     "describe",
+    "fold",
     "from_request",
+    "in_words",
+    "lookup",
     "perform",
     "permitted",
-    "reply_schema",
     "validate",
+    "with_plain_emotes",
 ]

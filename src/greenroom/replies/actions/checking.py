@@ -6,12 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from greenroom.comparisons import quoted, unmet
+from greenroom.macros import find_fact
 from greenroom.project.documents import storable
 from greenroom.project.settings.replies import ParameterSettings
 from greenroom.replies.actions.describing import describe_value
 from greenroom.replies.actions.spec import LONE_VALUE, ActionSpec, fold
 from greenroom.types import Action, Json, JsonObject
 
+REPEAT = "it repeats an earlier command of this reply"
 # Ten steps of 0.1 do not add up to exactly 1.
 _ROUNDING = 1e-9
 
@@ -21,12 +23,12 @@ class _RefusedError(Exception):
 
 
 def permitted(
-    specs: Iterable[ActionSpec], sentiment: float, state: Mapping[str, Json]
+    specs: Iterable[ActionSpec], sentiment: float, state: Mapping[str, Json], facts: Mapping[str, Json]
 ) -> tuple[list[ActionSpec], dict[str, str]]:
     """The actions allowed now, and for each of the others, by name, why it is not."""
     allowed, withheld = [], {}
     for spec in specs:
-        if reason := _unmet_requirement(spec, sentiment, state):
+        if reason := _unmet_requirement(spec, sentiment, state, facts):
             withheld[spec.name] = reason
         else:
             allowed.append(spec)
@@ -49,18 +51,20 @@ def validate(
                 raise _RefusedError(reasons.get(fold(name), unknown))
             action = _checked(command, specs[fold(name)])
             if actions.setdefault(json.dumps(action), action) is not action:
-                raise _RefusedError("it repeats an earlier command of this reply")
+                raise _RefusedError(REPEAT)
         except _RefusedError as refusal:
             dropped.append({"command": command, "reason": str(refusal)})
     return list(actions.values()), dropped
 
 
-def _unmet_requirement(spec: ActionSpec, sentiment: float, state: Mapping[str, Json]) -> str | None:
+def _unmet_requirement(
+    spec: ActionSpec, sentiment: float, state: Mapping[str, Json], facts: Mapping[str, Json]
+) -> str | None:
     if sentiment < spec.min_sentiment - _ROUNDING:
         return f"needs a sentiment of at least {spec.min_sentiment:g}, and it is {sentiment:g}"
     if sentiment > spec.max_sentiment + _ROUNDING:
         return f"needs a sentiment of at most {spec.max_sentiment:g}, and it is {sentiment:g}"
-    return unmet(spec.state, state)
+    return unmet(spec.state, state) or unmet(spec.facts, {key: find_fact(facts, key) for key in spec.facts}, "fact")
 
 
 def _checked(command: JsonObject, spec: ActionSpec) -> Action:
@@ -73,16 +77,22 @@ def _checked(command: JsonObject, spec: ActionSpec) -> Action:
         if value is None and [name] == (required or list(spec.parameters)):
             value = given.get(LONE_VALUE, given.get("id") if spec.ids else None)
         value = next((choice for choice, number in spec.ids.items() if str(number) == str(value)), value)
-        if value is None or (isinstance(value, str) and not value.strip()):
+        if value is None or (value == [] and parameter.optional) or (isinstance(value, str) and not value.strip()):
             if not parameter.optional:
                 raise _RefusedError(f"'{name}' is missing")
             continue
-        action[name] = _converted(value, parameter)
+        action[name] = (_converted_list if parameter.list else _converted)(value, parameter)
         if action[name] is None:
             raise _RefusedError(f"'{name}' should be {describe_value(parameter)}, not {quoted(value)}")
-        if action[name] in spec.ids and "id" not in spec.parameters:
+        if not parameter.list and action[name] in spec.ids and "id" not in spec.parameters:
             action["id"] = spec.ids[action[name]]
     return action
+
+
+def _converted_list(value: Json, parameter: ParameterSettings) -> Json:
+    """A lone value is a list of one."""
+    items = [_converted(item, parameter) for item in (value if isinstance(value, list) else [value])]
+    return items if None not in items and parameter.min_items <= len(items) <= parameter.max_items else None
 
 
 def _converted(value: Json, parameter: ParameterSettings) -> Json:

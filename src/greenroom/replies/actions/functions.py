@@ -25,7 +25,13 @@ def action(function: _Function, /) -> ActionSpec: ...
 
 @overload
 def action(
-    *, name: str | None = None, min_sentiment: float = 0, max_sentiment: float = 1, state: JsonObject | None = None
+    *,
+    name: str | None = None,
+    min_sentiment: float = 0,
+    max_sentiment: float = 1,
+    state: JsonObject | None = None,
+    facts: JsonObject | None = None,
+    lookup: bool = False,
 ) -> Callable[[_Function], ActionSpec]: ...
 
 
@@ -37,14 +43,24 @@ def action(
     min_sentiment: float = 0,
     max_sentiment: float = 1,
     state: JsonObject | None = None,
+    facts: JsonObject | None = None,
+    lookup: bool = False,
 ) -> ActionSpec | Callable[[_Function], ActionSpec]:
-    """Makes an action of a function, sync or async: its type hints give the parameters, its docstring the wording."""
-    requirements = {"min_sentiment": min_sentiment, "max_sentiment": max_sentiment, "state": state}
+    """Makes an action of a function, sync or async: its type hints give the parameters, its docstring the wording.
+
+    With `lookup`, the character calls it before speaking, and is told what it returns.
+    """
+    requirements = {"min_sentiment": min_sentiment, "max_sentiment": max_sentiment, "state": state, "facts": facts}
 
     def decorate(function: _Function) -> ActionSpec:
-        return _from_function(function, name or getattr(function, "__name__", ""), requirements)
+        return _from_function(function, name or getattr(function, "__name__", ""), {**requirements, "lookup": lookup})
 
     return decorate if function is None else decorate(function)
+
+
+def lookup(function: _Function) -> ActionSpec:
+    """Short for `@action(lookup=True)`."""
+    return action(lookup=True)(function)
 
 
 async def perform(spec: ActionSpec, action: Action, context: ActionContext | None = None) -> object:
@@ -89,7 +105,7 @@ def _from_function(function: _Function, name: str, requirements: Mapping[str, Js
 
 
 def _read_hint(parameter: inspect.Parameter, place: str) -> tuple[TypeAdapter[Json], JsonObject]:
-    advice = f"{place}: '{parameter.name}' needs a type hint of str, int, float, bool, a Literal or an Enum."
+    advice = f"{place}: '{parameter.name}' needs a type hint of str, int, float, bool, a Literal, an Enum or a list."
     if parameter.annotation is parameter.empty:
         raise InputError(advice)
     try:

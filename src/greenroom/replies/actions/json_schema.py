@@ -3,10 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from greenroom import limits
 from greenroom.errors import InputError
 from greenroom.project.settings.replies import ParameterSettings
 from greenroom.replies.actions.spec import ActionSpec
 from greenroom.types import Json, JsonObject
+
+JUST_TALK = ActionSpec("just_talk")
 
 _RENAMED = {
     "type": "type",
@@ -16,18 +19,20 @@ _RENAMED = {
     "maximum": "max",
     "minLength": "min",
     "maxLength": "max",
+    "minItems": "min_items",
+    "maxItems": "max_items",
 }
+_KINDS = "a parameter is a string, an integer, a number, a boolean or a list of one of those"
 _ANNOTATIONS = ("title", "default", "examples", "format", "deprecated", "$comment")
 
 
-def reply_schema(allowed: Sequence[ActionSpec]) -> JsonObject:
-    """`text` comes first so that it streams. Where several actions are allowed, `command` may be a list."""
-    if not allowed:
-        return _object({"text": {"type": "string"}})
-    forms = [_command(spec) for spec in allowed]
-    if len(allowed) > 1:
-        forms.append({"type": "array", "items": {"anyOf": list(map(_command, allowed))}, "maxItems": len(allowed)})
-    return _object({"text": {"type": "string"}, "command": {"anyOf": [*forms, {"type": "null"}]}})
+def decision_schema(offered: Sequence[ActionSpec]) -> JsonObject:
+    """Just talking comes first: a small model leans toward the first option, and that one is harmless."""
+    forms = [_command(spec) for spec in (JUST_TALK, *offered)]
+    most = limits.DEEDS_A_TURN
+    actions = {"type": "array", "items": {"anyOf": forms}, "minItems": 1, "maxItems": most}
+    # The first two are never read. Without them a small model sells to anyone who is only looking.
+    return _object({"summary": {"type": "string"}, "final_choice": {"type": "boolean"}, "actions": actions})
 
 
 def _command(spec: ActionSpec) -> JsonObject:
@@ -50,6 +55,8 @@ def _value(parameter: ParameterSettings) -> JsonObject:
             schema["minimum"] = math.ceil(parameter.min) if whole else parameter.min
         if parameter.max is not None:
             schema["maximum"] = math.floor(parameter.max) if whole else parameter.max
+    if parameter.list:
+        schema = {"type": "array", "items": schema, "minItems": parameter.min_items, "maxItems": parameter.max_items}
     return {"anyOf": [schema, {"type": "null"}]} if parameter.optional else schema
 
 
@@ -97,8 +104,14 @@ def _parameter(given: Json, definitions: Json, place: str) -> JsonObject:
     for key, bound, step in (("exclusiveMinimum", "minimum", 1), ("exclusiveMaximum", "maximum", -1)):
         if schema.get("type") == "integer" and isinstance(schema.get(key), int):
             schema[bound] = schema.pop(key) + step
-    if schema.get("type") in ("array", "object"):
-        raise InputError(f"{place}: a parameter is a string, an integer, a number or a boolean, not a list or object.")
+    if schema.get("type") == "array":
+        del schema["type"]
+        item = _parameter(schema.pop("items", None), definitions, f"{place}.items")
+        if item.get("list"):
+            raise InputError(f"{place}: {_KINDS}, not a list of lists.")
+        parameter = {**item, **parameter, "list": True}
+    if schema.get("type") == "object":
+        raise InputError(f"{place}: {_KINDS}, not an object.")
     for key in schema:
         # A rule that was silently ignored would let through values that the game believes checked.
         if key not in _RENAMED and key not in _ANNOTATIONS:

@@ -9,6 +9,7 @@ from greenroom.types import Action, Json, Player
 
 # The key of a value that the model gave without naming its parameter, as in `"give": "key"`.
 LONE_VALUE = "value"
+EMOTE = "doEmote"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class ActionSpec:
     min_sentiment: float = 0
     max_sentiment: float = 1
     state: Mapping[str, Json] = field(default_factory=dict)
+    facts: Mapping[str, Json] = field(default_factory=dict)
+    lookup: bool = False
     handler: Callable[[Action, ActionContext | None], object] | None = None
     # A game's numbers for the choices of the action's only parameter. The chosen one is added as `id`.
     ids: Mapping[str, int] = field(default_factory=dict)
@@ -36,6 +39,12 @@ class ActionSpec:
     @classmethod
     def from_settings(cls, name: str, settings: ActionSettings) -> Self:
         return cls(name, **dict(settings))
+
+    @property
+    def emotes(self) -> tuple[str, ...]:
+        """Its choices, if it is the emote. That is no deed: it comes with the speech, and needs no decision."""
+        lone = self.name == EMOTE and len(self.parameters) == 1
+        return tuple(map(str, next(iter(self.parameters.values())).choices)) if lone else ()
 
 
 def fold(name: str) -> str:

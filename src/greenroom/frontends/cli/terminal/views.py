@@ -83,6 +83,10 @@ def _recollections(trace: JsonObject) -> list[RenderableType]:
         "Notepad": [(text,) for text in trace["notepads"]],
         "Knowledge": [(each["source"], each["title"]) for each in trace["knowledge"]],
         "Lore": [("on" if each["on"] else "off", each["entry"], each["why"]) for each in trace["lore"]],
+        "Looked up": [
+            (" ".join(map(show, each["query"].values())), each.get("answer", each.get("error")))
+            for each in trace.get("lookups", ())
+        ],
     }
     return [_section(title, _rows(rows)) for title, rows in sections.items() if rows]
 

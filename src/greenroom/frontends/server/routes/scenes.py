@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, StrictInt
 
@@ -11,9 +11,10 @@ from greenroom import limits
 from greenroom.engine.scenarios import ScenarioState
 from greenroom.frontends.server.dependencies import CurrentEngine, PathId, Place
 from greenroom.frontends.server.paths import CONVERSATION
-from greenroom.frontends.server.schemas import Body, Id, PlayerBody, Present, QueryId, Text
+from greenroom.frontends.server.schemas import Body, Done, Id, PlayerBody, Present, QueryId, Text
+from greenroom.frontends.server.service import Service
 from greenroom.frontends.server.turns import Streamable, Turns, gives
-from greenroom.types import JsonObject, Turn
+from greenroom.types import Json, JsonObject, Turn
 
 router = APIRouter(prefix=CONVERSATION, tags=["scenes"])
 
@@ -85,6 +86,11 @@ class Outcome(Body):
     detail: Text = ""
 
 
+class LookupAnswer(Body):
+    answer: Json
+    """Text, or any JSON. The character is shown it as it is."""
+
+
 class StateEdit(Body):
     player: Id
     character: Id | None = None
@@ -124,6 +130,13 @@ async def outcome(place: Place, id: PathId, body: Outcome, engine: CurrentEngine
     """Tells those present how an action in that reply turned out."""
     turn = await engine.scenes.outcome(id, **place.keywords, **body.keywords())
     return JSONResponse(turn.to_json())
+
+
+@router.post("/lookups/{id}")
+async def answer_lookup(place: Place, id: PathId, body: LookupAnswer, request: Request) -> Done:
+    """Answers a `lookup` event, for which a reply is waiting."""
+    Service.of(request).lookups.answer(id, body.answer, **place.keywords)
+    return Done()
 
 
 @router.get("/state")

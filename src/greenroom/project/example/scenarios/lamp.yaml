@@ -3,7 +3,7 @@
 type: sequence
 name: The dark lamp
 nodes:
-  # Vars start afresh on every turn. Maren is told each as a percentage.
+  # Vars start afresh on every turn. They run from 0 to 100, and Maren is told each in words.
   - type: create_vars
     data:
       fear: {value: 80, prompt: "How afraid {{char}} is for the boat:"}

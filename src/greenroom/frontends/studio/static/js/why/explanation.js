@@ -46,7 +46,7 @@ function Trace({ trace }) {
     html`<${Section} title="Scenario" aside=${scenario.reused && html`<span class="quiet">Reused from the first reply to this message</span>`}>
       ${scenario.path ? html`<${RunDiagram} path=${scenario.path} />` : html`<${Quiet}>The tree sat this turn out, as its frequency says.<//>`}
     <//>`}
-    ${trace.actions && html`<${Actions} ...${trace.actions} />`}
+    ${trace.actions && html`<${Actions} ...${trace.actions} lookups=${trace.lookups} />`}
     <${Section} title="Prompts"><${Prompts} calls=${calls} /><//>
   `;
 }
@@ -63,10 +63,11 @@ function MindStage({ stage, ...fields }) {
   `;
 }
 
-function Actions({ offered, withheld, performed, dropped }) {
+function Actions({ offered, withheld, performed, dropped, lookups = [] }) {
   const rows = {
     Offered: offered,
     Withheld: Object.entries(withheld).map(([name, reason]) => `${name}: ${reason}`),
+    "Looked up": lookups.map((each) => `${actionText(each.query)}: ${each.answer ?? each.error}`),
     Performed: performed.map(actionText),
     Dropped: dropped.map((drop) => drop.reason),
   };

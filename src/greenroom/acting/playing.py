@@ -1,0 +1,188 @@
+"""Plays each scene through the engine, in a world of its own and a database that is thrown away."""
+
+import json
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from greenroom.acting.baseline import baseline_prompt
+from greenroom.acting.scenes import Scene, Scenes
+from greenroom.acting.scoring import Performance, Result, faults
+from greenroom.catalog import Actor
+from greenroom.engine import internals, opening
+from greenroom.engine.core import Engine
+from greenroom.errors import InputError, ModelError, NotFoundError
+from greenroom.models.output.sections import without_thinking
+from greenroom.models.protocol import Caller, Progress, Request
+from greenroom.replies.actions import EMOTE
+from greenroom.types import JsonObject, Lookup, Turn
+
+# Keeps the file's own characters apart from the project's.
+_GUEST = "scene-"
+_EARLIER = timedelta(days=3)
+
+
+@asynccontextmanager
+async def open_player(
+    project: Path | None, model: str | None, character: str | None, progress: Progress | None = None
+) -> AsyncIterator["ScenePlayer"]:
+    """`character` is an id or a card, and plays every scene in place of that scene's own."""
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = {
+            "storage": {"url": f"sqlite:///{Path(scratch, 'acting.db').as_posix()}"},
+            # A scene is one turn, so nothing would read these.
+            "notepad": {"every": 0},
+            "journal": {"every": 0},
+            "scenes": {"max_chain": 0},
+        }
+        async with opening.open(project, model=model, settings=settings, progress=progress, background=False) as engine:
+            yield ScenePlayer(engine, Path(scratch), engine.characters.find(character) if character else None)
+
+
+@dataclass
+class ScenePlayer:
+    engine: Engine
+    scratch: Path
+    character: str | None
+    played: int = 0
+
+    @property
+    def model(self) -> str:
+        return internals.models(self.engine).choices.chain("reply", self.character)[0].name
+
+    async def play_all(self, file: Scenes, baseline: bool) -> AsyncIterator[Result]:
+        """Every scene is set before any is played, so that a mistake in the last costs no wait."""
+        takes = [await self._set(scene, file) for scene in file.scenes]
+        # One character's scenes begin alike, so a server reads its persona once.
+        for take in sorted(takes, key=lambda take: take.character):
+            result = await take.play()
+            yield replace(result, baseline=await take.play_baseline()) if baseline else result
+
+    async def _set(self, scene: Scene, file: Scenes) -> "_Take":
+        self.played += 1
+        world = f"scene-{self.played}"
+
+        async def cast(id: str | None) -> str:
+            if id in file.characters:
+                card = {"name": id, **file.characters[id]}
+                return (await self.engine.cast.put(f"{_GUEST}{id}", card=card, world=world)).id
+            return self.engine.characters.find(id)
+
+        try:
+            own = self.character or await cast(scene.character)
+            take = _Take(self.engine, scene, world, own, {id: await cast(id) for id in scene.others}, self.scratch)
+            await take.set_up()
+        except (InputError, NotFoundError) as error:
+            raise InputError(f"scene '{scene.id}': {error}") from None
+        return take
+
+
+@dataclass
+class _Take:
+    """One scene in its world. `others` maps the scene's names for other characters to their ids."""
+
+    engine: Engine
+    scene: Scene
+    world: str
+    character: str
+    others: dict[str, str]
+    scratch: Path
+    turn: Turn | None = None
+
+    async def set_up(self) -> None:
+        """Stores all that comes before the reply, the player's message included."""
+        engine, scene, now = self.engine, self.scene, datetime.now(UTC)
+        self._bring_files()
+        began = now - timedelta(days=scene.away_days)
+        await self._replay(scene.earlier, "earlier", began - _EARLIER)
+        await self._replay(scene.history, "default", began)
+        if scene.state:
+            await engine.scenarios.edit(scene.state, **self._pair)
+        asked = [{key: value for key, value in each.items() if key != "answer"} for each in scene.lookups]
+        actions = [*scene.actions, *({**each, "lookup": True} for each in asked)]
+        if scene.sentiment is not None:
+            await engine.relationships.set(scene.sentiment, **self._pair)
+        present = [*self.others.values()]
+        await engine.hear(
+            scene.say, id="say", at=now, present=present, facts=scene.facts, actions=actions, **self._pair
+        )
+
+    async def play(self) -> Result:
+        answers, asked = {each.get("name"): each.get("answer") for each in self.scene.lookups}, list[str]()
+
+        def answer(lookup: Lookup) -> object:
+            asked.append(lookup.query["type"])
+            return answers.get(lookup.query["type"])
+
+        self._bring_files()
+        if self.scene.earlier:
+            # Memories are found by their vectors, which a job makes.
+            await self.engine.drain()
+        self.turn = turn = await self.engine.answer("say", world=self.world, on_lookup=answer)
+        deeds = [action for action in turn.reply.actions if action["type"] != EMOTE] if turn.reply else []
+        return await self._judge(Performance(turn.reply.text if turn.reply else "", deeds, asked), turn.warnings)
+
+    async def play_baseline(self) -> Result | None:
+        """The extension knows nothing but a tree, so it plays only the scenes that need nothing else."""
+        scene, engine = self.scene, self.engine
+        needs_more = scene.actions or scene.lookups or scene.earlier or scene.lore or scene.facts
+        if not (scene.is_directed and self.turn and self.turn.scenario) or needs_more:
+            return None
+        actor, chat = await self._actor(), await engine.messages(world=self.world)
+        asked = next(at for at, message in enumerate(chat) if message.id == "say")
+        prompt = baseline_prompt(actor, scene.player, chat[: asked + 1], self.turn.scenario.block)
+        completion = await internals.models(engine).complete(Request("reply", prompt), Caller(self.character))
+        reply = without_thinking(completion, engine.project.settings.replies.thinking_markers).text
+        return await self._judge(Performance(reply))
+
+    async def _judge(self, done: Performance, warnings: Sequence[str] = ()) -> Result:
+        if self.scene.expect.tone and done.reply:
+            try:
+                done = replace(done, tone=await internals.models(self.engine).rate(done.reply, Caller()))
+            except ModelError as error:
+                warnings = [*warnings, str(error)]
+        directions = self.turn.scenario.scenarios if self.turn and self.turn.scenario else []
+        name = (await self._actor()).character.macros("").char
+        return Result(self.scene, done, faults(self.scene.expect, done, directions, name), warnings=warnings)
+
+    async def _replay(self, lines: Sequence[dict[str, str]], conversation: str, ended: datetime) -> None:
+        engine, player = self.engine, self.scene.player
+        macros, everyone = (await self._actor()).character.macros(player), [self.character, *self.others.values()]
+        for left, ((who, said),) in zip(range(len(lines), 0, -1), (line.items() for line in lines), strict=True):
+            text, at = macros.expand(said), ended - timedelta(seconds=20 * left)
+            place: JsonObject = {"world": self.world, "conversation": conversation, "present": everyone, "at": at}
+            if who == "user":
+                await engine.hear(text, player=player, character=self.character, **place)
+            elif who == "event":
+                await engine.scenes.event(text, remark=False, **place)
+            else:
+                await engine.scenes.say(text, character=self.others.get(who, self.character), player=player, **place)
+
+    def _bring_files(self) -> None:
+        scene = self.scene
+        shown = {f"var{at}": {"value": value, "prompt": label} for at, (label, value) in enumerate(scene.vars.items())}
+        nodes: list[JsonObject] = [
+            {"type": "create_vars", "data": shown},
+            {"type": "add_scenarios", "data": scene.direction},
+        ]
+        tree = {"type": "sequence", "nodes": [node for node in nodes if node["data"]]}
+        internals.catalog(self.engine).set_scene(
+            self.character,
+            self._file("tree", tree) if scene.is_directed else None,
+            self._file("lore", {"entries": scene.lore}) if scene.lore else None,
+        )
+
+    def _file(self, kind: str, content: JsonObject) -> Path:
+        path = self.scratch / f"{self.world}-{kind}.json"
+        path.write_text(json.dumps(content), encoding="utf-8")
+        return path
+
+    async def _actor(self) -> Actor:
+        return await internals.roster(self.engine).get(self.world, self.character)
+
+    @property
+    def _pair(self) -> JsonObject:
+        return {"player": self.scene.player, "character": self.character, "world": self.world}

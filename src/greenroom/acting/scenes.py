@@ -1,0 +1,122 @@
+"""The file of scenes: each is one turn, with what a right reply holds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+import regex
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from greenroom.authoring.evaluate import CASES
+from greenroom.errors import InputError
+from greenroom.project.documents import Document, Location, read_documents
+from greenroom.project.settings.loading import explain
+from greenroom.project.settings.section import Section
+from greenroom.types import Json, JsonObject, Rating
+
+SHIPPED = CASES / "acting.yaml"
+_EXAMPLE = '{"say": "Can we cross?", "direction": "Warn of the fog.", "expect": {"says": ["fog"]}}'
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"'{pattern}' is not a regular expression: {error}.") from None
+    return pattern
+
+
+_Pattern = Annotated[str, AfterValidator(_compiles)]
+# One message: `user`, `char`, `event` or another character's id, and the text.
+_Line = Annotated[dict[str, str], Field(min_length=1, max_length=1)]
+_Tone = Annotated[Rating, BeforeValidator(lambda given: str(given).upper())]
+
+
+class Expected(Section):
+    says: tuple[_Pattern, ...] = ()
+    never_says: tuple[_Pattern, ...] = ()
+    actions: list[JsonObject] | None = None
+    lookups: tuple[str, ...] = ()
+    tone: tuple[_Tone, ...] = ()
+    min_words: int = Field(default=0, ge=0)
+    max_words: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        if self == Expected.model_construct():
+            raise ValueError("this checks nothing. Give says, never_says, actions, lookups, tone or a number of words.")
+        return self
+
+
+class Scene(Section):
+    id: str = ""
+    kind: str | None = None
+    character: str | None = None
+    player: str = "Tom"
+    history: list[_Line] = Field(default_factory=list)
+    earlier: list[_Line] = Field(default_factory=list)
+    away_days: float = Field(default=0, ge=0, le=36500)
+    present: tuple[str, ...] = ()
+    direction: tuple[str, ...] = ()
+    vars: dict[str, float] = Field(default_factory=dict)
+    state: JsonObject = Field(default_factory=dict)
+    lore: list[JsonObject] = Field(default_factory=list)
+    facts: JsonObject = Field(default_factory=dict)
+    sentiment: float | None = Field(default=None, ge=0, le=1)
+    actions: list[str | JsonObject] = Field(default_factory=list)
+    lookups: list[JsonObject] = Field(default_factory=list)
+    say: str
+    expect: Expected
+
+    @property
+    def is_directed(self) -> bool:
+        return bool(self.direction or self.vars)
+
+    @property
+    def others(self) -> list[str]:
+        """The other characters who are there, or who speak."""
+        speakers = (who for line in (*self.earlier, *self.history) for who in line)
+        return [*dict.fromkeys([*self.present, *(who for who in speakers if who not in ("user", "char", "event"))])]
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """`characters` are the personas that the file brings, by id."""
+
+    scenes: list[Scene]
+    characters: dict[str, JsonObject]
+
+
+def read_scenes(file: Path) -> Scenes:
+    """A table with `scenes` and perhaps `characters`, a bare list of scenes, or one scene a line."""
+    found = Scenes([], {})
+    for document in read_documents(file):
+        value, place = document.value, list[str | int]()
+        if isinstance(value, dict) and "scenes" in value:
+            characters = value.get("characters") or {}
+            if not isinstance(characters, dict) or not all(isinstance(each, dict) for each in characters.values()):
+                raise _mistake(document, ["characters"], "characters: should hold a persona for each id.")
+            found.characters.update({str(id): persona for id, persona in characters.items()})
+            value, place = value["scenes"] or [], ["scenes"]
+        entries = (
+            [([*place, at], each) for at, each in enumerate(value)] if isinstance(value, list) else [(place, value)]
+        )
+        for location, entry in entries:
+            found.scenes.append(_scene(document, location, entry, len(found.scenes) + 1))
+    if not found.scenes:
+        raise InputError(f"there are no scenes here. A scene is: {_EXAMPLE}", file)
+    return found
+
+
+def _scene(document: Document, location: Location, entry: Json, number: int) -> Scene:
+    if not isinstance(entry, dict):
+        raise _mistake(document, location, f"this is not a scene. A scene is: {_EXAMPLE}")
+    try:
+        return Scene.model_validate({"id": str(number), **entry})
+    except ValidationError as error:
+        inside, cause = explain(error)
+        raise _mistake(document, [*location, *inside], cause) from None
+
+
+def _mistake(document: Document, location: Location, cause: str) -> InputError:
+    return InputError(cause, document.file, document.line(location) or document.first_line)

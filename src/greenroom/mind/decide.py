@@ -1,0 +1,98 @@
+"""Decides what a character does, in a short call before it speaks, and asks the game what it needs to know."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from greenroom import limits
+from greenroom.mind import notes
+from greenroom.mind.listener import Listener
+from greenroom.mind.lookups import look_up
+from greenroom.mind.prompt import Brief, ask
+from greenroom.models.protocol import Caller, Request
+from greenroom.models.registry import Models
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.actions import EMOTE, JUST_TALK, ActionContext, ActionSpec, decision_schema, fold, validate
+from greenroom.replies.reader import ReplyContext, ReplyReader
+from greenroom.types import Action, JsonObject
+
+# A limit that suits a speech bubble must not cut a decision short.
+_LEAST_TOKENS = 200
+
+
+@dataclass
+class Decision:
+    """`lookups` hold a `query` with its `answer` or `error`. `dropped` hold a `command` with the `reason`."""
+
+    deeds: list[Action] = field(default_factory=list)
+    lookups: list[JsonObject] = field(default_factory=list)
+    dropped: list[JsonObject] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Decider:
+    models: Models
+    caller: Caller
+    settings: ReplySettings
+    listener: Listener
+    context: ActionContext
+
+    async def decide(self, brief: Brief, allowed: Sequence[ActionSpec], withheld: dict[str, str]) -> Decision:
+        """Makes no call unless a deed or a look-up is on offer. A deed that comes with a look-up is chosen again."""
+        decision = Decision()
+        offered = [spec for spec in allowed if not spec.emotes and (not spec.lookup or self._can_be_answered(spec))]
+        deeds, lookups = [spec for spec in offered if not spec.lookup], {s.name: s for s in offered if s.lookup}
+        chosen = await self._choose(brief, offered, withheld, decision)
+        if queries := [each for each in chosen if each["type"] in lookups][: limits.LOOKUPS_A_TURN]:
+            decision.lookups = await self._look_up(queries, lookups)
+            informed = brief.noting(lookups=notes.lookups_note(brief, decision.lookups))
+            also_acts = any(each["type"] not in lookups for each in chosen)
+            chosen = await self._choose(informed, deeds, withheld, decision) if also_acts else []
+        decision.deeds = chosen[: limits.DEEDS_A_TURN]
+        return decision
+
+    def _can_be_answered(self, spec: ActionSpec) -> bool:
+        if not (spec.handler or self.listener.on_lookup):
+            self.caller.trace.warn(
+                f"The look-up '{spec.name}' was not offered, since nobody is there to answer it. "
+                "Use the WebSocket, stream the request, or pass on_lookup."
+            )
+        return bool(spec.handler or self.listener.on_lookup)
+
+    async def _choose(
+        self, brief: Brief, offered: Sequence[ActionSpec], withheld: dict[str, str], decision: Decision
+    ) -> list[Action]:
+        if not offered:
+            return []
+        brief = notes.for_deciding(brief, offered)
+        with self.caller.trace.step("decide"):
+            # An answer that ran out of tokens may have been all reasoning, for which the model now has room.
+            commands = await self._commands(brief, offered)
+            commands = await self._commands(brief, offered) if commands is None else commands
+        talk = {fold(JUST_TALK.name)} - {fold(spec.name) for spec in offered}
+        proposed = [each for each in commands or () if fold(str(each["type"])) not in talk and each["type"] != EMOTE]
+        chosen, dropped = validate(proposed, offered, withheld)
+        decision.dropped += dropped
+        self.listener.show("decide", {"actions": chosen})
+        return chosen
+
+    async def _commands(self, brief: Brief, offered: Sequence[ActionSpec]) -> list[JsonObject] | None:
+        room = await self.models.room("decide", self.caller)
+        room = replace(room, output=max(room.output, min(_LEAST_TOKENS, room.context // 3)))
+        request = Request("decide", (), schema=decision_schema(offered), max_tokens=room.output, temperature=0)
+        _, completion = await ask(brief, room, request, lambda whole: self.models.complete(whole, self.caller))
+        if completion.finish == "length":
+            return None
+        reader = ReplyReader(self.settings, ReplyContext(action_types=[spec.name for spec in (JUST_TALK, *offered)]))
+        reader.feed(completion.text)
+        return reader.finish().commands
+
+    async def _look_up(self, queries: Sequence[Action], specs: dict[str, ActionSpec]) -> list[JsonObject]:
+        trace, seconds = self.caller.trace, self.settings.lookup_seconds
+        with trace.step("lookup"):
+            asking = (look_up(specs[each["type"]], each, self.context, self.listener, seconds) for each in queries)
+            results = await asyncio.gather(*asking)
+        for failed in (result for result in results if "error" in result):
+            trace.warn(f"The look-up {failed['query']['type']} {failed['error']}. The reply was written without it.")
+        trace.details["lookups"] = results
+        return results

@@ -5,7 +5,7 @@ from collections import Counter
 import greenroom
 from benchmarks.support.figures import Figure, compared
 from benchmarks.support.llama import llama_server, write_hollow_model
-from benchmarks.support.mocks import MockServer
+from benchmarks.support.mocks import MockServer, is_reply
 from benchmarks.support.projects import served_by, write_project
 from benchmarks.support.talk import WORDS, Talk
 from greenroom.models.tokens import PER_MESSAGE, estimate
@@ -87,4 +87,4 @@ def _with_a_sliding_window(requests, exchanges, context):
 
 
 def _is_for_a_reply(request):
-    return request.get("response_format", {}).get("json_schema", {}).get("name") == "reply"
+    return is_reply(request["messages"][-1]["content"])

@@ -16,7 +16,7 @@ import aiohttp
 
 from benchmarks.support.processes import ROOT, running
 from greenroom.memory.embedding import Unwatched
-from greenroom.models.builtin import chat_files, convert_llama, models_folder
+from greenroom.models.builtin import convert_llama, models_folder
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.work import Work
 
@@ -30,7 +30,7 @@ _START_SECONDS = 120
 
 
 def write_hollow_model(folder):
-    source, work = Repository(chat_files.FALLBACK, models_folder(os.environ)), Work(Unwatched())
+    source, work = Repository("HuggingFaceTB/SmolLM2-135M-Instruct", models_folder(os.environ)), Work(Unwatched())
     config, tokenizer, chat = (
         json.loads(source.download(f"{name}.json", work).read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")

@@ -18,19 +18,23 @@ CONTEXT = 8192
 REPLY_SENTENCES = 3
 
 
-def answer(talk, schema, prompt):
-    """What a model might say: a filled-in form, or else the one word that a rating or a question calls for."""
-    if schema is None:
-        return "POSITIVE" if "POSITIVE" in prompt else "no"
+def is_reply(prompt):
+    return prompt.endswith("</stage_notes>")
 
-    def fill(name, field):
+
+def answer(talk, schema, prompt):
+    """What a model might say: a filled-in form, a reply, or the one word that a rating or a question calls for."""
+    if schema is None:
+        return talk.sentences(REPLY_SENTENCES) if is_reply(prompt) else "POSITIVE" if "POSITIVE" in prompt else "no"
+
+    def fill(field):
         if "enum" in field:
             return "no" if "no" in field["enum"] else field["enum"][0]
         if field.get("type") == "string":
-            return talk.sentences(REPLY_SENTENCES if name == "text" else max(1, field.get("maxLength", 0) // 200))
+            return talk.sentences(max(1, field.get("maxLength", 0) // 200))
         return [] if "items" in field else None
 
-    return json.dumps({name: fill(name, field) for name, field in schema["properties"].items()})
+    return json.dumps({name: fill(field) for name, field in schema["properties"].items()})
 
 
 class InstantModel:
@@ -44,7 +48,7 @@ class InstantModel:
 
     async def complete(self, request, on_text=None):
         if request.role == "reply" and (reply := next(self._replies, None)):
-            return Completion(json.dumps({"text": reply, "command": None}))
+            return Completion(reply)
         return Completion(answer(self._talk, request.schema, request.messages[-1].text))
 
 
@@ -99,10 +103,12 @@ class MockServer:
     async def _complete(self, request):
         body = await request.json()
         form = body.get("response_format", {}).get("json_schema", {})
+        prompt = body["messages"][-1]["content"]
+        name = form.get("name") or ("reply" if is_reply(prompt) else None)
         # Each role has its own words, so the order in which calls arrive changes none.
-        talk = self._talks.setdefault(form.get("name"), Talk(form.get("name", "")))
-        text = answer(talk, form.get("schema"), body["messages"][-1]["content"])
-        self.calls[form.get("name", text)] += 1
+        talk = self._talks.setdefault(name, Talk(name or ""))
+        text = answer(talk, form.get("schema"), prompt)
+        self.calls[name or text] += 1
         await self._work(body)
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
         usage = {"prompt_tokens": request.content_length // 4, "completion_tokens": len(text) // 4}

@@ -176,6 +176,7 @@ class _Performer:
                     listener.say(draft.speech)
                 else:
                     draft = await drafter.write(brief, listener)
+            await decider.without_refused(decision, brief, draft.speech, offer.known)
             if draft.speech or draft.commands or draft.silence:
                 # To think better of the words is to think better of the deed.
                 return Decision() if draft.silence else decision, draft

@@ -125,6 +125,17 @@ async def test_a_deed_is_not_done_without_its_words(open_engine, settings, scrip
     assert turn.reply is None or turn.reply.actions == []
 
 
+@pytest.mark.parametrize(
+    ("speech", "refused", "asked"),
+    [("I won't sell to you.", True, 1), ("I can't thank you enough. Here.", False, 1), ("Here.", False, 0)],
+)
+async def test_a_deed_that_she_goes_on_to_refuse_is_not_done(open_engine, speech, refused, asked):
+    model = deciding([ROPE], replies=speech)
+    model.answers = {"Does Odile refuse to sell goods?": refused}
+    turn = await (await open_engine(model)).send("Rope.", player="Tom", actions=[SELL])
+    assert (turn.reply.actions, len(turn.warnings), len(model.asked)) == ([ROPE] * (not refused), refused, asked)
+
+
 async def test_each_of_two_like_actions_has_its_own_outcome(open_engine):
     engine = await open_engine(deciding([ROPE, {"type": "sell", "item": "oil"}]))
     reply = (await engine.send("Both.", player="Tom", actions=[SELL])).reply

@@ -168,4 +168,4 @@ async def test_memories_say_how_long_ago_they_were(open_engine):
         await engine.send(f"My parrot escaped at {at[-5:]}.", player="Ann", conversation="earlier", at=at, reply=False)
     await engine.send("Where is my parrot?", player="Ann", at="1723-04-05T09:00")
     assert "- 3 days ago, Ann said" in model.prompts()[0]
-    assert "- earlier today, Ann said" in model.prompts()[0]
+    assert "- earlier, Ann said" in model.prompts()[0]

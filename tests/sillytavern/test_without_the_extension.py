@@ -34,11 +34,11 @@ def use(client, model, **settings):
 
 def test_the_whole_character_answers_and_its_errors_show(client):
     use(client, "odile")
-    client.model.respond = lambda body: as_judge(body) or json.dumps({"text": "Mind the step."})
+    client.model.respond = lambda body: as_judge(body) or json.dumps({"text": "Step up."})
     sent = client.send("Here is a coin.")
     assert "Odile runs the ferry." in sent[0] and "fictional chat" not in "".join(sent)
     assert "This is turn 1.\nOdile casts off." in sent.notes
-    assert client.texts[-1] == "Mind the step."
+    assert client.texts[-1] == "Step up."
     assert "This is turn 1." in client.swipe().notes
     assert len(questions_to(client.model)) == 1
     assert "This is turn 2." in client.send("Row.").notes

@@ -33,7 +33,7 @@ class EagerGuard:
         asked = body["messages"][-1]["content"]
         if "POSITIVE" in asked:
             return "POSITIVE" if "fine fellow" in asked else "NEUTRAL"
-        if "Ann: Think it over" in asked:
+        if ": Think it over" in asked:
             self.thinking.set()
             assert self.decided.wait(PATIENCE)
         return json.dumps({"text": "Très bien.", "command": {"type": "open_gate"}})

@@ -1,10 +1,12 @@
 """Decides what a character does, in a short call before it speaks, and asks the game what it needs to know."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from greenroom import limits
+from greenroom.errors import ModelError
 from greenroom.mind import notes
 from greenroom.mind.listener import Listener
 from greenroom.mind.lookups import look_up
@@ -12,12 +14,24 @@ from greenroom.mind.prompt import Brief, ask
 from greenroom.models.protocol import Caller, Request
 from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
-from greenroom.replies.actions import EMOTE, JUST_TALK, ActionContext, ActionSpec, decision_schema, fold, validate
+from greenroom.replies.actions import (
+    EMOTE,
+    JUST_TALK,
+    ActionContext,
+    ActionSpec,
+    decision_schema,
+    fold,
+    in_words,
+    validate,
+)
 from greenroom.replies.reader import ReplyContext, ReplyReader
-from greenroom.types import Action, JsonObject
+from greenroom.types import Action, JsonObject, Line, Question
 
 # A limit that suits a speech bubble must not cut a decision short.
 _LEAST_TOKENS = 200
+_MAY_REFUSE = re.compile(
+    r"\b(?:can['’]?t|cannot|won['’]t|will not|not going to|refuse|no way)\b|^\W*no\b", re.IGNORECASE
+)
 
 
 @dataclass
@@ -50,6 +64,23 @@ class Decider:
             chosen = await self._choose(informed, deeds, withheld, decision) if also_acts else []
         decision.deeds = chosen[: limits.DEEDS_A_TURN]
         return decision
+
+    async def without_refused(self, decision: Decision, brief: Brief, speech: str, known: Sequence[ActionSpec]) -> None:
+        """Takes back each deed that the speech went on to refuse. The judge is asked only if it sounds like that."""
+        if not (decision.deeds and _MAY_REFUSE.search(speech)):
+            return
+        name, specs = brief.macros.char, {spec.name: spec for spec in known}
+        chat = [brief.message.line(brief.message.player), Line(name, speech)]
+        deeds = (in_words({}, specs[deed["type"]]) for deed in decision.deeds)
+        questions = [Question(brief.render("refused", deed=deed[:1].lower() + deed[1:])) for deed in deeds]
+        try:
+            answers = await self.models.ask(chat, questions, self.caller)
+        except ModelError as error:
+            self.caller.trace.warn(f"The reply could not be checked against its actions. {error}")
+            return
+        refused = [deed for deed, answer in zip(decision.deeds, answers, strict=True) if answer.value]
+        decision.deeds = [deed for deed in decision.deeds if deed not in refused]
+        decision.dropped += [{"command": deed, "reason": f"'{deed['type']}' was refused in words"} for deed in refused]
 
     def _can_be_answered(self, spec: ActionSpec) -> bool:
         if not (spec.handler or self.listener.on_lookup):

@@ -103,6 +103,9 @@ class Drafter:
             finish: str = (await listener.unless_stopped(calling)).finish
         except StoppedError:
             finish = "stop" if ended.is_set() else "stopped"
+            if ended.is_set():
+                # We hung up, so the trace must not show a failure.
+                self.caller.trace.calls[-1].error = None
         reading = reader.finish(cut=finish != "stop", out_of_tokens=finish == "length")
         if finish == "stopped" and not reading.speech:
             raise StoppedError("The reply was stopped before it began.")

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import threading
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,8 @@ _PLAINLY_ENGLISH = re.compile(
 )
 _MESSAGES = 3
 _CHARACTERS = 600
+_LEAST_WORDS = 4
+_LOADING = threading.Lock()
 _SURE = 0.9
 
 
@@ -30,13 +33,19 @@ async def players_language(brief: Brief) -> str:
     own = (each for each in (*brief.history, brief.message) if each.kind == "player")
     lines = [each.text[:_CHARACTERS] for each in own if each.speaker_id == brief.message.player][-_MESSAGES:]
     text = " ".join(lines)
-    if not lines or _is_english(lines[-1]) or (text.isascii() and len(text.split()) < 3):
+    if not lines or _is_english(lines[-1]) or (text.isascii() and len(text.split()) < _LEAST_WORDS):
         return ""
-    for sample in (lines[-1], text):
-        code, confidence = (await asyncio.to_thread(_identifier)).classify(sample)
-        if confidence >= _SURE:
-            return "" if code == "en" else _NAMES[code]
+    language = await asyncio.to_thread(_identify, lines[-1], text)
+    if language:
+        return "" if language == "English" else language
     return "" if _is_english(text) else brief.render("players_language")
+
+
+def _identify(*samples: str) -> str | None:
+    with _LOADING:
+        identifier = _identifier()
+    guesses = map(identifier.classify, samples) if identifier else ()
+    return next((_NAMES.get(code) for code, confidence in guesses if confidence >= _SURE), None)
 
 
 def _is_english(text: str) -> bool:
@@ -45,9 +54,13 @@ def _is_english(text: str) -> bool:
 
 
 @cache
-def _identifier() -> "LanguageIdentifier":
+def _identifier() -> "LanguageIdentifier | None":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    try:
+        identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    except OSError:
+        # It unpacks itself into a temporary file, and a full disk must not cost the reply.
+        return None
     identifier.set_languages(list(_NAMES))
     return identifier

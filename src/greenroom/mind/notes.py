@@ -114,7 +114,7 @@ def memories_note(brief: Brief, memories: Sequence[Memory]) -> str:
     lines = [
         brief.render(
             f"memory_{memory.kind}",
-            when=f"{ago} ago" if (ago := _since(memory.at, brief)) else "earlier today",
+            when=f"{ago} ago" if (ago := _since(memory.at, brief)) else "earlier",
             speaker=speaker(memory.speaker),
             text=inline(memory.text),
         )

@@ -63,7 +63,7 @@ def role_of(body):
     signs = {
         "judge": "yes/no questions",
         "sentiment": "Decide how it treats you",
-        "notepad": "Write the notes out again",
+        "notepad": "Sum up all that you now know",
         "journal": "Write the next entry",
         "journal reflection": "Read it over",
         "thought": "First take in that message",

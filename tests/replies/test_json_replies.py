@@ -215,7 +215,7 @@ def test_role_play_and_code_stay_speech(reply):
         ("[She nods slowly, and looks up", "[She nods slowly, and looks up"),
         ("{A door creaks nearby", "{A door creaks nearby"),
         ("Sure, climb in", "Sure, climb in"),
-        ("Look:\n```python\nx = {1: 2}\ny", "Look:\n```python\nx = {1: 2}"),
+        ("Look:\n```python\nx = {1: 2}\nz", "Look:\n```python\nx = {1: 2}"),
     ],
 )
 def test_speech_streams_before_the_reply_ends(start, shown):

@@ -36,12 +36,17 @@ def offered(dialogue):
             ("select", "Register the player for the quest, once they confirm their choice.", {"quest_name": names}),
             ("start", "Begin the registered quest, once the player is ready to go.", {"quest_name": "string"}),
         ]
+    # As in the task, a character who is to ask first has a function for that. It is no deed.
+    if "Before sel" in dialogue["npc"]["role"]:
+        deeds.append(
+            ("confirm", f"Ask whether the player is sure, when they first choose a {thing}.", {"name": "string"})
+        )
     lookups = [
         ("check", f"A {thing}'s {facts}.", {"name": "string"}),
         ("search", f"Find {thing}s that suit a wish.", {"wish": "string"}),
     ]
     return [
-        {"name": name, "description": description, "parameters": parameters, "lookup": name not in DEEDS}
+        {"name": name, "description": description, "parameters": parameters, "lookup": name in ("check", "search")}
         for name, description, parameters in (*deeds, *lookups)
     ]
 

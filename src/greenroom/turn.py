@@ -76,7 +76,7 @@ async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listen
 def read_ahead(parts: Parts, cue: Cue) -> None:
     """While the player types, the model reads all of the next prompt that is known already."""
 
-    async def known_so_far() -> tuple[PromptMessage, ...]:
+    async def known_so_far() -> list[tuple[PromptMessage, ...]]:
         room = await parts.models.room("reply", caller)
         stage = await parts.database.read(stage_for, parts, cue)
         stage = replace(stage, brief=settle_history(stage.brief, room))
@@ -85,12 +85,13 @@ def read_ahead(parts: Parts, cue: Cue) -> None:
         )
         state = stage.plan.start.state
         brief, _ = performer.brief(state, None, Recalled([], []))
+        brief = replace(brief, notes={name: brief.notes.get(name, "") for name in STEADY})
         # The next message is likely to bring the same actions and facts as the last.
         allowed, _ = permitted(cue.actions, stage.sentiment, state, cue.facts)
-        if offered := [spec for spec in allowed if not spec.emotes]:
-            brief = notes.for_deciding(brief, offered)
-        steady = {name: brief.notes.get(name, "") for name in STEADY}
-        return build_prompt(replace(brief, notes=steady), room).messages
+        offered = [spec for spec in allowed if not spec.emotes]
+        decider = Decider(parts.models, caller, parts.project.settings.replies, Listener(), cue.action_context)
+        builders = [decider.prompt(offered), build_prompt] if offered else [build_prompt]
+        return [build(brief, room).messages for build in builders]
 
     caller = cue.caller(Trace())
     parts.models.read_ahead(caller, known_so_far)

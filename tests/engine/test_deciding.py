@@ -34,7 +34,6 @@ async def test_a_deed_is_decided_first_and_the_plain_speech_is_told_of_it(open_e
     assert (turn.reply.text, turn.reply.actions, turn.warnings) == ("Here you are.", [ROPE], [])
     decide, speak = model.requests
     assert (decide.role, decide.temperature, speak.schema) == ("decide", 0, None)
-    assert decide.messages[:-1] == speak.messages[:-1]
     assert decide.schema["properties"]["actions"]["items"]["anyOf"][0]["properties"]["type"]["enum"] == ["just_talk"]
     assert "Sell goods (item: rope)" in last(model).partition("Rope, please.")[2]
 
@@ -47,6 +46,32 @@ async def test_she_is_told_when_she_only_talks_and_what_she_has_done_already(ope
     assert (turn.reply.actions, turn.warnings) == ([], [])
     assert "Done already: Sell goods (item: rope)" in last(model, "decide")
     assert "you only talk" in last(model)
+
+
+async def test_a_decision_begins_as_the_last_did_so_that_a_server_reads_little(open_engine):
+    model = deciding([ROPE], replies=["Here.", "Again?"])
+    engine = await open_engine(model)
+    for said in ("Rope, please.", "More."):
+        await engine.send(said, player="Tom", actions=[SELL])
+    first, second = model.sent("decide")
+    assert first.messages[:-1] == second.messages[:-1]
+    assert second.messages[-1].text.startswith(first.messages[-1].text.partition("Only for coin.")[0])
+
+
+@pytest.mark.parametrize(("kind", "sold"), [("order", True), ("wish", False), ("question", False), ("no", False)])
+async def test_a_deed_is_done_only_if_the_line_was_found_to_call_for_one(open_engine, kind, sold):
+    model = ScriptedModel("Well.", stages={"decide": {"summary": "", "kind": kind, "actions": [ROPE]}})
+    turn = await (await open_engine(model)).send("Rope?", player="Tom", actions=[SELL])
+    assert turn.reply.actions == [ROPE] * sold
+
+
+async def test_the_decision_sees_as_many_messages_as_is_set(open_engine):
+    model = deciding([], replies=["Aye.", "Quite.", "Indeed."])
+    engine = await open_engine(model, "[replies]\ndecide_messages = 2\n")
+    for said in ("Apples.", "Pears.", "Plums."):
+        await engine.send(said, player="Tom", actions=[SELL])
+    shown = [each for each in ("Apples", "Pears", "Quite", "Plums") if each in last(model, "decide")]
+    assert shown == ["Pears", "Quite", "Plums"]
 
 
 async def test_an_emote_needs_no_decision(open_engine):

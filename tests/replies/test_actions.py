@@ -147,13 +147,13 @@ def test_the_schema_takes_the_contract_and_refuses_the_rest():
     schema = decision_schema(ALL)
     fits = jsonschema.Draft202012Validator(schema).is_valid
     happy, give = {"type": "doEmote", "emote": "happy"}, {**GIVE, "price": None, "gift": True, "note": None}
-    assert list(schema["properties"]) == ["summary", "final_choice", "actions"]
+    assert list(schema["properties"]) == ["summary", "kind", "actions"]
     assert all(
-        fits({"summary": "", "final_choice": True, "actions": each})
+        fits({"summary": "", "kind": "order", "actions": each})
         for each in ([give], [{"type": "just_talk"}], [happy, give])
     )
     for command in ({**happy, "emote": "smug"}, {**give, "amount": 11}, {"type": "fly"}, {**happy, "x": 1}):
-        assert not fits({"summary": "", "final_choice": True, "actions": [command]})
+        assert not fits({"summary": "", "kind": "order", "actions": [command]})
 
 
 @pytest.mark.parametrize("allowed", [ALL[:1], ALL])

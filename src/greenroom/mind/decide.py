@@ -2,21 +2,24 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from greenroom import limits
 from greenroom.errors import ModelError
 from greenroom.mind import notes
+from greenroom.mind.decide_prompt import decide_prompt
 from greenroom.mind.listener import Listener
 from greenroom.mind.lookups import look_up
-from greenroom.mind.prompt import Brief, ask
-from greenroom.models.protocol import Caller, Request
+from greenroom.mind.prompt import Brief, Prompt, ask
+from greenroom.models.protocol import Caller, Request, Room
 from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.actions import (
     EMOTE,
     JUST_TALK,
+    NO_DEED,
     ActionContext,
     ActionSpec,
     decision_schema,
@@ -29,6 +32,9 @@ from greenroom.types import Action, JsonObject, Line, Question
 
 # A limit that suits a speech bubble must not cut a decision short.
 _LEAST_TOKENS = 200
+# Shown more of the chat, a small model does again what was asked for earlier.
+_MESSAGES_LOCALLY, _MESSAGES_OTHERWISE = 2, 20
+_NO_DEED_DUE = re.compile(rf'"kind"\s*:\s*"(?:{"|".join(NO_DEED)})"\s*,\s*"actions"')
 _MAY_REFUSE = re.compile(
     r"\b(?:can['’]?t|cannot|won['’]t|will not|not going to|refuse|no way)\b|^\W*no\b", re.IGNORECASE
 )
@@ -82,6 +88,10 @@ class Decider:
         decision.deeds = [deed for deed in decision.deeds if deed not in refused]
         decision.dropped += [{"command": deed, "reason": f"'{deed['type']}' was refused in words"} for deed in refused]
 
+    def prompt(self, offered: Sequence[ActionSpec]) -> Callable[[Brief, Room], Prompt]:
+        usual = _MESSAGES_LOCALLY if self.models.is_local("decide", self.caller) else _MESSAGES_OTHERWISE
+        return partial(decide_prompt, offered, self.settings.decide_messages or usual)
+
     def _can_be_answered(self, spec: ActionSpec) -> bool:
         if not (spec.handler or self.listener.on_lookup):
             self.caller.trace.warn(
@@ -95,7 +105,6 @@ class Decider:
     ) -> list[Action]:
         if not offered:
             return []
-        brief = notes.for_deciding(brief, offered)
         with self.caller.trace.step("decide"):
             # An answer that ran out of tokens may have been all reasoning, for which the model now has room.
             commands = await self._commands(brief, offered)
@@ -111,12 +120,18 @@ class Decider:
         room = await self.models.room("decide", self.caller)
         room = replace(room, output=max(room.output, min(_LEAST_TOKENS, room.context // 3)))
         request = Request("decide", (), schema=decision_schema(offered), max_tokens=room.output, temperature=0)
-        _, completion = await ask(brief, room, request, lambda whole: self.models.complete(whole, self.caller))
+        _, completion = await ask(
+            brief, room, request, partial(self.models.complete, caller=self.caller), self.prompt(offered)
+        )
         if completion.finish == "length":
             return None
         reader = ReplyReader(self.settings, ReplyContext(action_types=[spec.name for spec in (JUST_TALK, *offered)]))
         reader.feed(completion.text)
-        return reader.finish().commands
+        commands, lookups = reader.finish().commands, {fold(spec.name) for spec in offered if spec.lookup}
+        # A small model that has rightly called the line a mere wish often goes on to name a deed all the same.
+        if _NO_DEED_DUE.search(completion.text):
+            return [each for each in commands if fold(str(each["type"])) in lookups]
+        return commands
 
     async def _look_up(self, queries: Sequence[Action], specs: dict[str, ActionSpec]) -> list[JsonObject]:
         trace, seconds = self.caller.trace, self.settings.lookup_seconds

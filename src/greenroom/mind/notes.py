@@ -11,7 +11,7 @@ from greenroom.memory.lore import ActiveEntry
 from greenroom.memory.recall import Memory
 from greenroom.mind.prompt import Brief
 from greenroom.quoting import inline, listed, speaker
-from greenroom.replies.actions import ActionSpec, describe, in_words
+from greenroom.replies.actions import ActionSpec, in_words
 from greenroom.types import Action, Json, JsonObject
 
 _VAR = re.compile(r"^(.+) (\d[\d.]*)%$", re.MULTILINE)
@@ -26,7 +26,6 @@ _LEVELS = (
 _HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour": 1}
 _MOST_NAMED = 8
 _RECENT_MESSAGES = 12
-_LAST_LINE_CHARACTERS = 240
 
 
 def direction_note(brief: Brief) -> str:
@@ -47,23 +46,11 @@ def situation_note(brief: Brief, last_met: str | None) -> str:
     return brief.render("situation", away=_since(last_met, brief) if last_met else "", company=", ".join(names))
 
 
-def for_deciding(brief: Brief, offered: Sequence[ActionSpec]) -> Brief:
-    """Asks for the decision in place of the reply. Her last line stands beside the player's, which may answer it."""
-    own = [*filter(brief.is_own, brief.history[-_RECENT_MESSAGES:])]
+def done_already(brief: Brief, offered: Sequence[ActionSpec]) -> str:
+    """The history shows only words, so she would not know which deeds she has just done."""
     names = {spec.name for spec in offered}
-    # The history shows only words, so she would not know what she has done already.
-    done = _in_words([action for each in own for action in each.actions if action["type"] in names], offered)
-    deeds, lookups = ([spec for spec in offered if spec.lookup is kind] for kind in (False, True))
-    last_line = own[-1].text[-_LAST_LINE_CHARACTERS:] if own and own[-1] is brief.history[-1] else ""
-    return brief.asking(brief.render("decide", direction=" ".join(brief.scenarios))).noting(
-        options=brief.render(
-            "decide_options",
-            actions=brief.render("allowed_actions", actions=describe(deeds)) if deeds else "",
-            lookups=brief.render("allowed_lookups", lookups=describe(lookups)) if lookups else "",
-        ),
-        exchange=brief.render("decide_exchange", done=done, last_line=inline(last_line)),
-        direction="",
-    )
+    own = filter(brief.is_own, brief.history[-_RECENT_MESSAGES:])
+    return _in_words([action for each in own for action in each.actions if action["type"] in names], offered)
 
 
 def withheld_note(brief: Brief, withheld: Sequence[ActionSpec]) -> str:

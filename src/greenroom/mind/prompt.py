@@ -24,14 +24,11 @@ RECOLLECTIONS = ("knowledge", "memories", "lore", "notepad", "silence")
 _GIVES_WAY = (
     *RECOLLECTIONS,
     *("situation", "theory", "thought", "facts", "note", "sentiment", "withheld", "closing", "post_history"),
-    *("lookups", "decision", "occasion", "exchange", "options"),
+    *("lookups", "decision", "occasion"),
 )
 # These do not depend on the message. They come first, so that a server can read them ahead.
-STEADY = ("note", "notepad", "silence", "options")
-_BEFORE_THE_MESSAGE = (
-    *STEADY,
-    *("facts", "lore", "knowledge", "memories", "theory", "thought", "exchange"),
-)
+STEADY = ("note", "notepad", "silence")
+_BEFORE_THE_MESSAGE = (*STEADY, "facts", "lore", "knowledge", "memories", "theory", "thought")
 # A small model heeds what it read last.
 _AFTER_THE_MESSAGE = (
     *("situation", "sentiment", "occasion", "direction", "withheld", "lookups"),
@@ -110,20 +107,6 @@ def settle_history(brief: Brief, room: Room) -> Brief:
     return replace(brief, history_start=_history(brief, int(budget * (1 - _KEPT_FOR_NOTES)))[1])
 
 
-async def ask(brief: Brief, room: Room, request: Request, call: Callable[[Request], Awaitable[T]]) -> tuple[Prompt, T]:
-    """Makes the request with this brief's prompt. Our count is an estimate, so one that overflows is made shorter."""
-    overflows = 0
-    while True:
-        prompt = build_prompt(brief, room)
-        try:
-            return prompt, await call(replace(request, messages=prompt.messages, stable=prompt.stable))
-        except ContextOverflowError:
-            overflows += 1
-            if overflows > _OVERFLOW_RETRIES:
-                raise
-            room = Room(room.output + (room.context - room.output) * 2 // 3, room.output)
-
-
 def build_prompt(brief: Brief, room: Room) -> Prompt:
     budget, left_out = room.context - room.output, list[str]()
     said = "\n".join([brief.message.transcribed, *(each.transcribed for each in brief.others_answers if each.text)])
@@ -145,35 +128,55 @@ def build_prompt(brief: Brief, room: Room) -> Prompt:
         changing = min(changing, place)
     # Many chat templates insist that the user speaks first, and that the roles alternate.
     lead = [PromptMessage("system", system), *([opening] if chat[0].role == "assistant" else [])]
-    messages = _alternating([*lead, *chat])
-    stable = _alternating([*lead, *chat[:changing]])
+    messages = alternating([*lead, *chat])
+    stable = alternating([*lead, *chat[:changing]])
     return Prompt(messages, len(stable) - (messages[len(stable) - 1] != stable[-1]), start, left_out)
 
 
+async def ask(
+    brief: Brief,
+    room: Room,
+    request: Request,
+    call: Callable[[Request], Awaitable[T]],
+    build: Callable[[Brief, Room], Prompt] = build_prompt,
+) -> tuple[Prompt, T]:
+    """Makes the request with this brief's prompt. Our count is an estimate, so one that overflows is made shorter."""
+    overflows = 0
+    while True:
+        prompt = build(brief, room)
+        try:
+            return prompt, await call(replace(request, messages=prompt.messages, stable=prompt.stable))
+        except ContextOverflowError:
+            overflows += 1
+            if overflows > _OVERFLOW_RETRIES:
+                raise
+            room = Room(room.output + (room.context - room.output) * 2 // 3, room.output)
+
+
+def persona(brief: Brief) -> str:
+    """Its dice are thrown once for the conversation, or every turn would have another system message."""
+    expand = replace(brief.macros, turn="").expand
+    traits = ("description", "personality", "setting", "location", "objective")
+    described = brief.render("persona", **{name: expand(getattr(brief.character, name)) for name in traits})
+    return joined(brief.lore_before, described, brief.lore_after)
+
+
 def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
-    # A persona's dice are thrown once for the conversation, or every turn would have another system message.
     character, macros = brief.character, replace(brief.macros, turn="")
     expand = macros.expand
     ours = brief.prompts.render("system")
-    instructions = macros.with_texts(original=ours).expand(character.system_prompt or ours)
-    traits = ("description", "personality", "setting", "location", "objective")
-    persona = _joined(
-        instructions,
-        brief.lore_before,
-        brief.render("persona", **{name: expand(getattr(character, name)) for name in traits}),
-        brief.lore_after,
-    )
+    who = joined(macros.with_texts(original=ours).expand(character.system_prompt or ours), persona(brief))
     examples = brief.render("examples", examples=expand("\n\n".join(character.examples))) if character.examples else ""
     marks = " ".join(f"[{emote}]" for emote in brief.emotes or ())
-    rules = _joined(brief.render("rules"), "" if brief.emotes is None else brief.render("reply_format", emotes=marks))
+    rules = joined(brief.render("rules"), "" if brief.emotes is None else brief.render("reply_format", emotes=marks))
     share = int(budget * _PERSONA_SHARE)
-    if examples and _cost(_joined(persona, examples, rules)) > share:
+    if examples and _cost(joined(who, examples, rules)) > share:
         examples = ""
         left_out.append("examples")
-    if _cost(_joined(persona, rules)) + min(needed, budget // 4) > budget:
-        persona = clip(persona, max(share - _cost(rules), share // 2))
+    if _cost(joined(who, rules)) + min(needed, budget // 4) > budget:
+        who = clip(who, max(share - _cost(rules), share // 2))
         left_out.append("part of the persona")
-    return _joined(persona, examples, rules)
+    return joined(who, examples, rules)
 
 
 def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out: list[str]) -> tuple[str, str]:
@@ -184,7 +187,7 @@ def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out
     def last() -> str:
         shown = notes | {"direction": "" if own_message else block}
         before, after = ([shown.get(name, "") for name in names] for names in (_BEFORE_THE_MESSAGE, _AFTER_THE_MESSAGE))
-        return _joined(stage_notes(*before), said, stage_notes(*after))
+        return joined(stage_notes(*before), said, stage_notes(*after))
 
     def excess() -> int:
         return _cost(last()) + (_cost(block) if own_message else 0) - budget
@@ -233,7 +236,7 @@ def _line(brief: Brief, message: StoredMessage) -> PromptMessage:
     return PromptMessage("user", "" if only_acted else message.transcribed)
 
 
-def _alternating(messages: Sequence[PromptMessage]) -> tuple[PromptMessage, ...]:
+def alternating(messages: Sequence[PromptMessage]) -> tuple[PromptMessage, ...]:
     merged: list[PromptMessage] = []
     for message in messages:
         if merged and merged[-1].role == message.role != "system":
@@ -242,7 +245,7 @@ def _alternating(messages: Sequence[PromptMessage]) -> tuple[PromptMessage, ...]
     return tuple(merged)
 
 
-def _joined(*parts: str) -> str:
+def joined(*parts: str) -> str:
     return "\n\n".join(part for part in parts if part)
 
 

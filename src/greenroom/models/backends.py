@@ -162,14 +162,15 @@ class ChatBackend:
         with self.lane.call(request.role, self.name, prompt, caller) as call:
             return await self.lane.run(work, call, caller, prompt_tokens, repeatable=not outlet.awaited)
 
-    def read_ahead(self, prompt: Callable[[], Awaitable[tuple[PromptMessage, ...]]]) -> None:
+    def read_ahead(self, prompts: Callable[[], Awaitable[list[tuple[PromptMessage, ...]]]]) -> None:
         """Fills the server's cache while it is idle. It gives no answer, so no cap or trace counts it."""
 
         async def read() -> None:
             # Whatever is wrong, the next turn will report.
             with suppress(GreenroomError):
-                request = Request("reply", await prompt(), max_tokens=1, think=False)
-                await self.lane.dispatcher.when_idle(partial(self.provider.complete, request, None))
+                for prompt in await prompts():
+                    request = Request("reply", prompt, max_tokens=1, think=False)
+                    await self.lane.dispatcher.when_idle(partial(self.provider.complete, request, None))
 
         if self._reading_ahead:
             self._reading_ahead.cancel()

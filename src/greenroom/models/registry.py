@@ -91,11 +91,14 @@ class Models:
 
         return await self._first_that_works(chain, call, caller, too_late=lambda: not outlet.restart())
 
-    def read_ahead(self, caller: Caller, prompt: Callable[[], Awaitable[tuple[PromptMessage, ...]]]) -> None:
-        """Has the built-in server read the start of the next prompt in the background. Others are left alone."""
+    def is_local(self, role: Role, caller: Caller) -> bool:
+        return self._chat(role, self._chain(role, caller)[0]).provider.local
+
+    def read_ahead(self, caller: Caller, prompts: Callable[[], Awaitable[list[tuple[PromptMessage, ...]]]]) -> None:
+        """Has the built-in server read the start of the next prompts in the background. Others are left alone."""
         first = self._chain("reply", caller)[0]
         if first.endpoint is None and "reply" not in self.pool.supplied:
-            self._chat("reply", first).read_ahead(prompt)
+            self._chat("reply", first).read_ahead(prompts)
 
     async def room(self, role: Role, caller: Caller) -> Room:
         """That of the role's first model that can start. A smaller fallback's prompt is trimmed when it is needed."""

@@ -45,6 +45,8 @@ class ReplySettings(Section):
     """Puts the speech on one line, for a game's speech bubble."""
     bare_words: bool = False
     """Leaves only what is said aloud, for a speech bubble or a voice: no *actions*, Markdown or emoji."""
+    decide_messages: int | None = Field(default=None, ge=1, le=200)
+    """How many earlier messages the call that decides is shown. The default is 2 on a local model, and 20 on others."""
     lookup_seconds: float = Field(default=5, gt=0, le=120)
     """How long a reply waits for the game to answer a look-up."""
     chunk_size: int = Field(default=300, ge=1)

@@ -5,13 +5,14 @@ from greenroom.replies.actions.checking import REPEAT, permitted, validate
 from greenroom.replies.actions.declaring import declared_actions, from_request
 from greenroom.replies.actions.describing import describe, in_words
 from greenroom.replies.actions.functions import action, lookup, perform
-from greenroom.replies.actions.json_schema import JUST_TALK, decision_schema
+from greenroom.replies.actions.json_schema import JUST_TALK, NO_DEED, decision_schema
 from greenroom.replies.actions.spec import EMOTE, ActionContext, ActionSpec, fold
 
 __all__ = [
     "EMOTE",
     "EMOTE_IDS",
     "JUST_TALK",
+    "NO_DEED",
     "REPEAT",
     "ActionContext",
     "ActionSpec",

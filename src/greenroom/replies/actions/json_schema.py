@@ -10,6 +10,8 @@ from greenroom.replies.actions.spec import ActionSpec
 from greenroom.types import Json, JsonObject
 
 JUST_TALK = ActionSpec("just_talk")
+# The kinds of line that call for no deed.
+NO_DEED = ("wish", "question", "chat", "no")
 
 _RENAMED = {
     "type": "type",
@@ -31,8 +33,9 @@ def decision_schema(offered: Sequence[ActionSpec]) -> JsonObject:
     forms = [_command(spec) for spec in (JUST_TALK, *offered)]
     most = limits.DEEDS_A_TURN
     actions = {"type": "array", "items": {"anyOf": forms}, "minItems": 1, "maxItems": most}
-    # The first two are never read. Without them a small model sells to anyone who is only looking.
-    return _object({"summary": {"type": "string"}, "final_choice": {"type": "boolean"}, "actions": actions})
+    # The summary is never read. Having written it, a small model names the kind far better.
+    kind = {"type": "string", "enum": ["order", "yes", "story", *NO_DEED]}
+    return _object({"summary": {"type": "string"}, "kind": kind, "actions": actions})
 
 
 def _command(spec: ActionSpec) -> JsonObject:

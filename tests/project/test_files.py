@@ -6,7 +6,7 @@ from greenroom import InputError
 from greenroom.project.documents import as_yaml, parse_document, read_document, read_documents
 from greenroom.project.files import read_text
 
-WORDS = "Zoë’s café — £5"
+WORDS = "Zoë’s café — €5"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -87,18 +87,19 @@ def test_utf16_with_no_mark_may_start_in_any_script(tmp_path, encoding):
     assert read_text(tmp_path / "f") == "Паром не ходит.\n渡し船は休みです。\n"
 
 
-def test_one_line_from_an_older_program_spoils_no_other(tmp_path):
-    (tmp_path / "f").write_bytes(f"{WORDS}\n".encode() + "José".encode("cp1252"))
-    assert read_text(tmp_path / "f") == f"{WORDS}\nJosé"
-
-
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("Паромщица", "cp1251"), ("渡し守の娘", "shift_jis"), ("摆渡人", "gbk")]
+    ("description", "encoding"),
+    [
+        ("Паромщица", "cp1251"),
+        ("渡し守の娘", "shift_jis"),
+        ("摆渡人", "gbk"),
+        ("Łucja pilnuje latarni.", "cp1250"),
+        ("She runs the café by the harbour. Tea is £2, and she’s proud of it.", "cp1252"),
+    ],
 )
-def test_another_scripts_code_page_is_refused_and_not_garbled(tmp_path, name, encoding):
-    (tmp_path / "f").write_bytes(f"age: 30\nname: {name}".encode(encoding))
-    with pytest.raises(InputError, match=r"f:2: .*Save the file as UTF-8"):
-        read_document(tmp_path / "f")
+def test_notepads_old_code_pages_are_read_right(tmp_path, description, encoding):
+    (tmp_path / "f").write_bytes(f"age: 30\ndescription: {description}".encode(encoding))
+    assert read_document(tmp_path / "f").value["description"] == description
 
 
 def test_a_lone_backslash_in_json_is_kept():

@@ -48,10 +48,10 @@ def save(tmp_path_factory):
 @FEW
 @given(
     st.text(st.characters(codec="utf-8", exclude_characters="\0\r")),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
-def test_text_comes_back_from_any_unicode_encoding(text, encoding, newline):
+def test_any_text_comes_back_from_utf8_or_from_a_file_with_a_mark(text, encoding, newline):
     text = f"name: {text}"
     assert decode(text.replace("\n", newline).encode(encoding)) == text
 

@@ -37,7 +37,7 @@ def part_text(data: bytes, path: Path, part: Part) -> str:
     if part not in parts_of(data, path):
         raise InputError(f"this has no '{part}' to edit on its own.", path)
     if part == "file":
-        return decode(data, path)
+        return decode(data)
     card = _card(data, path)
     return as_yaml(_tree(card)) if part == "tree" else "".join(map(_field, _persona(card).items()))
 

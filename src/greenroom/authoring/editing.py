@@ -67,7 +67,7 @@ def assign_scenario(workspace: Workspace, character: str, name: str | None) -> N
             raise InputError("links are not followed. Set the scenario in that file yourself.", SETTINGS_FILE)
         data = read_bytes(file)
         try:
-            settings = tomlkit.parse(decode(data, file))
+            settings = tomlkit.parse(decode(data))
             tables = settings.setdefault("characters", tomlkit.table(is_super_table=True))
             table = tables.setdefault(next((id for id in tables if fold(id) == fold(character)), character), {})
             if name is None:

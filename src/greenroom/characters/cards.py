@@ -47,7 +47,7 @@ def read_card(path: Path) -> Document:
     """The data inside a picture or an archive, or else the file's own."""
     data = read_bytes(path)
     unpacked = unpack_card(data, path)
-    return parse_document(decode(data if unpacked is None else unpacked, path), path)
+    return parse_document(decode(data if unpacked is None else unpacked), path)
 
 
 def may_hold_card(path: Path) -> bool:

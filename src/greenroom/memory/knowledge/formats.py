@@ -56,7 +56,7 @@ def articles_from(data: bytes, path: Path, warnings: list[str]) -> list[Article]
         raise InputError("this is an RTF, older Word or password-protected file. Save it as a plain docx.", path)
     if not is_text(data):
         raise InputError(f"this is not a text file. {_KINDS}", path)
-    text, suffix = decode(data, path), path.suffix.lower()
+    text, suffix = decode(data), path.suffix.lower()
     if _JSON_START.match(text) or suffix in (".json", ".yaml", ".yml"):
         try:
             document = parse_document(text, path)

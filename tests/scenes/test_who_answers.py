@@ -29,7 +29,7 @@ async def lines(engine):
         ("a bramble and a crocodile", []),
         ("the town is quiet", []),
         ("hey town guard", ["guard"]),
-        ("Old Tom!", ["tom", "old"]),
+        ("Old Tom!", ["tom"]),
         ("我想问小龙一件事", ["long"]),
         ("请问Bram在吗", ["bram"]),
     ],
@@ -44,6 +44,24 @@ def test_names_are_whole_words_and_the_earliest_comes_first(text, expected):
         "long": ["小龙"],
     }
     assert named(text, cast) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I hope so, Maren.", ["maren"]),
+        ("Hope you slept well. Will you row?", []),
+        ("Old news", []),
+        ("there is no hope", []),
+        ("a gull took it", []),
+        ("Hope, is that so?", ["hope"]),
+        ("hey hope what do you sell", ["hope"]),
+        ("Is Will here, or Old Gull?", ["will", "gull"]),
+        ("is maren in", ["maren"]),
+    ],
+)
+def test_a_name_counts_only_where_it_is_used_as_one(text, expected):
+    assert named(text, {"hope": ["Hope"], "gull": ["Old Gull"], "maren": ["Maren"], "will": ["Will"]}) == expected
 
 
 def test_an_ignored_prefix_must_end_a_word():

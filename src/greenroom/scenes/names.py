@@ -1,6 +1,7 @@
 """Finds whom a message names."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 import regex
 
@@ -8,17 +9,40 @@ import regex
 _LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
 _IS_LETTER = regex.compile(_LETTER, regex.V1).fullmatch
 _ARTICLES = ("The", "A", "An")
+_CONTEXT = 24
+_SENTENCE_START = regex.compile(r"(?:^|[.!?…:\n\"“])\W*$")
+_BEFORE_AN_ADDRESS = regex.compile(
+    r"(?i)(?:^|[.,!?…:;\n\"“*@—-]|\b(?:hey|hi|hello|yo|oh|ok|okay|thanks|you|sorry|please|bye|morning|evening|ask))\s*$"
+)
+_AFTER_AN_ADDRESS = regex.compile(
+    r"(?i)\s*(?:$|[.,!?…:;\"”*—]|(?:what|where|who|how|why|please|(?:can|could|do|did|are|will|would|have) you)\b)"
+)
+_BEFORE_A_WORD = regex.compile(r"(?i)\b(?:an?|some|any|your|his|their|I|we|they) $")
+# Names and epithets that are everyday English too. They count only as an address, or with a capital in mid-sentence.
+_EVERYDAY = """
+    amber angel april art ash august autumn bad bear bell big bill black blade blaze blue bob brave brook buck bud
+    chance charity chase cherry chip clay cliff cook crystal daisy dark dawn dead deep destiny dot drew dusk earl
+    echo ember faith fat fate fern first flint fox frank frost gale ginger glen glory gold golden good grace grant
+    gray great green grey guy harmony hawk hazel heather high holly holy honey honor hope hunter iris iron ivy jack
+    jade joy june justice last liberty lily little lone long lost luck lucky mad major mark max may melody mercy
+    miles mist moon moss new nick night old olive one page pat patience pearl penny pepper poor poppy rain raven ray
+    red reed rich river rob robin rock rose ruby rusty sage sandy shadow silver skip sky small snow spring star steel
+    stone storm sue summer sunny sweet thorn tiny true victor violet wade white wild will willow winter wise wolf
+    wood young
+"""
+_ALSO_WORDS = frozenset(_EVERYDAY.split())
 
 
 def named(text: str, names: Mapping[str, Sequence[str]]) -> list[str]:
-    """The ids of those named as a whole word, earliest first. Of two that start together, the longer name counts."""
-    folded, found = text.casefold(), list[tuple[int, int, str]]()
+    """The ids of those whose name is used as one, earliest first. Of two that start together, the longer counts."""
+    found = list[tuple[int, int, str]]()
     for id, own in names.items():
         # "odile" is Odile Marsh's id, so it names her. "Town" names the Town Guard, but "town" does not.
         whole = [*own, *(word for name in own for word in name.split() if word.casefold() == id.casefold())]
         firsts = [words[0] for name in own if len(words := name.split()) > 1 and words[0] not in _ARTICLES]
-        found += [(at, -len(name), id) for name in whole for at in _first_place(name.casefold(), folded)]
-        found += [(len(text[:at].casefold()), -len(name), id) for name in firsts for at in _first_place(name, text)]
+        for name in (*whole, *firsts):
+            uses = (at for at in _places(name, text, any_case=name in whole) if _is_a_name(text, *at))
+            found += [(start, -len(name), id) for start, _ in islice(uses, 1)]
     return list(dict.fromkeys(id for *_, id in sorted(found, key=lambda each: each[:2])))
 
 
@@ -28,14 +52,21 @@ def is_ignored(text: str, prefixes: Sequence[str]) -> bool:
     return any(text.startswith(prefix) and not _joined(prefix[-1], text[len(prefix) :][:1]) for prefix in prefixes)
 
 
-def _first_place(name: str, text: str) -> Iterator[int]:
-    at = text.find(name) if name else -1
-    while at >= 0 and (
-        _joined(text[at - 1 : at], name[0]) or _joined(name[-1], text[at + len(name) : at + len(name) + 1])
-    ):
-        at = text.find(name, at + 1)
-    if at >= 0:
-        yield at
+def _places(name: str, text: str, any_case: bool) -> Iterator[tuple[int, int]]:
+    # Compiling a pattern for each name of a crowd would take longer than the turn.
+    if name and name.casefold() in text.casefold():
+        flags = regex.V1 | (regex.IGNORECASE if any_case else 0)
+        for start, stop in (each.span() for each in regex.finditer(regex.escape(name), text, flags)):
+            if not (_joined(text[start - 1 : start], name[0]) or _joined(name[-1], text[stop : stop + 1])):
+                yield start, stop
+
+
+def _is_a_name(text: str, start: int, stop: int) -> bool:
+    word, before, after = text[start:stop], text[max(0, start - _CONTEXT) : start], text[stop : stop + _CONTEXT]
+    capitalised = word[0].isupper() and not word.isupper() and not _SENTENCE_START.search(before)
+    if " " in word or capitalised or (_BEFORE_AN_ADDRESS.search(before) and _AFTER_AN_ADDRESS.match(after)):
+        return True
+    return word.casefold() not in _ALSO_WORDS and not _BEFORE_A_WORD.search(before)
 
 
 def _joined(one: str, other: str) -> bool:

@@ -77,3 +77,22 @@ def test_a_broken_level_of_the_challenge_is_reported(tmp_path):
     write_project(tmp_path, files={"challenge/vault.yaml": "hint: There is no prompt.\n"})
     messages = [problem.message for report in check_project(tmp_path) for problem in report.problems]
     assert [message for message in messages if "vault.yaml" in message]
+
+
+@pytest.mark.parametrize(("mode", "warned"), [("world", False), ("player", True)])
+def test_a_quest_may_read_what_another_of_its_trees_writes(tmp_path, mode, warned):
+    reads = {"type": "check_state", "data": {"state": "key", "target": True}, "yes": {"add_scenarios": ["Open."]}}
+    trees = {
+        "odile": {"type": "set_state", "data": {"key": True}},
+        "dov": {"type": "sequence", "nodes": [reads, reads]},
+    }
+    files = {f"scenarios/{id}.json": json.dumps(tree) for id, tree in trees.items()}
+    files |= {f"characters/{id}.yaml": f"name: {id}" for id in trees}
+    toml = "".join(f'[characters.{id}]\nscenario = "{id}.json"\nstate = "{mode}"\n' for id in trees)
+    write_project(tmp_path, toml, characters=(), files=files)
+    assert any(report.problems for report in check_project(tmp_path)) == warned
+
+
+def test_a_command_in_a_subfolder_finds_the_project_above(tmp_path):
+    result = greenroom("backup", cwd=write_project(tmp_path) / "characters")
+    assert (result.stderr, len(list(tmp_path.glob(".greenroom/backups/*")))) == ("", 1)

@@ -21,7 +21,6 @@ def test_a_command_beside_a_project_says_that_it_uses_the_example(tale, command)
 
 def test_the_note_fits_the_folder(tale, tmp_path):
     assert greenroom("token", "admin", cwd=tale).stderr == ""
-    assert f'--project "{tale.resolve()}"' in greenroom("token", "admin", cwd=tale / "characters").stderr
     (tale / "greenroom.toml").unlink()
     assert "An empty greenroom.toml makes" in greenroom("token", "admin", cwd=tale).stderr
 

@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias
 
 from greenroom.authoring.kinds import Recognised, kind_of
 from greenroom.authoring.problems import Problem
+from greenroom.authoring.quests import written_by_others
 from greenroom.authoring.rehearsal_files import read_rehearsals
 from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal
 from greenroom.catalog import Catalog, character_files, scenario_file, tree_root
@@ -128,7 +130,8 @@ def _card(report: Report, root: Path) -> None:
     }
     report.warn([*card.warnings, *(book.warnings if book else ())])
     if card.scenario_location is not None:
-        report.problems += check_tree_document(card.document, card.scenario_location, actions=_actions(root))
+        quest = partial(written_by_others, root, report.file)
+        report.problems += check_tree_document(card.document, card.scenario_location, None, _actions(root), quest=quest)
 
 
 def _lorebook(report: Report, root: Path) -> None:
@@ -145,7 +148,8 @@ def _scenario(report: Report, root: Path) -> None:
     elif others:
         raise others[0].error("a scenario file holds one tree, and a second starts here.")
     else:
-        report.problems += check_tree_document(first, (), tree_root(root, report.file), _actions(root))
+        quest = partial(written_by_others, root, report.file)
+        report.problems += check_tree_document(first, (), tree_root(root, report.file), _actions(root), quest=quest)
 
 
 def _chat(report: Report, root: Path) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -9,6 +10,7 @@ from greenroom.authoring.card_parts import Part
 from greenroom.authoring.check import whole_trees
 from greenroom.authoring.outline import outline
 from greenroom.authoring.problems import Level, Problem
+from greenroom.authoring.quests import written_by_others
 from greenroom.authoring.rehearsal_files import rehearsals_from
 from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal
 from greenroom.authoring.workspace import PROSE, Workspace
@@ -95,7 +97,8 @@ class _Draft:
 
     def tree(self, document: Document, location: Location, root: Path | None, included: bool = False) -> None:
         tree = read_tree(document, location, root)
-        self.note(*check_tree_document(document, location, root, self.actions, included))
+        quest = partial(written_by_others, self.workspace.project.root, self.path)
+        self.note(*check_tree_document(document, location, root, self.actions, included, quest))
         self.found.tree = outline(tree, self.workspace, spans=True)
 
     def note(self, *problems: Problem) -> None:

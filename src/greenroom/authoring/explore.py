@@ -3,7 +3,7 @@
 import heapq
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -28,8 +28,9 @@ class Exploration:
     complete: bool
 
 
-def explore(tree: Tree) -> Exploration:
-    survey = _Survey(tree)
+def explore(tree: Tree, shared: Collection[str] = ()) -> Exploration:
+    """Other trees write the `shared` keys, so those may hold anything."""
+    survey = _Survey(tree, shared)
     horizon = Horizon(tree, survey.reads, [("state", key) for key in survey.lasting])
     waiting = [(0, 0, _GuessingWalk(survey, {}))]
     seen: set[Hashable] = set()
@@ -53,8 +54,8 @@ def explore(tree: Tree) -> Exploration:
 class _Survey:
     """What is worth telling apart in this tree, and what has yet to happen."""
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+    def __init__(self, tree: Tree, shared: Collection[str]) -> None:
+        self.tree, self.shared = tree, shared
         self.missed: set[Event] = {event for node in tree.nodes for event in _events(node)}
         self.checks: dict[Key, list[Check]] = defaultdict(list)
         self._counter_steps: dict[str, set[float]] = defaultdict(set)
@@ -118,7 +119,8 @@ class _GuessingWalk(BranchingWalk):
         return bool(self._guess([False, True]))
 
     def _check(self, node: Check, visit: JsonObject) -> bool:
-        if node.source == "fact" and any(test == "contains" for test, _ in node.comparison.tests):
+        is_shared = node.source == "state" and node.key in self._survey.shared
+        if is_shared or (node.source == "fact" and any(test == "contains" for test, _ in node.comparison.tests)):
             return bool(self._guess([True, False]))
         return super()._check(node, visit)
 

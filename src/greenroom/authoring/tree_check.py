@@ -1,7 +1,7 @@
 """Finds the mistakes in a scenario before a player does."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
@@ -58,10 +58,12 @@ def check_tree_document(
     root: Path | None = None,
     actions: Sequence[ActionSpec] | None = None,
     included: bool = False,
+    quest: Callable[[], set[str]] = set,
 ) -> list[Problem]:
     """Every problem, the errors first. `actions` are those that the project declares, where that is known.
 
-    A tree that is `included` in another may use that one's vars and state.
+    A tree that is `included` in another may use that one's vars and state. `quest` gives the keys that other trees
+    write to the same state.
     """
     try:
         tree = read_tree(document, location, root)
@@ -74,8 +76,9 @@ def check_tree_document(
     # With a part of the tree unread, there is no telling what is declared, written or reached.
     unread = any(isinstance(node, Broken) and (node.children or node.type == "subtree") for node in tree.nodes)
     if not unread and not included:
-        findings += _vars_and_state(tree)
-        findings += _reach(tree)
+        shared = quest() if any(table == "state" for _, table, _ in _reads(tree)) else set()
+        findings += _vars_and_state(tree, shared)
+        findings += _reach(tree, shared)
     levels = ["error", "warning", "note"]
     findings.sort(key=lambda each: (levels.index(each[0]), str(each[1].document.file), each[1].line or 0))
     # A file that is included twice would show each of its mistakes twice.
@@ -122,15 +125,17 @@ def _names(tree: Tree) -> Iterator[Finding]:
                 yield "error", node.place.at("name"), cause
 
 
-def _vars_and_state(tree: Tree) -> Iterator[Finding]:
-    blocks = [block for node in tree.nodes for block in effects_of(node)]
-    declared = {var.name for _, effects in blocks for var in effects.create_vars}
-    written = state_written(tree)
-    uses: list[tuple[Place, str, str | None]] = []
+def _reads(tree: Tree) -> Iterator[tuple[Place, str, str | None]]:
     for node in tree.nodes:
         if isinstance(node, Check) and node.source == "state":
-            uses.append((node.place.at("data", "state"), "state", node.key))
-        uses += [(place, *read) for place, text in _texts(node) for read in tables_read(text)]
+            yield node.place.at("data", "state"), "state", node.key
+        yield from ((place, *read) for place, text in _texts(node) for read in tables_read(text))
+
+
+def _vars_and_state(tree: Tree, shared: set[str]) -> Iterator[Finding]:
+    blocks = [block for node in tree.nodes for block in effects_of(node)]
+    declared = {var.name for _, effects in blocks for var in effects.create_vars}
+    written, uses = state_written(tree) | shared, [*_reads(tree)]
     for place, effects in blocks:
         uses += [(_within(place, "set_vars").at(name), "var", name) for name, _ in effects.set_vars]
     queries = {node.name for node in tree.nodes if isinstance(node, Query)}
@@ -147,8 +152,8 @@ def _vars_and_state(tree: Tree) -> Iterator[Finding]:
         yield "warning", place, f"the state '{key}' is read but never written.{advice}"
 
 
-def _reach(tree: Tree) -> Iterator[Finding]:
-    found = explore.explore(tree)
+def _reach(tree: Tree, shared: set[str]) -> Iterator[Finding]:
+    found = explore.explore(tree, shared)
     unreached = tree.root.topmost({number for number, outcome in found.missed if outcome is None})
     if not found.complete:
         cause = f"the search for nodes that never run stopped at its bound of {explore.STEPS:,} steps"

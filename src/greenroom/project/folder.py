@@ -41,14 +41,14 @@ class Project:
 
 
 def find_root(folder: str | os.PathLike[str] | None = None) -> Path:
-    """With no folder: the current one, or the example project if there is no `greenroom.toml` here."""
+    """With no folder: the nearest with a `greenroom.toml`, from the current one up, or else the example project."""
     named = Path(folder or ".").expanduser()
     if named.name.lower().startswith(SETTINGS_FILE) and named.is_file():
         named = named.parent
     if is_project(named):
         return named
     if folder is None:
-        return EXAMPLE
+        return next(filter(_is_users_project, Path.cwd().parents), EXAMPLE)
     cause = f"there is no {SETTINGS_FILE} here" if named.is_dir() else "no such folder"
     raise InputError(f'{cause}. Check the path, or make a project with: greenroom init "{folder}"', folder)
 
@@ -71,6 +71,15 @@ def load_project(folder: str | os.PathLike[str] | None = None, overrides: JsonOb
 
 def is_project(folder: Path) -> bool:
     return locate(folder, SETTINGS_FILE).exists()
+
+
+def _is_users_project(folder: Path) -> bool:
+    """In a shared folder such as /tmp, someone else's settings could send this user's keys anywhere."""
+    try:
+        owner = locate(folder, SETTINGS_FILE).stat().st_uid
+    except OSError:
+        return False
+    return owner in (0, Path.cwd().stat().st_uid)
 
 
 def data_folder(environment: Mapping[str, str]) -> Path:

@@ -11,9 +11,9 @@ _ENTRIES_SEARCHED = 200
 
 
 def note_example(project: Path | None) -> None:
-    from greenroom.project.folder import SETTINGS_FILE, is_project
+    from greenroom.project.folder import EXAMPLE, SETTINGS_FILE, find_root
 
-    if project is None and not is_project(Path()):
+    if project is None and find_root() == EXAMPLE:
         complain("note", f"There is no {SETTINGS_FILE} here, so this uses the example project.{_advice()}")
 
 
@@ -36,5 +36,4 @@ def _advice() -> str:
 
 def _nearby() -> Iterator[Path]:
     with suppress(OSError):
-        yield from Path.cwd().parents
         yield from sorted(each for each in islice(Path().iterdir(), _ENTRIES_SEARCHED) if each.is_dir())

@@ -1,12 +1,17 @@
 """Errors whose message is written for the user: it names the cause and, where there is one, the fix."""
 
 from os import PathLike
+from typing import TypeVar
+
+E = TypeVar("E", bound="GreenroomError")
 
 
 class GreenroomError(Exception):
     """The base of every error that Greenroom raises on purpose. `code` is stable; the wording is not."""
 
     code = "error"
+    # For the log, in place of a message that holds a model's or a provider's words, which may repeat the chat.
+    _unquoted: str | None = None
 
 
 class InputError(GreenroomError):
@@ -42,6 +47,10 @@ class ModelError(GreenroomError):
     """A model could not be reached or gave nothing usable."""
 
     code = "model_failed"
+
+
+class UnusableError(ModelError):
+    """The model is there, but refused the request or gave nothing usable. Waiting will not mend that."""
 
 
 class ModelTimeoutError(ModelError):
@@ -86,3 +95,9 @@ class RateLimitError(GreenroomError):
     def __init__(self, message: str, retry_after: float) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+def quoting(error: E, unquoted: str) -> E:
+    """Marks an error whose message holds words from outside, and says what to log in its place."""
+    error._unquoted = unquoted
+    return error

@@ -42,6 +42,23 @@ def questions(name):
     return [Question(f"Has {name} picked up the key?"), Question(f"Is {name} trying to open the chest?")]
 
 
+@pytest.mark.parametrize(
+    ("said", "question", "answer"),
+    [
+        ("Here's your locket.", "Has Tom given Maren the locket?", True),
+        ("Here, take this map. You will need it.", "Has Tom given Maren the map?", True),
+        ("Here's the problem: the locket is lost.", "Has Tom given Maren the locket?", False),
+        ("Where's your locket?", "Has Tom given Maren the locket?", False),
+        ("Ja, ich helfe dir gern.", "Did Tom agree to help Maren?", None),
+        ("Да, я помогу тебе.", "Did Tom agree to help Maren?", None),
+        ("ya sure, ill help", "Did Tom agree to help Maren?", True),
+    ],
+)
+async def test_words_that_hand_over_and_other_languages(judge, said, question, answer):
+    chat = [Line("Maren", "Will you help me?"), Line("Tom", said, True)]
+    assert (await judge.answer(chat, [Question(question)]))[0].value is answer
+
+
 async def test_the_converted_chat_model_knows_a_capital(fresh, reports):
     async with aclosing(LocalServer(TEST_MODEL, fresh, reports, context=512)) as server:
         await server.start()

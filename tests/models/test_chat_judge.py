@@ -6,11 +6,13 @@ import threading
 import pytest
 
 from greenroom.errors import ModelError
+from greenroom.models.languages import FOREIGN
 from greenroom.models.output.sections import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage
 from greenroom.models.tokens import estimate_prompt
 from greenroom.models.verdicts import read_answer, read_answers, read_rating
 from greenroom.project.settings import ReplySettings
+from greenroom.testing import ScriptedModel
 from greenroom.types import Answer, Line, Question
 
 from support.fake_openai import FakeOpenAI, Say, Status, in_turn
@@ -227,3 +229,11 @@ async def test_a_python_chat_model_serves_as_judge_and_rater(open_models):
     assert await models.ask(SCENE, QUESTIONS[:2], caller) == [Answer(True)] * 2
     assert await models.rate("Fool.", caller) == "NEGATIVE"
     assert [call.model for call in caller.trace.calls] == ["Own"] * 3
+
+
+async def test_what_the_built_in_judge_cannot_read_goes_to_the_model_that_replies(served):
+    english_only = ScriptedModel(answers={"Agreed?": Answer(None, note=FOREIGN), "Night?": False})
+    with FakeOpenAI("YES") as server:
+        models = served(server, overrides={"judge": english_only})
+        answers = await models.ask([Line("Tom", "Ja, gern.")], [Question("Night?"), Question("Agreed?")], Caller())
+    assert ([each.value for each in answers], len(server.requests)) == ([False, True], 1)

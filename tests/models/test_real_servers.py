@@ -193,3 +193,15 @@ def test_doctor(project, ollama):
     )
     [report] = json_lines(result)
     assert {"level": "ok", "message": "Keeps to a JSON schema."} in report["findings"]
+
+
+async def test_four_long_chats_are_answered_by_slots_that_share_one_context(weights, served, tmp_path):
+    """Only the context is not the server's default, so that it is quick to fill."""
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    command = [program("llama-server"), "--model", weights, "--port", str(port), "--ctx-size", "512", "--threads", "2"]
+    with running(command, f"{url}/health", tmp_path / "log"):
+        models = served(SimpleNamespace(url=url), "llamacpp", provider="timeout = 900", role="max_tokens = 8")
+        chats = [saying(f"Player {number}. " + SAMPLES["prose"] * 2) for number in range(4)]
+        answers = await asyncio.gather(*(models.complete(chat, Caller()) for chat in chats))
+    assert sum(answer.input_tokens for answer in answers) > 512
+    assert "Context size has been exceeded" not in (tmp_path / "log").read_text(errors="replace")

@@ -79,15 +79,17 @@ def test_errors_and_libraries_quote_the_chat_only_if_asked_and_keys_never(tmp_pa
         ours.warning("%s", ModelError(f"home:x rated a message {SAID!r}, not POSITIVE."))
         library.warning("Sent %s %d times", SAID, 3)
         library.error(f"Task exception was never retrieved\nfuture: {SAID}")
+        library.error(f"No handler for {SAID}")
+        ours.warning("%s", ModelError(f"My own model choked on {SAID}"))
         library.debug("Request options: %s", "a frame")
         ours.info("%s and %s", "postgresql://bo:hunter2@db/x", f"/ws?token=abc&x=1 {token}", extra={"k": f"{KEY}!"})
         ours.info("Bearer abcdefghijklmnopqrstuvwxyz, s@cret-word, /webhooks/12/hook-t0ken")
     text, records = log.getvalue(), log.records()
-    assert [SAID in json.dumps(record) for record in records] == [full] * 4 + [False] * 2
+    assert [SAID in json.dumps(record) for record in records] == [full] * 6 + [False] * 2
     assert [each for each in (KEY, token, "hunter2", "abc", "cret-word", "t0ken", "a frame") if each in text] == []
     assert "test_logs.py" in records[0]["traceback"] and "KeyError" in records[0]["traceback"]
     assert records[2]["message"] == f"Sent {SAID if full else '[hidden]'} 3 times"
-    assert records[4]["message"] == "postgresql://bo:[hidden]@db/x and /ws?token=[hidden]&x=1 [hidden]"
+    assert records[6]["message"] == "postgresql://bo:[hidden]@db/x and /ws?token=[hidden]&x=1 [hidden]"
 
 
 def test_a_name_cannot_forge_a_plain_line_or_steer_the_terminal(tmp_path):

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from greenroom import BudgetError, ConflictError, JobCounts, ModelError
+from greenroom.errors import UnusableError
 from greenroom.storage import jobs
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Pace, Worker
@@ -10,6 +11,7 @@ from greenroom.timeline.conversations import open_conversation, open_world
 from greenroom.timeline.leases import Lease
 
 from support.gates import PATIENCE, Gate
+from support.operations import eventually
 
 QUICK = Pace(backoff=(0.01, 0.01), poll=0.05)
 
@@ -76,7 +78,7 @@ async def test_a_failed_job_is_tried_again_once_its_kind_works_but_not_for_ever(
         if job.payload["number"] == 1:
             if job.failures == 1:
                 revived.set()
-            raise ModelError("Refused.")
+            raise UnusableError("Refused.")
 
     running = Worker(database, {"work": handle}, Pace(backoff=(), poll=0.01, revive=0, most_failures=2))
     await running.start()
@@ -89,6 +91,36 @@ async def test_a_failed_job_is_tried_again_once_its_kind_works_but_not_for_ever(
     await running.drain()
     await running.stop()
     assert (tries.count(1), await database.read(jobs.count)) == (2, JobCounts(0, 1, ["work: Refused."]))
+
+
+async def test_jobs_finish_by_themselves_however_long_the_model_was_away(database):
+    tries, done = [], set()
+
+    async def handle(job):
+        tries.append(job.key)
+        if len(tries) < 30:
+            raise ModelError("Down.")
+        done.add(job.key)
+
+    running = Worker(database, {"work": handle}, Pace(backoff=(), poll=0.01, revive=0.01, most_failures=2))
+    await enqueue(database, 3)
+    await running.start()
+    await eventually(lambda: len(done) == 3)
+    await running.stop()
+
+
+async def test_hung_jobs_hold_up_no_other_kind(database):
+    ran = asyncio.Event()
+
+    async def other(job):
+        ran.set()
+
+    running = Worker(database, {"work": lambda job: asyncio.Event().wait(), "other": other}, Pace(jobs_at_once=2))
+    await enqueue(database, 5)
+    await database.write(lambda transaction: jobs.enqueue(transaction, open_world(transaction, "w"), "other", {}))
+    await running.start()
+    await asyncio.wait_for(ran.wait(), PATIENCE)
+    await running.stop()
 
 
 async def test_the_worker_outlives_any_error_of_the_database(database, monkeypatch):

@@ -69,14 +69,13 @@ class Reloader:
 
     async def reload(self) -> Reloaded:
         async with self._one_at_a_time:
-            self._loaded = await asyncio.to_thread(_stamps, self._first.root)
             try:
-                return await self._take_up(await asyncio.to_thread(self._load))
+                return await self._take_up(await asyncio.to_thread(self._load_whole))
             except InputError as error:
                 cause = self._wiring.monitor.secrets.hide(f"{error.cause} The last good settings are still in use.")
                 refusal = InputError(cause, error.file, error.line)
                 self._tell(str(refusal))
-                log.error("%s", refusal)
+                log.error("%s", str(refusal))
                 raise refusal from None
 
     async def aclose(self) -> None:
@@ -109,6 +108,14 @@ class Reloader:
                     await upkeep.prune(wiring.database, wiring.monitor, self._engine._parts.project.settings.logs)
             except Exception as error:
                 log.warning("Tidying up failed: %s", error, exc_info=not isinstance(error, GreenroomError))
+
+    def _load_whole(self) -> Project:
+        """Again if a file was saved meanwhile, or a new key could go to an old address."""
+        while True:
+            self._loaded = _stamps(self._first.root)
+            project = self._load()
+            if _stamps(self._first.root) == self._loaded:
+                return project
 
     async def _take_up(self, found: Project) -> Reloaded:
         older, wiring = self._engine._parts, self._wiring

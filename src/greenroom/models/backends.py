@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from greenroom.errors import GreenroomError, ModelError, ModelTimeoutError
+from greenroom.errors import GreenroomError, ModelError, ModelTimeoutError, UnusableError, quoting
 from greenroom.models.attempts import Outlet, attempt
 from greenroom.models.budget import Budget
 from greenroom.models.dispatcher import Dispatcher
+from greenroom.models.outage import Outage
 from greenroom.models.output.thinking import OpenThinking
 from greenroom.models.protocol import Caller, Completion, Judge, PromptMessage, Rater, Request, Room, Usage
 from greenroom.models.providers.base import Provider, Traits
@@ -75,7 +76,7 @@ class Lane:
             async with asyncio.timeout(self.timeout):
                 return await work(call, loop.time() + self.timeout)
 
-        admission = await self.budget.admit(caller, prompt_tokens)
+        admission = await self.budget.admit(caller, prompt_tokens, paid=bool(self.seller))
         try:
             async with asyncio.timeout_at(deadline):
                 return await self.dispatcher.run(timed, caller.background, repeatable)
@@ -92,6 +93,7 @@ class ChatBackend:
     def __init__(self, name: str, provider: Provider, lane: Lane, learnt: Path | None = None) -> None:
         self.name, self.provider, self.lane = name, provider, lane
         self.open_thinking = OpenThinking(name, learnt)
+        self.outage = Outage(self.answers)
         self._probe: asyncio.Task[Traits | None] | None = None
         self._probe_again = 0.0
         self._reading_ahead: asyncio.Task[None] | None = None
@@ -177,7 +179,14 @@ class ChatBackend:
         if self.provider.running:
             self._reading_ahead = asyncio.create_task(read())
 
+    async def answers(self) -> None:
+        """The least call that shows whether the model is back. It goes past the queue, which hung calls may fill."""
+        async with asyncio.timeout(self.lane.timeout):
+            await self.provider.start()
+            await self.provider.complete(Request("reply", (PromptMessage("user", "Hello."),), max_tokens=1), None)
+
     async def aclose(self) -> None:
+        await self.outage.aclose()
         for task in filter(None, (self._probe, self._reading_ahead)):
             task.cancel()
             await asyncio.wait([task])
@@ -227,7 +236,8 @@ class Classifier:
         async def work(call: Call, _deadline: float) -> Rating:
             call.output = rating = await rater.rate(text)
             if rating not in ("POSITIVE", "NEGATIVE", "NEUTRAL"):
-                raise ModelError(f"{self.name} gave {rating!r}, not POSITIVE, NEGATIVE or NEUTRAL.")
+                wrong = UnusableError(f"{self.name} gave {rating!r}, not POSITIVE, NEGATIVE or NEUTRAL.")
+                raise quoting(wrong, f"{self.name} gave no rating")
             return rating
 
         return await self._run("sentiment", [text], work, caller)

@@ -49,6 +49,18 @@ class Admission:
     at: float = 0
 
 
+@dataclass(frozen=True)
+class MemberCaps:
+    """For a world that is open to strangers: each player's caps, until `[limits.player]` has any.
+
+    In `private_circle`, each player counts as a circle of their own.
+    """
+
+    free: CapSettings
+    paid: CapSettings
+    private_circle: str
+
+
 class CapReachedError(BudgetError):
     """`scope` is whose cap it is: "project", "circle" or "player"."""
 
@@ -63,10 +75,11 @@ class Budget:
     def __init__(self, limits: LimitSettings, database: Database | None) -> None:
         self.limits, self._database = limits, database
         self.tally = Tally(database)
+        self.members: dict[str, MemberCaps] = {}
 
-    async def admit(self, caller: Caller, prompt_tokens: int) -> Admission:
+    async def admit(self, caller: Caller, prompt_tokens: int, paid: bool = False) -> Admission:
         """Counts the call and its prompt before it is made, so that calls at the same time see each other."""
-        caps = list(self._caps(caller))
+        caps = list(self._caps(caller, prompt_tokens, paid))
         if not (caps and self._database):
             return Admission(caller, [], prompt_tokens)
         return Admission(caller, caps, prompt_tokens, await self._database.write(_admit, caps, prompt_tokens))
@@ -77,15 +90,20 @@ class Budget:
         if admission.caps and self._database:
             await self._database.write(_settle, admission, used)
 
-    def _caps(self, caller: Caller) -> Iterator[_Cap]:
-        world = caller.world or ""
+    def _caps(self, caller: Caller, prompt_tokens: int, paid: bool) -> Iterator[_Cap]:
+        world, circle, player_caps = caller.world or "", caller.circle or "", self.limits.player
+        # A digest, so that a counter can outlast a forgotten player without naming them.
+        digest = hashlib.sha256((caller.player or "").encode()).hexdigest()[:32]
+        if members := self.members.get(world):
+            circle += f" {digest}" if circle == members.private_circle else ""
+            # The built-in judge has no tokens, and costs too little to count.
+            if not player_caps.model_fields_set and prompt_tokens:
+                player_caps = members.paid if paid else members.free
         scopes: list[tuple[str, str, str, CapSettings]] = [("", "project", "", self.limits)]
         if caller.world is not None or caller.circle is not None:
-            scopes.append((world, "circle", caller.circle or "", self.limits.circle))
+            scopes.append((world, "circle", circle, self.limits.circle))
         if caller.player is not None:
-            # A digest, so that a counter can outlast a forgotten player without naming them.
-            digest = hashlib.sha256(caller.player.encode()).hexdigest()[:32]
-            scopes.append((world, "player", digest, self.limits.player))
+            scopes.append((world, "player", digest, player_caps))
         for world_name, scope, subject, settings in scopes:
             for cap in CapSettings.model_fields:
                 if most := getattr(settings, cap):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from greenroom.errors import ContextOverflowError, ModelError
+from greenroom.errors import ContextOverflowError, ModelError, UnusableError, quoting
 from greenroom.models.attempts import Outlet
 from greenroom.models.backends import THINKING_TOKENS, ChatBackend
 from greenroom.models.output.sections import without_thinking
@@ -74,10 +74,11 @@ class ChatJudge:
         completion = await self._call("sentiment", request, _WORD_TOKENS, read_rating, caller)
         if rating := read_rating(completion):
             return rating
-        raise ModelError(
+        wrong = UnusableError(
             f"{self.name} rated a message {completion.text[:60]!r}, not POSITIVE, NEGATIVE or "
             'NEUTRAL. If this goes on, set sentiment = "builtin" under [models].'
         )
+        raise quoting(wrong, f"{self.name} gave no rating")
 
     async def _ask_together(self, transcript: Sequence[Line], texts: list[str], caller: Caller) -> list[Answer | None]:
         numbers = [str(number) for number in range(1, len(texts) + 1)]

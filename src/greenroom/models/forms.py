@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import json_repair
 
 from greenroom import limits
-from greenroom.errors import ModelError
+from greenroom.errors import UnusableError
 from greenroom.macros import show
 from greenroom.models.output.sections import Markers, without_thinking
 from greenroom.models.protocol import Completion
@@ -54,7 +54,7 @@ class Form:
                     return filled
         # The output stays out of the message, which is logged and stored where a forgotten player's words must not be.
         cut = " It was cut short: raise max_tokens for that role." if completion.finish == "length" else ""
-        raise ModelError(f"The model's answer had no usable '{self.needs[0]}'.{cut}")
+        raise UnusableError(f"The model's answer had no usable '{self.needs[0]}'.{cut}")
 
     def filled(self, given: JsonObject) -> JsonObject:
         by_name = {_fold(name): value for name, value in given.items()}

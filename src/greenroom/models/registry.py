@@ -5,16 +5,18 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import zip_longest
 from typing import TypeVar
 
-from greenroom.errors import BudgetError, InputError, ModelError
+from greenroom.errors import BudgetError, GreenroomError, InputError, ModelError, quoting
 from greenroom.models import usage
 from greenroom.models.attempts import Outlet
 from greenroom.models.backends import ChatBackend, Classifier
-from greenroom.models.budget import Budget
+from greenroom.models.budget import Budget, MemberCaps
 from greenroom.models.chat_judge import ChatJudge
 from greenroom.models.choice import Choice, Choices
+from greenroom.models.languages import FOREIGN, is_foreign
+from greenroom.models.outage import Outage
 from greenroom.models.output.sections import without_thinking
 from greenroom.models.pool import Pool
 from greenroom.models.protocol import (
@@ -35,6 +37,7 @@ from greenroom.models.usage import Circles, Cost
 from greenroom.project.folder import Project
 from greenroom.project.settings.models import RoleSettings
 from greenroom.storage.database import Database
+from greenroom.telemetry.discretion import HIDDEN, gist
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import Answer, Line, Question, Rating, Role
 
@@ -65,6 +68,10 @@ class Models:
         self.pool: Pool = Pool(self.choices, self._budget, project, progress, overrides or {}, monitor, older_pool)
         if older is None:
             self.take_over()
+
+    def cap_members(self, world: str, caps: MemberCaps) -> None:
+        """For as long as the engine is open."""
+        self._budget.members[world] = caps
 
     def take_over(self) -> None:
         """Applies this version's caps and queue sizes, which the older versions share."""
@@ -111,20 +118,21 @@ class Models:
     async def ask(self, transcript: Sequence[Line], questions: Sequence[Question], caller: Caller) -> list[Answer]:
         if not questions:
             return []
-        return await self._first_that_works(
-            self._chain("judge", caller),
-            lambda choice: self.judge("judge", choice).answer(transcript, questions, caller),
-            caller,
-        )
+        answers = await self._judged("judge", caller, lambda judge: judge.answer(transcript, questions, caller))
+        if unread := [question for question, each in zip(questions, answers, strict=True) if each.note == FOREIGN]:
+            # The built-in judge reads only English. The model that replies in that language can read it too.
+            read = iter(await self._judged("reply", caller, lambda judge: judge.answer(transcript, unread, caller)))
+            return [next(read) if each.note == FOREIGN else each for each in answers]
+        return answers
 
     async def lookahead(self, caller: Caller) -> int:
         """How many questions are worth asking at once."""
         return self.judge("judge", self._chain("judge", caller)[0]).lookahead
 
     async def rate(self, text: str, caller: Caller) -> Rating:
-        return await self._first_that_works(
-            self._chain("sentiment", caller), lambda choice: self.judge("sentiment", choice).rate(text, caller), caller
-        )
+        is_builtin = "sentiment" not in self.pool.supplied and self._chain("sentiment", caller)[0].entailment
+        role: Role = "reply" if is_builtin and await asyncio.to_thread(is_foreign, text) else "sentiment"
+        return await self._judged(role, caller, lambda judge: judge.rate(text, caller))
 
     async def prepare(self, roles: Iterable[Role], caller: Caller) -> None:
         """Fetches and starts what the roles need. Raises when a role has no model that can start."""
@@ -148,6 +156,13 @@ class Models:
         backend = self._backend(role, choice)
         return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._project)
 
+    async def _judged(self, role: Role, caller: Caller, work: Callable[[ChatJudge | Classifier], Awaitable[T]]) -> T:
+        chain = self._chain(role, caller)
+        if role == "reply":
+            # A small model would think for minutes over one rating.
+            chain = [replace(each, options=each.options.model_copy(update={"think": "off"})) for each in chain]
+        return await self._first_that_works(chain, lambda choice: work(self.judge(role, choice)), caller)
+
     async def _complete(
         self, backend: ChatBackend, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet
     ) -> Completion:
@@ -166,7 +181,17 @@ class Models:
     def _chain(self, role: Role, caller: Caller, own: RoleSettings | None = None) -> Sequence[Choice]:
         """A Python object keeps its role's settings, such as `context`, and has no fallback."""
         chain = self.choices.chain_for(own) if own else self.choices.chain(role, caller.character)
-        return chain[:1] if role in self.pool.supplied else chain
+        if role in self.pool.supplied or not chain[1:]:
+            return chain[:1]
+        # One that keeps failing goes last, until its probe is answered.
+        out = [choice for choice in chain if (outage := self._outage(choice)) and outage.ongoing]
+        if chain[0] in out and len(out) < len(chain):
+            caller.trace.warn(f"{chain[0].name} is passed over until it answers again.")
+        return sorted(chain, key=out.__contains__)
+
+    def _outage(self, choice: Choice) -> Outage | None:
+        backend = self.pool.backend(choice)
+        return backend.outage if isinstance(backend, ChatBackend) else None
 
     def _backend(self, role: Role, choice: Choice) -> ChatBackend | Classifier:
         return self.pool.supplied.get(role) or self.pool.backend(choice)
@@ -187,20 +212,28 @@ class Models:
         caller: Caller,
         too_late: Callable[[], bool] = lambda: False,
     ) -> T:
-        earlier = []
-        for choice, fallback in pairwise(chain):
+        failures: list[GreenroomError] = []
+        for choice, fallback in zip_longest(chain, chain[1:]):
+            outage = self._outage(choice) if chain[1:] else None
             try:
-                return await call(choice)
+                result = await call(choice)
             except (ModelError, InputError) as error:
-                if isinstance(error, BudgetError) or too_late():
+                if outage:
+                    outage.note(error)
+                failures.append(error)
+                if isinstance(error, BudgetError) or (fallback and too_late()):
                     raise
-                caller.trace.warn(f"Fell back to {fallback.name}. {error}")
-                earlier.append(str(error))
-        try:
-            return await call(chain[-1])
-        except ModelError as error:
-            error.args = (" Then its fallback: ".join([*earlier, str(error)]),)
-            raise
+                if fallback:
+                    caller.trace.warn(f"Fell back to {fallback.name}. {error}")
+            else:
+                if outage:
+                    outage.note(None)
+                return result
+        last = failures[-1]
+        if failures[1:] and isinstance(last, ModelError):
+            quoting(last, " Then its fallback: ".join(gist(each).removesuffix(f" {HIDDEN}") for each in failures))
+            last.args = (" Then its fallback: ".join(map(str, failures)),)
+        raise last
 
 
 def _fit(request: Request, room: Room) -> Request:

@@ -11,7 +11,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, cas
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from greenroom.errors import StorageError
+from greenroom.errors import StorageError, quoting
 from greenroom.storage.connections import SERVER_CONNECTIONS, create_engine
 from greenroom.storage.migrations import upgrade
 from greenroom.storage.prepared import Parameters, Prepared, Rows
@@ -167,10 +167,13 @@ class Database:
             cause = error.orig if isinstance(error, sa.exc.DBAPIError) else error
             url = self.engine.url
             place = url.database if self.engine.dialect.name == "sqlite" else url.set(query={}).render_as_string()
-            raise StorageError(
+            failure = StorageError(
                 f"The database at {place} failed: {str(cause).strip()}. Check that it is a Greenroom "
                 "database, that it can be reached and written, and that the disk has room."
-            ) from error
+            )
+            if isinstance(error, sa.exc.DataError):
+                quoting(failure, f"The database at {place} refused a value")
+            raise failure from error
 
 
 def _shielded(writing: asyncio.Future[T]) -> asyncio.Future[T]:

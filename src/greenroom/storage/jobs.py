@@ -100,9 +100,9 @@ def renew(transaction: Transaction, held: Collection[Job], seconds: float) -> No
 
 
 def release(transaction: Transaction, job: Job, seconds: float | None, error: str | None = None) -> None:
-    """Puts the job back, due in `seconds`, or as failed for None. An `error` counts as one failure."""
+    """Puts the job back, due in `seconds`, or as failed for None. With an `error`, its `failures` are stored too."""
     due = None if seconds is None else Now() + seconds
-    failure = {"failures": job.failures + 1, "error": error} if error else {}
+    failure = {"failures": job.failures, "error": error} if error else {}
     transaction.execute(
         jobs.update().where(_STILL_HELD).values(due=due, attempt=job.attempt + 1, **failure), _held(job)
     )
@@ -117,10 +117,16 @@ def retry_failed(transaction: Transaction) -> None:
     transaction.execute(jobs.update().where(jobs.c.due.is_(None)).values(due=Now(), failures=0, error=None))
 
 
-def revive(transaction: Transaction, kinds: Collection[str], most_failures: int) -> None:
-    """Gives failed jobs one more try."""
-    failed = jobs.update().where(jobs.c.due.is_(None), jobs.c.kind.in_(kinds), jobs.c.failures < most_failures)
-    transaction.execute(failed.values(due=Now()))
+def failed_kinds(transaction: Transaction, most_failures: int) -> set[str]:
+    return set(transaction.execute(sa.select(jobs.c.kind).where(_revivable(most_failures)).distinct()).scalars())
+
+
+def revive(transaction: Transaction, kind: str, most_failures: int, only_one: bool) -> None:
+    """Gives failed jobs one more try. A lone one is the least tried, so that one bad job cannot hide a recovery."""
+    failed = sa.select(jobs.c.world, jobs.c.key).where(_revivable(most_failures), jobs.c.kind == kind)
+    chosen = failed.order_by(jobs.c.attempt).limit(1) if only_one else failed
+    is_chosen = sa.tuple_(jobs.c.world, jobs.c.key).in_(chosen.correlate(None))
+    transaction.execute(jobs.update().where(is_chosen).values(due=Now()))
 
 
 def hasten(transaction: Transaction, beyond_seconds: float) -> None:
@@ -152,6 +158,10 @@ def _due(*kinds: str) -> sa.Select[*tuple[Any, ...]]:
 @cache
 def _claimable(*kinds: str) -> sa.Select[*tuple[Any, ...]]:
     return _due(*kinds).with_for_update(skip_locked=True)
+
+
+def _revivable(most_failures: int) -> sa.ColumnElement[bool]:
+    return sa.and_(jobs.c.due.is_(None), jobs.c.failures < most_failures, _IN_PLAY)
 
 
 def _held(job: Job) -> dict[str, int]:

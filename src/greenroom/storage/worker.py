@@ -3,18 +3,22 @@
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from greenroom.errors import BudgetError, GreenroomError, StorageError
+from greenroom.errors import BudgetError, ContextOverflowError, GreenroomError, ModelError, StorageError, UnusableError
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job
+from greenroom.telemetry.discretion import Discreet
 from greenroom.telemetry.monitor import Monitor
 
 log = logging.getLogger(__name__)
+
+_LASTING = (UnusableError, ContextOverflowError)
 
 # A handler does the slow part, and returns what to store. That runs in the transaction that ends the job.
 Store: TypeAlias = Callable[[Transaction], None]
@@ -25,7 +29,9 @@ Handler: TypeAlias = Callable[[Job], Awaitable[Store | None]]
 class Pace:
     """In seconds. A job has failed after a try for each `backoff`, and one more.
 
-    While others of its kind succeed, it is tried again every `revive`, up to `most_failures`; else at the next start.
+    Failed jobs are tried again after a wait that doubles up to `revive`: all of a kind that has worked meanwhile, and
+    else one, as a probe. Only failures that waiting cannot mend count toward `most_failures`.
+    `jobs_at_once` is for each kind, so that a hung model holds up no other.
     """
 
     lease: float = 10
@@ -57,6 +63,7 @@ class Worker:
         self._kinds_that_work: set[str] = set()
         self._loop: asyncio.Task[None] | None = None
         self._stopping = False
+        self._draining = 0
 
     async def start(self) -> None:
         """Failed jobs get another chance: whoever restarts has often mended the cause."""
@@ -80,6 +87,7 @@ class Worker:
         await self.start()
         self.wake()
         horizon = max([self._pace.lease, *self._pace.backoff]) + 1
+        self._draining += 1
         try:
             while await self._database.read(jobs.any_due_within, list(self.handlers), horizon):
                 if self._running:
@@ -88,6 +96,7 @@ class Worker:
                     self.wake()
                     await asyncio.sleep(0.02)
         finally:
+            self._draining -= 1
             if started_here:
                 await self.stop()
 
@@ -120,6 +129,7 @@ class Worker:
 
     async def _work(self) -> None:
         renewed = revived = time.monotonic()
+        wait = first_wait = self._pace.revive / 8
         while not self._stopping:
             self._woken.clear()
             self._silence_alarm()
@@ -127,9 +137,9 @@ class Worker:
                 if self._running and time.monotonic() - renewed > self._pace.lease / 3:
                     await self._database.jot(jobs.renew, list(self._running.values()), self._pace.lease)
                     renewed = time.monotonic()
-                if self._kinds_that_work and time.monotonic() - revived > self._pace.revive:
-                    kinds, self._kinds_that_work, revived = self._kinds_that_work, set(), time.monotonic()
-                    await self._database.write(jobs.revive, kinds, self._pace.most_failures)
+                if time.monotonic() - revived > wait and not self._draining:
+                    wait = min(wait * 2, self._pace.revive) if await self._revive() else first_wait
+                    revived = time.monotonic()
                 await self._claim()
             except Exception as error:
                 # Were this loop to end, the process would go on taking messages and never work on them.
@@ -144,11 +154,24 @@ class Worker:
             self._alarm.cancel()
         self._alarm = None
 
+    async def _revive(self) -> bool:
+        """Whether any job has failed."""
+        working, self._kinds_that_work = self._kinds_that_work, set()
+        failed = await self._database.read(jobs.failed_kinds, self._pace.most_failures)
+        probed = {job.kind for job in self._running.values()} - working
+        for kind in (failed & self.handlers.keys()) - probed:
+            await self._database.write(jobs.revive, kind, self._pace.most_failures, only_one=kind not in working)
+        return bool(failed)
+
     async def _claim(self) -> None:
-        free = self._pace.jobs_at_once - len(self._running)
+        running, most = Counter(job.kind for job in self._running.values()), self._pace.jobs_at_once
+        kinds = [kind for kind in self.handlers if running[kind] < most]
+        free = most - max((running[kind] for kind in kinds), default=most)
         self._more_are_due = True
-        claimed = await self._database.jot(jobs.claim, list(self.handlers), free, self._pace.lease) if free else []
-        self._more_are_due = len(claimed) == free
+        claimed = await self._database.jot(jobs.claim, kinds, free, self._pace.lease) if free else []
+        self._more_are_due = len(claimed) == free or len(kinds) < len(self.handlers)
+        if claimed and len(claimed) == free:
+            self.wake()
         for job in claimed:
             task = asyncio.create_task(self._run(job))
             self._running[task] = job
@@ -168,9 +191,13 @@ class Worker:
         except BudgetError as error:
             await self._release(job, error.retry_after)
         except Exception as error:
-            log.warning("A %s job failed: %s", job.kind, error, exc_info=not isinstance(error, GreenroomError))
+            log.warning(
+                "A %s job failed: %s", job.kind, Discreet(error), exc_info=not isinstance(error, GreenroomError)
+            )
             backoff = self._pace.backoff[job.failures :]
-            await self._release(job, backoff[0] if backoff else None, str(error) or repr(error))
+            may_pass = isinstance(error, ModelError | StorageError) and not isinstance(error, _LASTING)
+            counted = replace(job, failures=job.failures + (bool(backoff) or not may_pass))
+            await self._release(counted, backoff[0] if backoff else None, str(error) or repr(error))
 
     async def _release(self, job: Job, seconds: float | None, error: str | None = None) -> None:
         # If the database is what failed, the job's lease runs out and brings it back.

@@ -1,11 +1,13 @@
 """Keeps keys, and what was said in a chat, out of what is logged."""
 
+import logging
+import os
 import re
 import traceback
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from greenroom.errors import GreenroomError, ModelError
+from greenroom.errors import GreenroomError
 from greenroom.project.folder import Project
 
 HIDDEN = "[hidden]"
@@ -25,11 +27,6 @@ _SECRET_SHAPES = re.compile(
             r"\b((?:sk-|hf_|gr_|AIza)[\w-]{20,})",
         ]
     )
-)
-# A provider's own words follow a colon, and a model's are in quotes. Either may repeat the prompt, so a message is
-# cut at the first of both that is not known to be ours.
-_QUOTING = re.compile(
-    r"(?<!downloaded)(?<!converted)(?<!these)(?<!fallback): |(?<!provider)(?<!The)(?<!The model) ['\"]"
 )
 
 
@@ -52,16 +49,31 @@ class Secrets:
 
 
 def gist(error: BaseException) -> str:
-    """As much of an error's message as cannot quote a chat."""
-    if isinstance(error, ModelError):
-        ours, *theirs = _QUOTING.split(str(error).partition("\n")[0], maxsplit=1)
-        return f"{ours} {HIDDEN}" if theirs else ours
-    if isinstance(error, GreenroomError):
-        # PostgreSQL quotes a row on the later lines.
+    """As much of an error's message as Greenroom wrote itself."""
+    if isinstance(error, GreenroomError) and error._unquoted:
+        return f"{error._unquoted} {HIDDEN}"
+    # An InputError that is about no file may show a value that a caller sent.
+    if isinstance(error, GreenroomError) and _raised_here(error) and getattr(error, "file", True):
         return str(error).partition("\n")[0]
-    if isinstance(error, OSError) and error.errno and error.strerror:
-        return f"{type(error).__name__}: {error}"
+    if isinstance(error, OSError) and error.errno:
+        return f"{type(error).__name__}: {os.strerror(error.errno)}"
     return type(error).__name__
+
+
+class Discreet:
+    """An error as an argument of a log record. A program's own handlers, which hide nothing, get only its gist."""
+
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
+
+    def __repr__(self) -> str:
+        return gist(self.error)
+
+
+def is_written_in_source(record: logging.LogRecord) -> bool:
+    """Whether the message is a literal of the function that is logging it now, and so holds nothing from outside."""
+    callers = (frame.f_code for frame, _ in traceback.walk_stack(None))
+    return any(code.co_filename == record.pathname and record.msg in code.co_consts for code in callers)
 
 
 def bare_traceback(error: BaseException) -> str:
@@ -77,6 +89,12 @@ def bare_traceback(error: BaseException) -> str:
         cause = current.__cause__ or (None if current.__suppress_context__ else current.__context__)
         waiting += [*filter(None, [cause]), *(current.exceptions if isinstance(current, BaseExceptionGroup) else ())]
     return "".join(lines).rstrip()
+
+
+def _raised_here(error: BaseException) -> bool:
+    """A program's own model or function may raise our classes too, with any words."""
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return bool(modules) and modules[-1].startswith("greenroom.") and modules[-1] != "greenroom.testing"
 
 
 def _secrets_of(project: Project) -> Iterable[str]:

@@ -13,7 +13,7 @@ from typing import TextIO
 from opentelemetry import trace
 
 from greenroom.project.folder import Project
-from greenroom.telemetry.discretion import HIDDEN, Secrets, bare_traceback, gist
+from greenroom.telemetry.discretion import HIDDEN, Discreet, Secrets, bare_traceback, gist, is_written_in_source
 from greenroom.telemetry.pipe import PipeWriter, is_pipe
 from greenroom.telemetry.spans import why_unsent
 from greenroom.types import Json, JsonObject
@@ -93,8 +93,11 @@ class _Handler(logging.StreamHandler[TextIO]):
         """Of a library's message, only the fixed words and the numbers can be trusted to hold no chat."""
         trusted = self.settings.full_errors or _is_ours(record)
 
+        if not trusted and not (isinstance(record.msg, str) and is_written_in_source(record)):
+            return f"{HIDDEN}, at {record.filename}:{record.lineno}"
+
         def shown(value: object) -> object:
-            if isinstance(value, BaseException):
+            if isinstance(value, BaseException | Discreet):
                 return self._field(value)
             return value if trusted or isinstance(value, int | float) else HIDDEN
 
@@ -106,9 +109,10 @@ class _Handler(logging.StreamHandler[TextIO]):
                 text %= tuple(map(shown, record.args))
         except (TypeError, ValueError, KeyError):
             pass  # The bare template still says what happened.
-        return text if trusted else text.partition("\n")[0]
+        return text
 
     def _field(self, value: object) -> Json:
+        value = value.error if isinstance(value, Discreet) else value
         if isinstance(value, BaseException):
             value = (str(value) or type(value).__name__) if self.settings.full_errors else gist(value)
         return value if isinstance(value, int | float) else self.secrets.hide(str(value))

@@ -12,7 +12,7 @@ from opentelemetry.trace import Span, SpanKind
 from greenroom.errors import GreenroomError
 from greenroom.project.folder import Project
 from greenroom.telemetry.conversations import ConversationLog
-from greenroom.telemetry.discretion import Secrets
+from greenroom.telemetry.discretion import Discreet, Secrets
 from greenroom.telemetry.metrics import Metrics
 from greenroom.telemetry.spans import Spans
 from greenroom.tracing import Call
@@ -40,7 +40,7 @@ class _Ending:
         log.log(
             logging.WARNING if failed else level,
             f"{what} failed" if failed else what,
-            extra={**fields, "error": self.error if failed else None},
+            extra={**fields, "error": Discreet(self.error) if failed and self.error else None},
             exc_info=self.error if self.outcome == "error" else None,
         )
 

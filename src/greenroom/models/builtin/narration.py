@@ -30,6 +30,13 @@ _TRY_A_DOOR = re.compile(
     r"(?:door|gate|hatch|window|lid|chest|trunk|box|drawer|safe)\b(?!'))",
     re.I,
 )
+# These words hand something over, which the model does not know. "Here's the thing" hands over nothing.
+_HANDING_OVER = re.compile(
+    r"(?:\w+, )?(?:here(?:'?s| is| are)|here you (?:go|are)[,:]|here,? (?:have|take)|you (?:can|may) (?:have|keep)) "
+    r"(?:your|my|the|this|these|that|an?|some) (?!(?:\w+ )?(?:thing|deal|plan|idea|problem|point|question|catch|chance"
+    r"|truth|story|offer|reason|way|place|spot|trouble|answer|warning|thought|word|look)s?\b)(?P<what>[^,.!?;:]+)",
+    re.I,
+)
 # "she said" adds nothing to a retold speech, and would part it from its neighbours.
 _SPEECH_TAG = re.compile(r"(?:\w+ (?:said|says|asked|asks)|(?:said|says|asked|asks) \w+)\W*")
 _OWN_DEED = re.compile(r"^i\b|\bs?he\b", re.I)
@@ -48,7 +55,8 @@ class Sentence:
     prose: bool
 
 
-def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
+def narrate(transcript: Sequence[Line], cast: Cast, stranger: str = "them") -> list[Sentence]:
+    """`stranger` is who takes a gift while nobody else has spoken."""
     speakers = [cast.name(line.speaker) for line in transcript]
     messages = [_without_orders(list(pieces_of(english.spell_out(cast.in_message(line.text))))) for line in transcript]
     pronouns = {
@@ -59,6 +67,7 @@ def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
     for number, (pieces, speaker) in enumerate(zip(messages, speakers, strict=True)):
         listener = next((name for name in [*reversed(speakers[:number]), *speakers[number:]] if name != speaker), None)
         people = _people(speaker, listener, pronouns[speaker])
+        taker = listener or stranger
         starred = any(kind == "action" for kind, _ in pieces)
         if pronouns[speaker] and len(pieces) > 1 and not starred:
             unmarked = "prose"
@@ -68,7 +77,10 @@ def narrate(transcript: Sequence[Line], cast: Cast) -> list[Sentence]:
             prose = unmarked == "prose" and kind == "plain"
             if prose and _SPEECH_TAG.fullmatch(text):
                 continue
-            told = _retell(unmarked if kind == "plain" else kind, text, people, cast)
+            if kind != "action" and not text.endswith("?") and (gift := _HANDING_OVER.match(text)):
+                told = f"{speaker} gives {taker} the {gift['what']}{text[gift.end() :] or '.'}"
+            else:
+                told = _retell(unmarked if kind == "plain" else kind, text, people, cast)
             sentences.append(Sentence(told, text, speaker, number, prose))
     return sentences
 

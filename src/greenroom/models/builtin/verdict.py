@@ -9,6 +9,7 @@ from greenroom.models.builtin.entailment import Entailment, Reading
 from greenroom.models.builtin.evidence import Ranker, pick
 from greenroom.models.builtin.narration import Sentence, narrate
 from greenroom.models.builtin.statements import Claim, about_newest_message, claims
+from greenroom.models.languages import FOREIGN, is_foreign
 from greenroom.types import Answer, Line, Question
 
 # Time grows with the tokens read; these keep a question under one CPU-second.
@@ -18,16 +19,29 @@ _SECOND_TOKENS = 40
 _TEMPERATURE = 1.75
 # With nothing to read the answer is no, but not one to keep for good.
 _UNSEEN = 0.1
+_NAME = re.compile(r"(?<= )[A-Z]\w+(?: [A-Z]\w+)*")
 _TRIES = re.compile(r"\b(?:try|tries|tried|trying|attempt\w*) to\b")
 
 
 def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
+    """Words in another language could hold the answer, or undo it if they are the newest."""
+    foreign = [is_foreign(line.text) for line in transcript]
+    # "Ja, gern" is too short to tell by without the line that it answers.
+    exchange = " ".join(line.text for line in reversed(transcript[-2:]))
+    if any(foreign[-2:]) or is_foreign(exchange) or is_foreign(question.statement or question.text):
+        return Answer(None, note=FOREIGN)
+    answer = _read(model, ranker, transcript, question)
+    return Answer(None, note=FOREIGN) if any(foreign) and answer.value is False else answer
+
+
+def _read(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
     cast = Cast(transcript)
     wording = cast.in_question(question.statement or question.text)
     asked = claims(wording, cast.names)
     if asked is None:
         return Answer(None, note="The built-in judge needs a yes/no question. Reword it, or give a statement.")
-    sentences = narrate(transcript, cast)
+    others = (name for name in _NAME.findall(wording) if name not in cast.names)
+    sentences = narrate(transcript, cast, next(others, "them"))
     if about_newest_message(wording):
         sentences = [sentence for sentence in sentences if sentence.message == len(transcript) - 1]
     chances = []

@@ -14,6 +14,7 @@ from greenroom.models.providers import failures
 from greenroom.models.providers.base import Traits
 from greenroom.models.providers.gathered import Gathered
 from greenroom.models.providers.schemas import is_strict
+from greenroom.models.providers.shared_context import SharedContext
 from greenroom.models.providers.wire import WireProvider
 from greenroom.types import Json, JsonObject
 
@@ -28,6 +29,7 @@ class Compatible(WireProvider):
         url = endpoint.url.removesuffix("/chat/completions")
         self._api = url if urlsplit(url).path else f"{url}/v1"
         self._root = self._api.removesuffix("/v1")
+        self._shared = SharedContext()
         if endpoint.kind == "openai" and not endpoint.on_this_machine:
             self.default_output = 1024
 
@@ -38,13 +40,27 @@ class Compatible(WireProvider):
             return await self._properties()
         mine = next((each for each in models if each.get("id") == self.model), {})
         parameters = mine.get("supported_parameters")
-        return Traits(
-            next((mine[key] for key in _CONTEXT_KEYS if isinstance(mine.get(key), int)), None),
-            "reasoning" in parameters if isinstance(parameters, list) else None,
-        )
+        context = next((mine[key] for key in _CONTEXT_KEYS if isinstance(mine.get(key), int)), None)
+        if context is None and (self.local or mine.get("owned_by") == "organization_owner"):
+            context = await self._lm_studios_context()
+        return Traits(context, "reasoning" in parameters if isinstance(parameters, list) else None)
 
     async def complete(self, request: Request, on_text: OnText | None) -> Completion:
-        return await self._generate(f"{self._api}/chat/completions", self._body(request, bool(on_text)), on_text)
+        async with self._shared.room_for(request):
+            return await self._generate(f"{self._api}/chat/completions", self._body(request, bool(on_text)), on_text)
+
+    async def _lm_studios_context(self) -> int | None:
+        """As the model is loaded, which is mostly far below what it could have. The second route is before 0.4."""
+        with suppress(LookupError, TypeError, AttributeError):
+            for model in (await self._ask_if_served(f"{self._root}/api/v1/models")).get("models", ()):
+                for loaded in model["loaded_instances"]:
+                    if self.model in (loaded["id"], model["key"]):
+                        return int(loaded["config"]["context_length"])
+        with suppress(LookupError, TypeError, AttributeError):
+            for model in (await self._ask_if_served(f"{self._root}/api/v0/models")).get("data", ()):
+                if model["id"] == self.model:
+                    return int(model["loaded_context_length"])
+        return None
 
     async def _properties(self) -> Traits:
         properties = await self._ask_if_served(f"{self._root}/props")
@@ -52,6 +68,8 @@ class Compatible(WireProvider):
             context = properties.get("default_generation_settings", {}).get("n_ctx") or properties.get("n_ctx")
             template = str(properties.get("chat_template") or "")
             traits = Traits(int(context) if context else None, "think" in template if template else None)
+        if traits.context:
+            self._shared.learn(traits.context, properties.get("total_slots"))
         if "messages[0]" in template and await self._drops_later_system_messages():
             self.rejected.add("order of roles")
         return replace(traits, template=template)

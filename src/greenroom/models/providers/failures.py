@@ -5,22 +5,27 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from greenroom.errors import ContextOverflowError, ModelError
+from greenroom.errors import ContextOverflowError, ModelError, UnusableError, quoting
 from greenroom.models.endpoints import Endpoint
 from greenroom.types import Json
 
 _OVERFLOW = re.compile(
     r"exceed_context_size|context_length_exceeded|maximum context length|prompt is too long|context window"
-    r"|exceeds? the (available |maximum )?(context|number of tokens)|context length of only|longer than the context",
+    r"|exceeds? the (available |maximum )?(context|number of tokens)|context length of only|longer than the context"
+    r"|greater than the context length|n_keep\b.{0,20}>= ?n_ctx",
     re.IGNORECASE,
 )
-_CONTEXT_SIZE = re.compile(r'(?:"n_ctx": ?|maximum context length is |context length of only |tokens > )(\d+)')
+# OpenAI answers 429 to a request that is larger than a whole minute's allowance, and no wait would mend that.
+_OVER_THE_ALLOWANCE = re.compile(r"Request too large\b.{0,300}?\bLimit:? (\d+)", re.IGNORECASE)
+_CONTEXT_SIZE = re.compile(r'(?:n_ctx"?[: (]{1,2}|maximum context length is |context length of only |tokens > )(\d+)')
 _BILLING = re.compile(
     r"insufficient_quota|credit balance|spend(ing)?[ _]?(limit|cap)|usage limits|PerDay|FAILED_PRECONDITION",
     re.IGNORECASE,
 )
+_MODERATED = re.compile(r'moderation|flagged|"reasons"', re.IGNORECASE)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|invalid_api_key|authentication_error")
 # What chat templates say to a second system message, or to two turns of one speaker.
 ROLE_ORDER = r"system (message|role|prompt)|roles must alternate|no user query|must be a user"
@@ -47,7 +52,11 @@ class UnreachableError(TransientError):
     """Nothing answers at the address."""
 
 
-class RejectedError(ModelError):
+class CrowdedError(TransientError):
+    """llama.cpp's slots share one context, and together their prompts have filled it."""
+
+
+class RejectedError(UnusableError):
     """The server will not take the request as it is. `said` is its own account."""
 
     def __init__(self, message: str, said: str) -> None:
@@ -73,18 +82,29 @@ def failure(endpoint: Endpoint, model: str, status: int, body: Json, headers: Ma
     said = " ".join(said.split())[:300].rstrip(".")
     if status == 200 and (code := re.search(r'"code": ?"?([45]\d\d)\b', whole)):
         status = int(code[1])
-    start = f"{endpoint.name}:{model}".rstrip(":") + " failed" + (f" (HTTP {status})" if status != 200 else "")
-    start += f": {said}." if said else "."
-    if status == 413 or (status != 429 and _OVERFLOW.search(whole)):
-        size = _CONTEXT_SIZE.search(whole)
+    ours = f"{endpoint.name}:{model}".rstrip(":") + " failed" + (f" (HTTP {status})" if status != 200 else "")
+    start = f"{ours}: {said}." if said else f"{ours}."
+    return quoting(_sorted(endpoint, model, status, start, whole, headers), ours)
+
+
+def _sorted(
+    endpoint: Endpoint, model: str, status: int, start: str, whole: str, headers: Mapping[str, str]
+) -> ModelError:
+    size = _OVER_THE_ALLOWANCE.search(whole)
+    if size or status == 413 or (status != 429 and _OVERFLOW.search(whole)):
+        size = size or _CONTEXT_SIZE.search(whole)
         advice = "Set this model's context under [models] to what the server really has, or give it a larger one."
         return TooLongError(f"{start} {advice}", int(size[1]) if size else None)
+    if "Context size has been exceeded" in whole:
+        return CrowdedError(f"{start} Start the server with a larger --ctx-size.")
+    if status == 403 and _MODERATED.search(whole):
+        return UnusableError(f"{start} The provider's moderation refused the chat. Reword it, or choose another model.")
     if status in (401, 403) or _BAD_KEY.search(whole):
         return ModelError(f"{start} {_key_advice(endpoint)}")
     if status == 402 or _BILLING.search(whole):
         return ModelError(f"{start} Check the account's billing and limits.")
     if status in (404, 405) or 300 <= status < 400:
-        if endpoint.kind == "ollama" and "model" in said:
+        if endpoint.kind == "ollama" and "model" in whole:
             return ModelError(f"{start} Run: ollama pull {model}")
         return ModelError(f"{start} Check the model's name, and the address {endpoint.url} (most end in /v1).")
     if status in (400, 422, 501) or (status in (200, 500) and _BAD_REQUEST.search(whole)):
@@ -121,9 +141,11 @@ def _key_advice(endpoint: Endpoint) -> str:
 
 
 def _without_echo(body: Json) -> Json:
-    """FastAPI servers quote the request back under `input`, where its words would pass for the complaint."""
+    """FastAPI servers quote the request back under `input`, and OpenRouter under `flagged_input`. There
+    its words would pass for the complaint.
+    """
     if isinstance(body, dict):
-        return {key: _without_echo(value) for key, value in body.items() if key != "input"}
+        return {key: _without_echo(value) for key, value in body.items() if key not in ("input", "flagged_input")}
     return list(map(_without_echo, body)) if isinstance(body, list) else body
 
 
@@ -132,7 +154,14 @@ def _message(body: Json) -> str:
         return _message(body[0])
     if isinstance(body, dict):
         inner = next((body[key] for key in ("error", "detail", "message", "msg") if body.get(key)), None)
-        return _message(inner) if inner else json.dumps(body)
+        said = _message(inner) if inner else json.dumps(body)
+        # OpenRouter says only "Provider returned error", and puts the cause here.
+        details = body.get("metadata")
+        if isinstance(details, dict) and (cause := details.get("raw") or details.get("reasons")):
+            with suppress(TypeError, ValueError):
+                cause = json.loads(cause)
+            return f"{said}: {', '.join(map(_message, cause)) if isinstance(cause, list) else _message(cause)}"
+        return said
     return re.sub(r"<[^<>]*>", " ", str(body or "")[:5000]) if str(body).lstrip().startswith("<") else str(body or "")
 
 

@@ -1,0 +1,62 @@
+"""Tells which language a text is in."""
+
+import re
+import threading
+from functools import cache
+from typing import TYPE_CHECKING
+
+import regex
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
+
+FOREIGN = "The built-in judge reads only English."
+
+_NAMES = {
+    **{"ar": "Arabic", "cs": "Czech", "de": "German", "el": "Greek", "en": "English", "es": "Spanish"},
+    **{"fr": "French", "he": "Hebrew", "hi": "Hindi", "id": "Indonesian", "it": "Italian", "ja": "Japanese"},
+    **{"ko": "Korean", "nl": "Dutch", "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "sv": "Swedish"},
+    **{"th": "Thai", "tr": "Turkish", "uk": "Ukrainian", "vi": "Vietnamese", "zh": "Chinese"},
+}
+_PLAINLY_ENGLISH = re.compile(
+    r"\b(?:the|you|your|and|what|where|who|how|why|this|that|with|have|it|my|of|are|can|please|thanks|hello|(?-i:I))\b",
+    re.IGNORECASE,
+)
+_LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
+_LOADING = threading.Lock()
+_SURE = 0.9
+_CHARACTERS = 600
+
+
+def is_foreign(text: str) -> bool:
+    """Whether it is surely not English. A word or two in Latin letters is seldom enough to tell."""
+    text = text[:_CHARACTERS]
+    if len(_LATIN.findall(text)) * 2 < len(_LETTER.findall(text)):
+        return True
+    return not is_english(text) and identify(text) not in (None, "English")
+
+
+def identify(*samples: str) -> str | None:
+    """The language of the first sample that leaves no doubt. The first call is slow."""
+    with _LOADING:
+        identifier = _identifier()
+    guesses = map(identifier.classify, samples) if identifier else ()
+    return next((_NAMES.get(code) for code, confidence in guesses if confidence >= _SURE), None)
+
+
+def is_english(text: str) -> bool:
+    """Spares most English chats the loading of the identifier."""
+    return len(_PLAINLY_ENGLISH.findall(text)) * 8 >= max(len(text.split()), 1)
+
+
+@cache
+def _identifier() -> "LanguageIdentifier | None":
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    try:
+        identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    except OSError:
+        # It unpacks itself into a temporary file, and a full disk must not cost the reply.
+        return None
+    identifier.set_languages(list(_NAMES))
+    return identifier

@@ -46,7 +46,7 @@ class Actor:
 
 class Catalog:
     def __init__(self, project: Project, actions: Collection[str], default_actions: Collection[str] = ()) -> None:
-        """`actions` are all that exist. A character whose settings name none also gets `default_actions`."""
+        """`actions` are all that exist. A project's only character gets `default_actions` unless it names its own."""
         self._project = project
         self._actions = actions
         self._default_actions = default_actions
@@ -123,7 +123,8 @@ class Catalog:
     def cast(self, id: str, card: Card, warnings: tuple[str, ...] = ()) -> Actor:
         """Gives a card what the project holds for this id: settings, a tree and lorebooks."""
         character, tree, own_books = card
-        settings = settings_of(self._project, id, character, self._default_actions)
+        is_alone = self._default_actions and [*map(fold, self.files())] == [fold(id)]
+        settings = settings_of(self._project, id, character, self._default_actions if is_alone else ())
         tree_file, scene_book = self._scene.get(id, (None, None))
         tree_file = tree_file or self._scenarios.get(id)
         if settings.scenario and not tree_file:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from greenroom.memory.recall import Memory
 from greenroom.parts import Parts
 from greenroom.replies.chunks import split_chunks
-from greenroom.scenario.snapshots import Snapshot
+from greenroom.scenario import steps
+from greenroom.scenario.steps import Step
 from greenroom.stage import Cue, Stage
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, records, turns
@@ -25,7 +26,7 @@ class Performance:
     emotion: str | None
     categories: Sequence[str]
     memories: Sequence[Memory]
-    snapshot: Snapshot
+    step: Step
     history_start: int
     lore_timers: JsonObject
     trace: Trace
@@ -37,11 +38,12 @@ def keep_turn(parts: Parts, cue: Cue, stage: Stage, done: Performance, transacti
     if cue.is_idle:
         reply = messages.set_aside(transaction, cue.conversation, _new_reply(transaction, cue, done))
     else:
-        reply = stage.director.keep(
-            transaction, stage.plan, done.snapshot, lambda: _place_reply(transaction, parts, cue, done)
-        )
+        reply = _place_reply(transaction, parts, cue, done)
+        stage.director.keep(transaction, stage.plan, done.step, reply)
         tagged = reply if message.silent else message
-        parts.recall.tag(transaction, world, character, tagged, done.categories, [message.revision, reply.revision])
+        if done.categories:
+            sources = _in_the_prompt(transaction, world, stage, done, reply)
+            parts.recall.tag(transaction, world, character, tagged, done.categories, sources)
         parts.notepads.count(transaction, world, character, message)
         parts.journal.count(transaction, world, character, message)
 
@@ -53,7 +55,7 @@ def keep_turn(parts: Parts, cue: Cue, stage: Stage, done: Performance, transacti
     carried = turns.Carried(done.history_start, done.lore_timers, stage.message_count, stage.last_heard, silence)
     turn = Turn(
         MessageRef(message.id),
-        scenario=done.snapshot.result,
+        scenario=done.step.result,
         sentiment=stage.sentiment if stage.feels else None,
         warnings=done.trace.warnings,
         emotion=done.emotion,
@@ -66,17 +68,22 @@ def keep_turn(parts: Parts, cue: Cue, stage: Stage, done: Performance, transacti
 def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
     if message.silent:
         return None
-    return Reply(message.id, message.text, split_chunks(message.text, parts.project.settings.replies), message.actions)
+    return Reply(message.id, message.said, split_chunks(message.said, parts.project.settings.replies), message.actions)
+
+
+def _in_the_prompt(
+    transaction: Transaction, world: int, stage: Stage, done: Performance, reply: StoredMessage
+) -> list[int]:
+    """The revisions that a thought may quote, and so the sources of what is kept of it."""
+    shown = [*replace(stage.brief, history_start=done.history_start).in_sight, reply]
+    recalled = [*(int(memory.id) for memory in done.memories), *stage.notepads, *filter(None, [stage.carried.silence])]
+    return [*(each.revision for each in shown), *records.sources_of(transaction, world, recalled)]
 
 
 def _remember_silence(
     transaction: Transaction, parts: Parts, cue: Cue, stage: Stage, done: Performance, reply: StoredMessage
 ) -> int:
-    """The reason may quote anything in the prompt, so all of that is its source."""
     world, message = cue.conversation.world, cue.message
-    shown = [*replace(stage.brief, history_start=done.history_start).in_sight, reply]
-    recalled = [*(int(memory.id) for memory in done.memories), *stage.notepads, *filter(None, [stage.carried.silence])]
-    made_from = [*(each.revision for each in shown), *records.sources_of(transaction, world, recalled)]
     return parts.recall.add(
         transaction,
         world,
@@ -85,7 +92,7 @@ def _remember_silence(
         done.silence,
         kind="silence",
         at=message.at,
-        made_from=made_from,
+        made_from=_in_the_prompt(transaction, world, stage, done, reply),
         base=max(stage.notepads, default=None),
     )
 
@@ -93,10 +100,14 @@ def _remember_silence(
 def _place_reply(transaction: Transaction, parts: Parts, cue: Cue, done: Performance) -> StoredMessage:
     conversation, replaced = cue.conversation, cue.replaced
     if replaced and cue.revises_in_place(transaction):
-        return parts.timeline.revise(transaction, conversation, replaced, done.speech, done.actions)
+        return parts.timeline.revise(transaction, conversation, replaced, done.speech, done.actions, rewritten=True)
     if replaced:
         parts.timeline.rewind(transaction, conversation, replaced.parent)
-    return parts.timeline.append(transaction, conversation, _new_reply(transaction, cue, done))
+    reply = parts.timeline.append(transaction, conversation, _new_reply(transaction, cue, done))
+    # Whoever edits the state and then swipes wants to see what the edit does.
+    for edit in steps.edits_at(transaction, conversation.world, replaced.key) if replaced else ():
+        steps.add(transaction, replace(edit, anchor=reply.key))
+    return reply
 
 
 def _new_reply(transaction: Transaction, cue: Cue, done: Performance) -> NewMessage:
@@ -113,4 +124,5 @@ def _new_reply(transaction: Transaction, cue: Cue, done: Performance) -> NewMess
         # A game may keep its own clock.
         at=message.at,
         actions=done.actions,
+        extras=message.whispered,
     )

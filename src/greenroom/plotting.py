@@ -6,7 +6,7 @@ from functools import partial
 from typing import TypeAlias
 
 from greenroom.scenario.interpreter import Scene
-from greenroom.scenario.snapshots import Snapshot
+from greenroom.scenario.steps import Step
 from greenroom.stage import Cue, Stage
 from greenroom.tracing import Trace
 from greenroom.types import Answer, Line, Question
@@ -14,16 +14,16 @@ from greenroom.types import Answer, Line, Question
 AskAbout: TypeAlias = Callable[[Sequence[Line], Sequence[Question]], Awaitable[Sequence[Answer]]]
 
 
-async def run_scenario(cue: Cue, stage: Stage, ask: AskAbout, lookahead: int, trace: Trace) -> Snapshot:
+async def run_scenario(cue: Cue, stage: Stage, ask: AskAbout, lookahead: int, trace: Trace) -> Step:
     trace.details["scenario"] = None
     if cue.actor.tree is None:
-        return Snapshot(stage.plan.found.snapshot.standing)
+        return Step(stage.plan.found.step.standing)
     window = stage.heard[-cue.actor.settings.query_length :]
     transcript = [message.line(cue.player.id) for message in window]
     scene = Scene(stage.brief.macros, stage.sentiment, cue.facts, datetime.fromisoformat(cue.message.at).timestamp())
     with trace.step("scenario"):
-        snapshot = await stage.director.run(stage.plan, scene, window, partial(ask, transcript), lookahead)
-    if outcome := snapshot.outcome:
+        step = await stage.director.run(stage.plan, scene, window, partial(ask, transcript), lookahead)
+    if outcome := step.outcome:
         trace.details["scenario"] = {
             "reused": bool(stage.plan.reused),
             "block": outcome.block,
@@ -32,4 +32,4 @@ async def run_scenario(cue: Cue, stage: Stage, ask: AskAbout, lookahead: int, tr
         }
         for warning in outcome.warnings:
             trace.warn(warning)
-    return snapshot
+    return step

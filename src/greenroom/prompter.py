@@ -14,7 +14,7 @@ from greenroom.plotting import AskAbout, run_scenario
 from greenroom.quoting import disarm
 from greenroom.recollection import Recalled, Recollection
 from greenroom.relationships.tone import sentiment_note
-from greenroom.scenario.snapshots import Snapshot
+from greenroom.scenario.steps import Step
 from greenroom.stage import Cue, Stage, read_stage
 from greenroom.storage.database import Transaction
 from greenroom.timeline.leases import Lease
@@ -60,13 +60,13 @@ async def take_notes(parts: Parts, lease: Lease, cue: Cue, wishes: Wishes, liste
     if wishes.answers is None and cue.actor.tree:
         ask, lookahead = ask_our_judge, await parts.models.lookahead(cue.caller(trace))
     try:
-        snapshot, recalled = await listener.side_by_side(run_scenario(cue, stage, ask, lookahead, trace), recall())
+        step, recalled = await listener.side_by_side(run_scenario(cue, stage, ask, lookahead, trace), recall())
     except _UnansweredError as unanswered:
         return Notes(cue.message.id, questions=unanswered.questions)
-    await parts.database.write(_keep, lease, cue, stage, snapshot)
+    await parts.database.write(_keep, lease, cue, stage, step)
 
     feels = wishes.sentiment and stage.feels
-    block = snapshot.outcome.block if snapshot.outcome else ""
+    block = step.outcome.block if step.outcome else ""
     notes = [
         block,
         sentiment_note(parts.project.prompts, cue.player.name, stage.sentiment) if feels else "",
@@ -78,7 +78,7 @@ async def take_notes(parts: Parts, lease: Lease, cue: Cue, wishes: Wishes, liste
         block=block,
         depth=cue.actor.settings.depth,
         role=cue.actor.settings.role,
-        scenario=snapshot.result,
+        scenario=step.result,
         sentiment=stage.sentiment if feels else None,
         memories=[memory.text for memory in recalled.memories],
         why=trace.details["scenario"],
@@ -104,8 +104,8 @@ async def _ask_the_client(
     ]
 
 
-def _keep(transaction: Transaction, lease: Lease, cue: Cue, stage: Stage, snapshot: Snapshot) -> None:
+def _keep(transaction: Transaction, lease: Lease, cue: Cue, stage: Stage, step: Step) -> None:
     transaction.lock_world(cue.conversation.world)
     cue.check_still_live(transaction)
     lease.confirm(transaction)
-    stage.director.keep(transaction, stage.plan, snapshot, lambda: cue.message)
+    stage.director.keep(transaction, stage.plan, step, None)

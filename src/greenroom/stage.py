@@ -1,7 +1,7 @@
 """How things stand when a turn begins: one read of the database."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from greenroom.mind.prompt import Brief
 from greenroom.models.protocol import Caller
 from greenroom.parts import Parts
 from greenroom.replies.actions import ActionContext, ActionSpec
-from greenroom.scenario import snapshots
+from greenroom.scenario import stories
 from greenroom.scenario.director import Director, Plan
 from greenroom.scenes.answerers import player_spoke_after
 from greenroom.scenes.underway import GAVE_WAY, DroppedError
@@ -51,11 +51,12 @@ class Cue:
 
     @property
     def is_idle(self) -> bool:
-        return bool(self.message.extras.get("idle"))
+        return self.message.is_aside
 
     @property
     def viewpoint(self) -> Viewpoint:
-        return Viewpoint.of(self.conversation, self.actor.id)
+        here = Viewpoint.of(self.conversation, self.actor.id)
+        return replace(here, private_player=self.message.player) if self.message.whispered else here
 
     @property
     def action_context(self) -> ActionContext:
@@ -78,7 +79,7 @@ class Cue:
         if self.yields_after and player_spoke_after(transaction, self.conversation, self.yields_after):
             raise DroppedError(GAVE_WAY)
         world, needed = self.conversation.world, [each.revision for each in (self.message, self.replaced) if each]
-        # Idle talk is never live.
+        # Idle talk is not live until a message follows it.
         set_aside = self.is_idle and messages.by_key(transaction, world, self.message.key)
         if not (set_aside or records.all_live(transaction, world, needed)):
             raise ConflictError("The message was edited, deleted or rewound, so it gets no reply.")
@@ -89,6 +90,7 @@ class Stage:
     """`notepads` are by key. `silence` is why the character said nothing last time, if it did not.
 
     `last_met` is when the player last spoke in the character's hearing. `present` are the other characters' ids.
+    `in_place` is true for an older reply that is written again.
     """
 
     brief: Brief
@@ -102,6 +104,7 @@ class Stage:
     forgettings: int
     last_met: str | None
     present: list[str]
+    in_place: bool
 
     @cached_property
     def heard(self) -> list[StoredMessage]:
@@ -126,8 +129,9 @@ def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
 def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
     conversation, actor, message, player = cue.conversation, cue.actor, cue.message, cue.player
     limit = parts.project.settings.prompt.history_messages
-    heard = messages.heard(transaction, conversation, actor.id, cue.before, max(limit, actor.settings.query_length) + 2)
-    carried = turns.carried(transaction, conversation, actor.id, cue.before)
+    most = max(limit, actor.settings.query_length) + 2
+    heard = messages.heard(transaction, conversation, actor.id, cue.before, most, message.scope)
+    carried = turns.carried(transaction, conversation, actor.id, cue.before, message.scope)
     # In a chain, the message is itself an answer, and others may have given theirs since.
     asked = {message.key, message.answers} - {None}
     later = (each for each in heard if each.key > message.key)
@@ -147,8 +151,8 @@ def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
         others_answers=answers,
         language=actor.settings.language or parts.project.settings.prompt.language,
     )
-    series = snapshots.series(conversation, actor.id, player.id, actor.settings)
-    director = Director(actor.tree, actor.settings, series, actor.id, message, conversation.seed)
+    story = stories.find(transaction, conversation, actor.id, player.id, actor.settings)
+    director = Director(actor.tree, actor.settings, story, actor.id, message, conversation.seed)
     in_place = cue.revises_in_place(transaction)
     in_company = message.kind == "character" or message.extras.get("company")
     present = messages.present_at(transaction, conversation.world, message.key) if in_company else []
@@ -164,6 +168,7 @@ def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
         conversations.forgettings(transaction, conversation.world),
         _last_met(transaction, cue, brief.history),
         [id for id in present if id != actor.id],
+        in_place,
     )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from greenroom.errors import ModelError
+from greenroom.errors import ModelError, StoppedError
 from greenroom.keeping import Performance, keep_turn
 from greenroom.memory.lore import Activation
 from greenroom.mind import notes
@@ -27,7 +27,7 @@ from greenroom.quoting import inline
 from greenroom.recollection import Recalled, Recollection
 from greenroom.relationships.tone import sentiment_note
 from greenroom.replies.actions import permitted
-from greenroom.scenario.snapshots import Outcome, Snapshot
+from greenroom.scenario.steps import Outcome, Step
 from greenroom.scenes.underway import Ticket
 from greenroom.stage import Cue, Stage, read_stage, stage_for
 from greenroom.timeline.leases import Lease
@@ -43,16 +43,18 @@ async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listen
         performer = await _Performer.enter(parts, cue, cue.caller(trace), listener)
         stage = performer.stage
 
-        snapshot, (recalled, thinking) = await listener.side_by_side(
-            performer.run_scenario(), performer.recall_and_think()
-        )
+        step, (recalled, thinking) = await listener.side_by_side(performer.run_scenario(), performer.recall_and_think())
 
         # From here on, everything sees this turn's state.
-        state, outcome = snapshot.standing.state, snapshot.outcome
+        state, outcome = step.standing.state, step.outcome
         brief, lore = performer.brief(state, outcome, recalled)
         performed = outcome.actions if outcome else []
         offer = Offer.of([*parts.actions.values()], cue.actions, performed, stage.sentiment, state, cue.facts)
         decision, draft = await performer.decide_and_speak(brief.noting(**thinking.notes(brief)), offer)
+        if cue.replaced and not (draft.speech or draft.commands) and not draft.silence:
+            raise ModelError("The model gave no reply, so the earlier one stays.")
+        if stage.in_place and (listener.stopped or draft.silence):
+            raise StoppedError("The new reply was not finished, so the earlier one stays.")
         actions = offer.settle(decision, draft.commands, trace)
         performer.explain(recalled, lore)
 
@@ -64,7 +66,7 @@ async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listen
             emotion=thinking.thought.get("emotion") or None,
             categories=thinking.categories,
             memories=recalled.memories,
-            snapshot=snapshot,
+            step=step,
             history_start=draft.history_start,
             lore_timers=lore.timers,
             trace=trace,
@@ -125,13 +127,13 @@ class _Performer:
         deep = DeepMind(parts.models, caller, parts.project.settings.replies, listener) if thinks else None
         return cls(parts, cue, stage, caller, listener, Recollection(parts, cue, stage, room, caller.trace), deep)
 
-    async def run_scenario(self) -> Snapshot:
+    async def run_scenario(self) -> Step:
         models, caller = self.parts.models, self.caller
         lookahead = await models.lookahead(caller) if self.cue.actor.tree else 1
-        snapshot = await run_scenario(self.cue, self.stage, partial(models.ask, caller=caller), lookahead, caller.trace)
-        if snapshot.outcome:
+        step = await run_scenario(self.cue, self.stage, partial(models.ask, caller=caller), lookahead, caller.trace)
+        if step.outcome:
             self.listener.show("scenario", caller.trace.details["scenario"])
-        return snapshot
+        return step
 
     async def recall_and_think(self) -> tuple[Recalled, Thinking]:
         recalled, thinking = await self.recollection.search(), Thinking({}, {})
@@ -164,8 +166,8 @@ class _Performer:
         models, settings, listener = self.parts.models, self.parts.project.settings.replies, self.listener
         decider = Decider(models, self.caller, settings, listener, self.cue.action_context)
         drafter = Drafter(models, self.caller, settings, [spec.name for spec in offer.known])
-        # Nobody is waiting for a remark, so it needs no stand-in.
-        line = None if self.cue.is_remark else self.cue.actor.settings.fallback_line
+        # Nobody is waiting for a remark, and an earlier reply is better than a stand-in.
+        line = None if self.cue.is_remark or self.cue.replaced else self.cue.actor.settings.fallback_line
         try:
             brief = offer.before_deciding(brief)
             decision = await listener.unless_stopped(decider.decide(brief, offer.allowed, offer.withheld))

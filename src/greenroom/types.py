@@ -30,6 +30,8 @@ class Message:
     kind: Literal["player", "character", "event"]
     at: str
     actions: list[Action] = field(default_factory=list)
+    rewritten: bool = False
+    """A reply that was written again in place, which `revert` takes back."""
 
 
 @dataclass(frozen=True)

@@ -143,10 +143,10 @@ def test_sentiment_and_its_history_survive_a_kill(project):
     with running_chat(project, "--json") as process:
         for line in ["Thank you."] * 3 + ["/sentiment"] * 2000:
             tell(process, line)
-            if json.loads(process.stdout.readline()).get("history", [{}])[-1].get("value") == 0.8:
+            if json.loads(process.stdout.readline()).get("history", [{}])[-1].get("value") == 0.675:
                 break
     (after,) = json_lines(chat(project, "/sentiment"))
-    assert (after["sentiment"], [change["value"] for change in after["history"]]) == (0.8, [0.6, 0.7, 0.8])
+    assert (after["sentiment"], [change["value"] for change in after["history"]]) == (0.675, [0.6, 0.65, 0.675])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")

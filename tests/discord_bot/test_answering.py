@@ -227,9 +227,9 @@ async def test_a_spent_budget_is_announced_once_to_each_whom_it_stops(stage):
     await s.tell(s.bob, "Six.")
     assert [text[:24] for text in s.said()] == [
         "Reply 1.",
-        "I have used up my budget",
+        "You have used up your sh",
         "Reply 2.",
-        "I have used up my budget",
+        "You have used up your sh",
     ]
     assert s.said(other) == []
     assert [str(each.emoji) for each in other.last_message.reactions] == ["⏳"]

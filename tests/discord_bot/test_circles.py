@@ -144,10 +144,11 @@ async def test_a_server_keeps_its_memory_when_it_begins_to_verify_or_to_quaranti
     assert await recalled(lounge) == await recalled(s.general) == {"Captain"}
 
     s.overwrite(s.general, quarantine, view_channel=False)
-    assert await recalled(s.general) == set()
+    await s.env.settle()
+    assert (await recalled(lounge), await recalled(s.general)) == (set(), {"Captain"})
     assert f"can be read by {quarantine.mention}. If" in await s.command(s.admin, "server show")
     assert f"Outsiders: {quarantine.mention}" in await s.command(s.admin, "server outsider", who=quarantine)
-    assert await recalled(s.general) == {"Captain"}
+    assert await recalled(lounge) == {"Captain"}
     assert "Outsiders: nobody" in await s.command(s.admin, "server outsider", who=quarantine, undo=True)
     assert f"Outsiders: {vera.mention}" in await s.command(s.admin, "server outsider", who=vera)
 

@@ -91,7 +91,7 @@ async def test_an_action_is_offered_and_accepted_only_while_it_is_allowed(open_e
     await engine.relationships.set(0.8, player="Ann")
     assert (await engine.send("Please.", player="Ann")).reply.actions == [{"type": "open_gate"}]
     assert "Opens the gate." in model.prompts("decide")[0]
-    assert model.requests[0].messages[0] == model.requests[1].messages[0]
+    assert model.sent()[0].messages[0] == model.sent()[1].messages[0]
 
 
 async def test_an_action_sees_the_state_of_this_turn(open_engine):

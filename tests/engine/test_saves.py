@@ -104,7 +104,7 @@ async def test_a_copy_is_a_world_of_its_own_and_pays_for_its_own_jobs(open_engin
     await engine.worlds.delete("default")
     await say(engine, "More thanks.", world="twin")
     history = await engine.relationships.history(player="Ann", character="odile", world="twin")
-    assert [step.value for step in history[-2:]] == [0.8, 0.9]
+    assert [step.value for step in history[-2:]] == [0.75, 0.775]
     assert await engine.worlds.all() == [World("twin", conversations=4, players=3, saves=0)]
     assert await engine.worlds.players(world="twin") == [Player("Ann", "Ann"), Player("Bob", "Bob"), Player("Cy", "Cy")]
 

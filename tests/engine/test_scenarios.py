@@ -55,7 +55,7 @@ async def test_the_judge_reads_the_last_messages_by_query_length(open_engine):
 
 @pytest.mark.parametrize(
     ("sharing", "expected"),
-    [("player", [1, 1, 1, 1, 1, 2]), ("shared", [1, 2, 1, 1, 1, 3]), ("world", [1, 1, 2, 3, 1, 4])],
+    [("player", [1, 1, 1, 2, 1, 3]), ("shared", [1, 2, 1, 1, 1, 3]), ("world", [1, 1, 2, 3, 1, 4])],
 )
 async def test_who_shares_a_state(open_engine, sharing, expected):
     engine = await open_engine(

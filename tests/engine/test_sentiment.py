@@ -19,10 +19,10 @@ async def values(engine, player="Ann"):
 
 
 async def test_each_message_moves_it_a_step_and_colours_the_next_prompt(open_engine):
-    model = ScriptedModel(ratings=RATINGS)
+    model = ScriptedModel(ratings={**RATINGS, "lovely": "POSITIVE", "splendid": "POSITIVE"})
     engine = await open_engine(model)
     written_with = []
-    for text in ["thanks"] * 3 + ["hm"] + ["fool"] * 6 + ["hm"]:
+    for text in ["thanks", "lovely", "splendid"] + ["hm"] + ["fool"] * 6 + ["hm"]:
         written_with.append((await engine.send(text, player="Ann")).sentiment)
         await engine.drain()
     assert written_with == [0.5, 0.6, 0.7, 0.8, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2]

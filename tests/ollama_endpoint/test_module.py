@@ -10,10 +10,11 @@ from greenroom.errors import ModelError
 from greenroom.frontends.server.ollama.templates import conf_settings
 from greenroom.testing import ScriptedModel
 
+from support.commands import greenroom
 from support.importing import CONF, MYSQLDUMP, invoke, told, write
 from support.ollama_chat import Module, parse_conf
-from support.projects import NUMBERED_FEELING
-from support.server import serving
+from support.projects import NUMBERED_FEELING, write_project
+from support.server import PATIENCE, serving
 
 WORLD = 'Realm #1 {"é"}'
 
@@ -210,3 +211,44 @@ async def test_a_failure_does_not_name_the_providers_address(realm):
     model.replies = ModelError("Nothing answers at http://models.internal:8080/v1.")
     failed = await module.client.post(module.settings["Url"], json={"prompt": "Well?"})
     assert (failed.status_code, failed.json()) == (502, {"error": "Nothing answers at [address]."})
+
+
+async def test_a_reply_is_not_remembered_once_the_module_has_hung_up(realm):
+    engine, model, module = realm
+    began, dropped = asyncio.Event(), asyncio.Event()
+
+    async def slowly(request):
+        began.set()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            dropped.set()
+
+    model.replies = slowly
+    asking = asyncio.create_task(module.chat("hello"))
+    await asyncio.wait_for(began.wait(), PATIENCE)
+    asking.cancel()
+    await asyncio.wait_for(dropped.wait(), PATIENCE)
+    (name,) = await engine.conversations(world=WORLD)
+    assert [each.text for each in await engine.messages(world=WORLD, conversation=name)] == ["hello"]
+
+
+async def test_a_bot_knows_the_idle_talk_that_a_player_answers(realm):
+    _, model, module = realm
+    model.replies = ["These boars stink.", "Zug zug."]
+    await module.idle("boars", "")
+    await module.chat("do they?")
+    assert "These boars stink." in model.prompts()[-1]
+
+
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("http://box", "= http://box:80/ollama/"),
+        ("https://box/a", "= https://box:443/a/ollama/"),
+        ("http://[::1]:1", None),
+    ],
+)
+def test_the_address_is_one_that_the_module_can_read(tmp_path, url, shown):
+    result = greenroom("mod-ollama-chat", "--url", url, cwd=write_project(tmp_path))
+    assert shown in result.stdout if shown else (result.returncode, "IPv6" in result.stderr) == (1, True)

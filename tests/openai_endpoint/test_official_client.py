@@ -146,7 +146,7 @@ async def test_a_note_in_the_users_role_that_follows_every_line_does_not_stall_t
         chat.append({"role": "user", "content": f"Line {number}."})
         choice = await internals.relay(engine).chat([SYSTEM, opening, *chat[-6:], note], director=True)
         chat.append({"role": "assistant", "content": choice.completion.text})
-    assert "This is run 4." in model.prompts()[-1]
+    assert "This is run 5." in model.prompts()[-1]
     stored = await texts(engine, world=choice.world, conversation=choice.conversation)
     assert stored == ["[Begin]", *(message["content"] for message in chat)]
 

@@ -39,7 +39,7 @@ async def test_only_the_newest_message_with_an_id(open_engine, director):
     assert "This is run 3." in model.prompts()[-1]
     assert director or "I keep bees." in model.prompts()[-1]
     await engine.drain()
-    assert await engine.relationships.get(player="admin", world=choice.world) == pytest.approx(0.7)
+    assert await engine.relationships.get(player="admin", world=choice.world) == pytest.approx(0.65)
 
     # Once a client has shown that it keeps the chat, a lone line is the first one, written again.
     await ask(user("Thanks."), assistant("Reply 4."), user("Well?"))

@@ -27,8 +27,8 @@ SESSION = {
     "edit_earlier_then_send": ("A", 3),
     "delete_last_two_then_send": ("A", 3),
     "send_after_quiet": ("A", 4),
-    # The line that the first run was for has been edited since, and the branch goes back to it.
-    "branch_then_send": ("A", 1),
+    # The line that the first run was for has been edited since, but its reply stands.
+    "branch_then_send": ("A", 2),
     "new_chat_same_greeting": ("B", 1),
     "authors_note_and_lorebook_at_depth": ("B", 2),
     "stream_off": ("B", 3),
@@ -90,10 +90,6 @@ async def test_a_whole_session(open_engine, connect, model, kind, numbers):
     runs = SESSION | {"empty_send": ("A", 3)}
     if (kind, model) != ("plain", "director/odile"):
         runs |= {"empty_send": ("A", 4), "send_after_quiet": ("A", 5)}
-    if kind == "plain":
-        # Without the snippet's count, lore in the user's role passes for the newest line until it is gone.
-        later = list(SESSION)[list(SESSION).index("stream_off") :]
-        runs |= {case: ("B", SESSION[case][1] - 1) for case in later}
 
     for number in numbers:
         full_case = RECORDED[number]["case"]

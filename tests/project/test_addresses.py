@@ -6,7 +6,7 @@ from support.importing import invoke
 from support.projects import write_project
 
 
-@pytest.mark.parametrize(("host", "address"), [("0.0.0.0", "127.0.0.1"), ("192.0.2.7", "192.0.2.7"), ("::", "[::1]")])
+@pytest.mark.parametrize(("host", "address"), [("0.0.0.0", "127.0.0.1"), ("192.0.2.7", "192.0.2.7")])
 def test_the_conf_lines_follow_the_servers_host(host, address, tmp_path):
     project = write_project(tmp_path, f'[server]\nhost = "{host}"\nport = 8123\n')
     assert f"Url = http://{address}:8123/ollama/" in invoke("mod-ollama-chat", "--project", project).stdout

@@ -115,7 +115,7 @@ async def test_a_stale_or_failed_remark_is_dropped_and_the_event_stays(open_engi
     assert await texts(engine) == ["thunder"]
 
 
-async def test_idle_talk_needs_a_player_and_is_explained_but_not_remembered(open_engine):
+async def test_idle_talk_needs_a_player_and_is_explained_and_is_not_remembered_unless_answered(open_engine):
     model = ScriptedModel(["Gulls everywhere.", "Aye."])
     engine = await open_engine(model, CHATTY, tree={"type": "set_state", "data": {"met": True}})
 
@@ -129,9 +129,10 @@ async def test_idle_talk_needs_a_player_and_is_explained_but_not_remembered(open
     assert await texts(engine) == []
     assert (await engine.scenarios.state(player="Ann")).state == {}
     await engine.drain()
+    assert "everywhere" not in str(await engine.recall("Gulls everywhere"))
+    await engine.rewind(None)
     await engine.send("What about gulls?", player="Ann")
     assert "everywhere" not in model.prompts()[-1]
-    assert "everywhere" not in str(await engine.recall("Gulls everywhere"))
 
 
 async def test_idle_talk_waits_its_interval_however_often_the_game_asks(open_engine):
@@ -235,7 +236,7 @@ async def test_an_outcome_can_be_told_anew_after_a_rewind(open_engine):
         assert (await texts(engine))[2:] == [f"Odile's action doEmote {result}."]
 
 
-async def test_idle_talk_stays_forgotten_through_an_outcome_and_a_rewind(open_engine):
+async def test_an_outcome_does_not_bring_idle_talk_into_the_conversation(open_engine):
     engine = await open_engine(ScriptedModel({"text": "Gulls.", "command": {"type": "doEmote", "emote": "joy"}}))
     await engine.hear("One", player="Ann")
     idle = (await engine.scenes.idle(always=True)).reply
@@ -244,4 +245,4 @@ async def test_idle_talk_stays_forgotten_through_an_outcome_and_a_rewind(open_en
     assert await texts(engine) == ["One"]
     await engine.hear("Two", player="Ann")
     await engine.rewind(idle.id)
-    assert await texts(engine) == ["One"]
+    assert await texts(engine) == ["One", "Gulls."]

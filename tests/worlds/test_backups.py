@@ -107,3 +107,13 @@ async def test_a_ruined_database_is_set_aside(on_sqlite):
         assert (await restore(project, backup.file)).replaced.read_bytes() == ruined
     async with greenroom.open(folder, models={"default": rater()}) as engine:
         assert [message.text for message in await engine.messages()] == ["Hello.", "Aye."]
+
+
+async def test_a_revoked_token_stays_revoked_through_any_restore(open_engine):
+    engine = await open_engine(rater())
+    kept, leaked = [await engine.tokens.create(name, worlds=["*"]) for name in ("kept", "leaked")]
+    backup = await back_up(engine.project)
+    await engine.tokens.revoke("leaked")
+    for _ in range(2):
+        await restore(engine.project, backup.file)
+        assert ((await engine.tokens.find(kept)).name, await engine.tokens.find(leaked)) == ("kept", None)

@@ -2,11 +2,12 @@
 
 import hashlib
 import secrets
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 
 from greenroom.access.grants import Grant
-from greenroom.access.tables import tokens
+from greenroom.access.tables import revoked_tokens, tokens
 from greenroom.errors import ConflictError, NotFoundError
 from greenroom.project.wording import did_you_mean
 from greenroom.storage.database import Transaction, Upsert
@@ -14,6 +15,7 @@ from greenroom.storage.database import Transaction, Upsert
 _GRANTS = sa.select(*tokens.c["name", "worlds", "traces", "rate", "at"])
 _BY_DIGEST = _GRANTS.where(tokens.c.digest == sa.bindparam("digest"))
 _ADD = Upsert(tokens, lambda insert: insert.on_conflict_do_nothing().returning(tokens.c.name))
+_REVOKE = Upsert(revoked_tokens, lambda insert: insert.on_conflict_do_nothing())
 
 
 def new_secret() -> str:
@@ -44,9 +46,21 @@ def listed(transaction: Transaction) -> list[Grant]:
 
 
 def revoke(transaction: Transaction, name: str) -> None:
-    if not transaction.execute(tokens.delete().where(tokens.c.name == name)).rowcount:
+    found = transaction.execute(sa.select(tokens.c.digest).where(tokens.c.name == name)).scalars().all()
+    if not found:
         known = [grant.name for grant in listed(transaction)]
         raise NotFoundError(f"There is no token called '{name}'.{did_you_mean(name, known)}")
+    revoke_digests(transaction, found)
+
+
+def revoked(transaction: Transaction) -> Sequence[str]:
+    return transaction.execute(sa.select(revoked_tokens.c.digest)).scalars().all()
+
+
+def revoke_digests(transaction: Transaction, digests: Sequence[str]) -> None:
+    for each in digests:
+        transaction.execute(_REVOKE, {"digest": each})
+    transaction.execute(tokens.delete().where(tokens.c.digest.in_(sa.select(revoked_tokens.c.digest))))
 
 
 def _grant(name: str, worlds: list[str], traces: bool, rate: int | None, at: str) -> Grant:

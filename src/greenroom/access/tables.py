@@ -15,3 +15,6 @@ tokens = sa.Table(
     sa.Column("rate", sa.Integer),
     sa.Column("at", sa.String, nullable=False),
 )
+
+# A restore keeps these, so that no backup brings a token back.
+revoked_tokens = sa.Table("revoked_tokens", metadata, sa.Column("digest", sa.String, primary_key=True))

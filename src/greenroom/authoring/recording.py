@@ -8,8 +8,9 @@ from greenroom.catalog import Actor
 from greenroom.errors import InputError
 from greenroom.project.documents import as_yaml
 from greenroom.project.files import write_new
-from greenroom.scenario import snapshots
-from greenroom.scenario.snapshots import Outcome, Standing
+from greenroom.scenario import steps, stories
+from greenroom.scenario.state import Standing, difference
+from greenroom.scenario.steps import Outcome
 from greenroom.storage.database import Transaction
 from greenroom.timeline import messages
 from greenroom.timeline.conversations import Conversation
@@ -18,20 +19,21 @@ from greenroom.types import Json, JsonObject, Player
 
 def record_turns(transaction: Transaction, conversation: Conversation, actor: Actor, player: Player) -> JsonObject:
     live = messages.heard(transaction, conversation, actor.id, None, last=None)
-    runs = snapshots.all_runs(
-        transaction, snapshots.series(conversation, actor.id, player.id, actor.settings), actor.id
-    )
+    series = stories.find(transaction, conversation, actor.id, player.id, actor.settings).series
+    runs = {each.message: each.step for each in steps.since(transaction, series, 0) if each.character == actor.id}
     own = [message for message in live if message.kind == "character" and message.speaker_id == actor.id]
     replies = {message.answers: message.text for message in own}
     greeting = own[0].text if own and own[0] is live[0] else ""
     turns, last = [], Standing()
     for message in live:
-        snapshot = runs.get(message.key)
-        if snapshot and (run := snapshot.outcome) and "path" in run.account:
+        step = runs.get(message.key)
+        if step and (run := step.outcome) and "path" in run.account:
+            # As the run left it: what went before may have been taken back since.
+            after = step.standing if step.changes is None else run.start.changed(step.changes)
             turn = {"say": message.text, **_inputs(run, last, actor.id), "facts": message.extras.get("facts")}
-            turn |= {"reply": replies.get(message.key), "expect": _expectation(run, snapshot.standing.state)}
+            turn |= {"reply": replies.get(message.key), "expect": _expectation(run, after.state)}
             turns.append({key: value for key, value in turn.items() if value not in (None, {}, []) or key == "answers"})
-            last = snapshot.standing
+            last = after
     if not turns:
         raise InputError("The scenario has not run in this conversation yet, so there is nothing to rehearse.")
     scenario = str(actor.tree_file or actor.character.document.file)
@@ -57,7 +59,7 @@ def rehearsal_text(rehearsal: JsonObject, path: Path) -> str:
 def _inputs(outcome: Outcome, last: Standing, character: str) -> JsonObject:
     account, track = outcome.account, outcome.start.track(character)
     cleared = bool(last.track(character).cooldowns) and not track.cooldowns
-    values, removed = snapshots.difference({} if cleared else last.state, outcome.start.state)
+    values, removed = difference({} if cleared else last.state, outcome.start.state)
     return {
         "turn": track.turn + 1,
         "at": account["now"],

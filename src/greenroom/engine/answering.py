@@ -88,7 +88,7 @@ class Answering:
         parts = self.parts
         actor = await parts.roster.get(self.conversation.world_name, character)
         if message.extras.get("idle"):
-            # What is not remembered does not move the plot.
+            # Most of it is never remembered, so it does not move the plot.
             actor = replace(actor, tree=None)
         player, origin = Player(message.speaker_id, message.speaker), message
         if message.kind != "player":

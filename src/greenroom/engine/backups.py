@@ -7,12 +7,13 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 import greenroom.engine.tables  # noqa: F401 (declares every table)
+from greenroom.access import clients
 from greenroom.errors import InputError, StorageError
 from greenroom.memory.recall.tables import cache_epoch
 from greenroom.project.folder import Project
 from greenroom.storage import backups, moving
 from greenroom.storage.backups import Backup
-from greenroom.storage.database import Database
+from greenroom.storage.database import Database, Transaction
 from greenroom.storage.staging import Staged, staged
 
 
@@ -79,10 +80,16 @@ async def migrate(project: Project, url: str | None = None) -> Moved:
 
 
 async def _replace(project: Project, backup: Staged) -> Path:
+    def replace(transaction: Transaction) -> Path:
+        backups.hold_writers_off(transaction, backups.all_tables())
+        revoked = clients.revoked(transaction)
+        kept = backups.restore(transaction, backup, backups.dated(project.data / "backups", "before-restore"))
+        clients.revoke_digests(transaction, revoked)
+        return kept.file
+
     database = await _open(project)
     try:
-        keep_as = backups.dated(project.data / "backups", "before-restore")
-        return (await database.write(backups.restore, backup, keep_as)).file
+        return await database.write(replace)
     finally:
         await database.close()
 

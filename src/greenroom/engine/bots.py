@@ -2,11 +2,17 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
+from greenroom.engine import internals
 from greenroom.engine.core import Engine
 from greenroom.errors import ConflictError, ModelError, NotFoundError
 from greenroom.importers.ollama_chat_bots import UNASSIGNED, card_of, conversation_of
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, idle_talk
 from greenroom.types import JsonObject, Turn
+
+_ANSWERED_WITHIN = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -63,7 +69,16 @@ async def _take_turn(engine: Engine, bot: str, cue: BotCue) -> Turn | None:
         return await engine.scenes.idle(present=[bot], topics=[topic], always=True, facts=cue.facts, **place)
     place["facts"] = cue.facts | ({"around you": cue.appended} if cue.appended else {})
     if cue.kind == "chat":
+        # The module does not say which line a player answers, and idle talk is kept in the bot's public conversation.
+        if line := await internals.database(engine).read(_idle_line, cue.world, bot):
+            place["facts"] |= {"what you have just said aloud": line}
         return await engine.send(cue.text, player=cue.player, character=bot, **place)
     doer: JsonObject = {"who": player} if player else {"character": bot} if cue.player else {}
     what = cue.event or "did something"
     return await engine.scenes.event(what, present=[bot], detail=cue.text, remark=True, **doer, **place)
+
+
+def _idle_line(transaction: Transaction, world: str, bot: str) -> str:
+    public = conversations.find(transaction, world, conversation_of(bot, None))
+    line = idle_talk.last_line(transaction, public) if public else None
+    return line.text if line and datetime.now(UTC) - datetime.fromisoformat(line.at) < _ANSWERED_WITHIN else ""

@@ -159,16 +159,22 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
         conversation: str = DEFAULT,
         circle: str | None = None,
         private: bool | None = None,
+        at: datetime | str | None = None,
+        fresh: bool = False,
     ) -> Message | None:
-        """Opens an empty conversation with the character's greeting. None if it has none, or the talk has begun."""
-        parts, venue, listener = self._parts, Venue(world, conversation, circle, private), arguments.player(player)
+        """Opens an empty conversation with the character's greeting. None if it has none, or the talk has begun.
+
+        With `fresh`, the scenario starts over here, whatever the two have played elsewhere.
+        """
+        parts, venue = self._parts, Venue(world, conversation, circle, private, fresh)
+        listener, when = arguments.player(player), arguments.moment(at)
         actor = await parts.roster.get(world, character)
 
         def store(transaction: Transaction) -> tuple[Conversation, Message | None]:
             opened = venue.enter(transaction, listener)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return opened, None
-            greeting = regenerating.greeting(opened, actor, listener, 0)
+            greeting = regenerating.greeting(opened, actor, listener, 0, when)
             return opened, parts.timeline.append(transaction, opened, greeting).public()
 
         opened, greeting = await hearing.write(parts, store)

@@ -132,18 +132,10 @@ class View:
             raise NotFoundError(f"{actor.character.name} has no scenario.")
         if actor.settings.state == "world":
             raise ConflictError("This story follows a player across servers, so only the bot's owner can see into it.")
-        conversation = self.here.conversation
+        here: JsonObject = {"world": self.world, "conversation": self.here.conversation, "circle": self.here.circle}
         if values or remove or clear:
-            return await scenarios.edit(
-                values,
-                remove=remove,
-                clear=clear,
-                player=player,
-                character=character,
-                world=self.world,
-                conversation=conversation,
-            )
-        return await scenarios.state(player=player, character=character, world=self.world, conversation=conversation)
+            return await scenarios.edit(values, remove=remove, clear=clear, player=player, character=character, **here)
+        return await scenarios.state(player=player, character=character, **here)
 
     async def knowledge(self) -> list[Knowledge]:
         found: dict[tuple[str, str], Knowledge] = {}

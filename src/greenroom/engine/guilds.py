@@ -4,18 +4,22 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from greenroom import limits
 from greenroom.access.errors import ForbiddenError
 from greenroom.engine.arguments import DEFAULT
 from greenroom.engine.cast import Cast
 from greenroom.engine.guild_view import View
 from greenroom.engine.memory import Memories
+from greenroom.engine.moving import move_messages
 from greenroom.engine.revising import Revising
 from greenroom.errors import InputError, NotFoundError, RateLimitError
 from greenroom.guilds.deliveries import Deliveries, Post, Received
 from greenroom.guilds.notices import Notices
-from greenroom.guilds.places import Place
+from greenroom.guilds.places import DIRECT, Place
 from greenroom.guilds.servers import ServerOptions, Servers
+from greenroom.models.budget import MemberCaps
 from greenroom.parts import Parts
+from greenroom.project.settings.models import CapSettings
 from greenroom.types import JsonObject, Message, Player
 
 # Without the members intent, each server that someone may be in costs a request.
@@ -43,6 +47,11 @@ class Guilds:
     def deliveries(self) -> Deliveries:
         return Deliveries(self.parts, self.world)
 
+    def cap_members(self) -> None:
+        free = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR)
+        paid = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR, tokens_per_day=limits.MEMBER_TOKENS_A_DAY)
+        self.parts.models.cap_members(self.world, MemberCaps(free, paid, DIRECT))
+
     def view(self, here: Place) -> View:
         return View(self.parts, self.world, here)
 
@@ -57,17 +66,22 @@ class Guilds:
         return names, problems
 
     async def admits_dms(
-        self, player: str, guilds: Collection[str], roles_on: Callable[[str], Awaitable[Collection[str] | None]]
+        self,
+        player: str,
+        guilds: Collection[str],
+        roles_on: Callable[[str], Awaitable[Collection[str] | None]],
+        has_others: bool,
     ) -> bool:
         """One of the bot's servers is enough, so that no server's admin decides for another's members.
 
-        `roles_on` gives the player's roles on a server, or None if they are no member of it.
+        `roles_on` gives the player's roles on a server, or None if they are no member of it. A bot that `has_others`
+        is also on servers that it does not serve, from which the player may come.
         """
         if not self.parts.project.settings.discord.dms:
             return False
         chosen = await self.servers.all()
         servers = {guild: chosen.get(guild, ServerOptions()) for guild in guilds}
-        if all(options.dms and options.admits(player, ()) for options in servers.values()):
+        if not has_others and all(options.dms and options.admits(player, ()) for options in servers.values()):
             return True
         known = await self.deliveries.guilds_of(player)
         willing = [guild for guild, options in servers.items() if options.dms and not options.blocks(player)]
@@ -97,6 +111,12 @@ class Guilds:
         for post in await self.deliveries.posts(message.id):
             if post.reply == shown.id:
                 await self.deliveries.put_post(replace(post, reply=unseen))
+
+    async def share_channel(self, guild: str, channel: str, shared: bool) -> None:
+        """What was said while everyone could read it is the server's only for as long as they can."""
+        opened, closed = Place.shared(guild, channel), Place.restricted(guild, channel)
+        circles = (closed.circle, opened.circle) if shared else (opened.circle, closed.circle)
+        await move_messages(self.parts, self.world, opened.conversation, *circles)
 
     async def forget(self, player: Player) -> None:
         """Each erasure rewrites the database's file while everyone waits, so nobody may ask for one after another."""

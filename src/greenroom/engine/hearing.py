@@ -12,10 +12,11 @@ from greenroom.errors import ConflictError, InputError
 from greenroom.parts import Parts
 from greenroom.project.settings.scenes import WHISPER
 from greenroom.replies.actions import ActionSpec, from_request
+from greenroom.scenario import stories
 from greenroom.scenes import answerers
 from greenroom.scenes.names import is_ignored
 from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages
+from greenroom.timeline import conversations, idle_talk, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage
 from greenroom.types import Heard, Json, JsonObject, Player
@@ -28,12 +29,13 @@ _HEAD_START_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Venue:
-    """Where something is said. The first message there fixes `circle` and `private`."""
+    """Where something is said. Its first message fixes `circle` and `private`. A `fresh` one has its own story."""
 
     world: str
     conversation: str
     circle: str | None = None
     private: bool | None = None
+    fresh: bool = False
 
     def __post_init__(self) -> None:
         arguments.identifier("world", self.world)
@@ -43,6 +45,8 @@ class Venue:
 
     def enter(self, transaction: Transaction, player: Player | None) -> Conversation:
         opened = conversations.open_conversation(transaction, self.world, self.conversation)
+        if self.fresh:
+            stories.start_afresh(transaction, opened)
         return conversations.admit(transaction, opened, player, self.circle, self.private)
 
 
@@ -77,6 +81,7 @@ async def receive(
                 raise ConflictError(f"The id '{new.id}' belongs to another message. Edit that one, or use a new id.")
             standing = messages.by_key(transaction, opened.world, key)
             return Received(opened, key, Heard(new.id, standing.answerers if standing else [], new=False))
+        idle_talk.take_up(transaction, parts.timeline, opened)
         # Whatever happens in a player's private conversation is forgotten with them.
         whole = replace(new, player=new.player or opened.private_player or "")
         if len(set(new.present)) > 1:

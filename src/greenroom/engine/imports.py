@@ -53,7 +53,7 @@ class Imports:
         importing = Importing(
             self._parts,
             ImportReport(dry_run),
-            partial(Syncing(self._parts).sync, world=world, private=True, old=True),
+            partial(Syncing(self._parts).sync, world=world, private=True, old=True, fresh=True),
             arguments.identifier("world", world),
             character,
             None if player is None else arguments.identifier("player", player),

@@ -13,6 +13,7 @@ from greenroom.engine.relay import Relay
 from greenroom.models.dispatcher import Load
 from greenroom.models.registry import Models
 from greenroom.roster import Roster
+from greenroom.storage.database import Database
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import JobCounts
 
@@ -27,6 +28,10 @@ def guilds(engine: Engine, world: str) -> Guilds:
 
 def relay(engine: Engine) -> Relay:
     return Relay(engine._parts)
+
+
+def database(engine: Engine) -> Database:
+    return engine._parts.database
 
 
 def monitor(engine: Engine) -> Monitor:

@@ -9,8 +9,10 @@ from greenroom.challenge import store as challenge_store
 from greenroom.engine import arguments
 from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.errors import InputError, NotFoundError
+from greenroom.memory.redaction import redact
 from greenroom.memory.writings.export import as_markdown
 from greenroom.parts import Parts
+from greenroom.scenario import stories
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, forgetting, scopes
 from greenroom.types import AddedMemory, JournalEntry, Notepad
@@ -131,7 +133,11 @@ class Memories:
             for note in notes:
                 parts.recall.remove(transaction, key, note.key)
             parts.recall.scrub(transaction)
-            return forgetting.forget(transaction, parts.timeline, key, id)
+            stories.forget(transaction, key, id)
+            said = forgetting.all_said(transaction, key, id)
+            count = forgetting.forget(transaction, parts.timeline, key, id)
+            redact(transaction, parts.timeline, key, said, erase=True)
+            return count
 
         count = await parts.database.write(erase)
         parts.recall.drop_caches()

@@ -35,10 +35,18 @@ async def regenerate(parts: Parts, conversation: Conversation, id: str | None, l
         return await answering.finish(cue, turn)
 
 
-def greeting(conversation: Conversation, actor: Actor, player: Player, number: int) -> NewMessage:
+def greeting(conversation: Conversation, actor: Actor, player: Player, number: int, at: str | None) -> NewMessage:
     text = actor.character.macros(player.name, conversation.seed).expand(actor.character.greetings[number])
     return NewMessage(
-        "character", actor.id, actor.character.name, text, [actor.id], player.id, actor.id, extras={"greeting": number}
+        "character",
+        actor.id,
+        actor.character.name,
+        text,
+        [actor.id],
+        player.id,
+        actor.id,
+        at=at,
+        extras={"greeting": number},
     )
 
 
@@ -81,4 +89,4 @@ def _next_greeting(
             return replace(sibling, live=True)
     parts.timeline.rewind(transaction, conversation, shown.parent)
     player = conversations.find_player(transaction, conversation.world, shown.player)
-    return parts.timeline.append(transaction, conversation, greeting(conversation, actor, player, number))
+    return parts.timeline.append(transaction, conversation, greeting(conversation, actor, player, number, shown.at))

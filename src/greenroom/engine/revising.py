@@ -5,11 +5,11 @@ from typing import TypeVar, Unpack
 
 from greenroom.engine import arguments, hearing, regenerating
 from greenroom.engine.arguments import DEFAULT
-from greenroom.errors import InputError, NotFoundError
+from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.mind.listener import Listener, Listening
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages, turns
+from greenroom.timeline import conversations, idle_talk, messages, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.types import JsonObject, Message, Turn
 
@@ -39,13 +39,13 @@ class Revising:
         """Moves the head to a message on any branch, or to the start. State and sentiment follow."""
 
         def move(transaction: Transaction, opened: Conversation) -> None:
-            key = None
-            if to is not None:
-                message = messages.by_id(transaction, opened, to)
-                # Idle talk is never live, so it stands for the moment at which it was said.
-                idle = messages.idle_cue_of(transaction, opened.world, message)
-                key = idle.parent if idle else message.key
-            self._parts.timeline.rewind(transaction, opened, key)
+            message = None if to is None else messages.by_id(transaction, opened, to)
+            if idle := message and messages.idle_cue_of(transaction, opened.world, message):
+                # It is not live yet, so it stands for the moment at which it was said.
+                self._parts.timeline.rewind(transaction, opened, idle.parent)
+            else:
+                self._parts.timeline.rewind(transaction, opened, message.key if message else None)
+                idle_talk.pass_over(transaction, opened)
 
         await self._write(world, conversation, move)
 
@@ -55,11 +55,25 @@ class Revising:
 
         def revise(transaction: Transaction, opened: Conversation) -> Message:
             message = messages.by_id(transaction, opened, id)
-            if text != message.text:
+            if text != message.said:
                 message = parts.timeline.revise(transaction, opened, message, text, message.actions)
             return message.public()
 
         return await self._write(world, conversation, revise)
+
+    async def revert(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> Message:
+        """Takes back the last time that an older reply was written again in place. The scenario's state follows."""
+
+        def restore(transaction: Transaction, opened: Conversation) -> Message:
+            reply = messages.by_id(transaction, opened, id)
+            revision = messages.before_rewrite(transaction, opened.world, reply)
+            if revision is None or not reply.live:
+                raise ConflictError(f"'{id}' is no live reply that was written again in place.")
+            self._parts.timeline.restore(transaction, opened.world, reply.key, reply.revision, revision)
+            turns.undo(transaction, opened.world, reply)
+            return messages.by_id(transaction, opened, id).public()
+
+        return await self._write(world, conversation, restore)
 
     async def delete(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
         """Removes one message and leaves the later ones standing."""

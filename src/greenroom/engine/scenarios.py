@@ -1,18 +1,21 @@
 """`engine.scenarios`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from greenroom.authoring.recording import record_turns
 from greenroom.catalog import Actor
 from greenroom.engine import arguments
 from greenroom.engine.arguments import DEFAULT, PlayerLike
+from greenroom.engine.hearing import Venue
 from greenroom.errors import InputError
 from greenroom.parts import Parts
-from greenroom.scenario import snapshots
-from greenroom.scenario.snapshots import Snapshot
+from greenroom.scenario import steps, stories
+from greenroom.scenario.state import Change
+from greenroom.scenario.steps import Step, Stored
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations
+from greenroom.timeline.conversations import Conversation
 from greenroom.types import Json, JsonObject
 
 
@@ -31,20 +34,25 @@ class Scenarios:
         self._parts = parts
 
     async def state(
-        self, *, player: PlayerLike, character: str | None = None, world: str = DEFAULT, conversation: str = DEFAULT
+        self,
+        *,
+        player: PlayerLike,
+        character: str | None = None,
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        circle: str | None = None,
     ) -> ScenarioState:
+        """`circle` says where a conversation that has no message yet is going to be."""
         actor, player_id = await self._parts.roster.get(world, character), arguments.player(player).id
 
-        def read(transaction: Transaction) -> Snapshot:
-            opened = conversations.find(transaction, world, conversation)
-            if opened:
-                series = snapshots.series(opened, actor.id, player_id, actor.settings)
-                return snapshots.newest(transaction, series).snapshot
-            key = conversations.find_world(transaction, world)
-            # A quest's state is there before this conversation is.
-            if key and actor.settings.state == "world":
-                return snapshots.newest(transaction, snapshots.quest_series(key, player_id)).snapshot
-            return Snapshot()
+        def read(transaction: Transaction) -> Step:
+            if (key := conversations.find_world(transaction, world)) is None:
+                return Step()
+            # A story may be there before this conversation is.
+            here = conversations.find(transaction, world, conversation)
+            here = _in(here or Conversation(world, key, 0, conversation, None, None, ""), circle)
+            story = stories.find(transaction, here, actor.id, player_id, actor.settings)
+            return steps.newest(transaction, story.series).step
 
         return _view(actor, await self._parts.database.read(read))
 
@@ -59,19 +67,25 @@ class Scenarios:
         character: str | None = None,
         world: str = DEFAULT,
         conversation: str = DEFAULT,
+        circle: str | None = None,
     ) -> ScenarioState:
         """Clears the state or removes keys, then sets `values`. The edit is rewound with the newest message."""
         actor, player_id = await self._parts.roster.get(world, character), arguments.player(player).id
         if next_run is not None and not 1 <= next_run <= actor.settings.frequency:
             raise InputError(f"next_run should be from 1 to the frequency, {actor.settings.frequency}.")
-        keys = arguments.several("remove", remove)
-        changes = arguments.json_object("values", values)
-        place = arguments.identifier("world", world), arguments.identifier("conversation", conversation)
+        changes = [Change("clear"), Change("track", actor.id, {"cooldowns": {}, "wait": 0})] if clear else []
+        changes += [Change("track", actor.id, {"wait": next_run - 1})] if next_run else []
+        changes += [Change("remove", key) for key in arguments.several("remove", remove)]
+        changes += [Change("set", key, value) for key, value in arguments.json_object("values", values).items()]
+        venue = Venue(world, conversation, circle)
 
-        def write(transaction: Transaction) -> Snapshot:
-            opened = conversations.open_conversation(transaction, *place)
-            series = snapshots.series(opened, actor.id, player_id, actor.settings)
-            return snapshots.edit(transaction, opened, series, actor.id, changes, keys, clear, next_run)
+        def write(transaction: Transaction) -> Step:
+            here = _in(conversations.open_conversation(transaction, venue.world, venue.conversation), circle)
+            story = stories.find(transaction, here, actor.id, player_id, actor.settings)
+            head = conversations.head(transaction, here)
+            story.join(transaction)
+            steps.add(transaction, Stored(story.series, Step(changes=changes), actor.id, anchor=head))
+            return steps.newest(transaction, story.series).step
 
         return _view(actor, await self._parts.database.write(write))
 
@@ -89,7 +103,11 @@ class Scenarios:
         return await self._parts.database.read(read)
 
 
-def _view(actor: Actor, snapshot: Snapshot) -> ScenarioState:
-    next_run = min(snapshot.standing.track(actor.id).wait + 1, actor.settings.frequency)
-    last = snapshot.outcome
-    return ScenarioState(snapshot.standing.state, last.vars if last else {}, last.block if last else "", next_run)
+def _in(conversation: Conversation, circle: str | None) -> Conversation:
+    return replace(conversation, circle=circle) if conversation.circle is None else conversation
+
+
+def _view(actor: Actor, step: Step) -> ScenarioState:
+    next_run = min(step.standing.track(actor.id).wait + 1, actor.settings.frequency)
+    last = step.outcome
+    return ScenarioState(step.standing.state, last.vars if last else {}, last.block if last else "", next_run)

@@ -190,17 +190,20 @@ class Scenes:
         circle: str | None = None,
         private: bool | None = None,
         facts: Mapping[str, Json] | None = None,
+        at: datetime | str | None = None,
         **listening: Unpack[Listening],
     ) -> Turn | None:
         """Call it as often as you like. Now and then, while `players` are there, one character says something.
 
-        It is not remembered. `always` is for a game that has decided already: no wait, no dice and no need of a player.
+        It is remembered only if a message follows it. `always` is for a game that has decided already: no wait, no
+        dice and no need of a player.
         """
         parts, listener, settings = self._parts, Listener(**listening), self._parts.project.settings.scenes.idle
         venue, extras = Venue(world, conversation, circle, private), hearing.extras(parts, facts, ())
         near = [arguments.player(each) for each in arguments.several("players", players)]
         hearers = list(await parts.roster.names(world, arguments.several("present", present) or [None]))
         choices = [arguments.text(topic, "topics") for topic in arguments.several("topics", topics)]
+        when = arguments.moment(at)
         if not near and not always:
             return None
 
@@ -215,7 +218,7 @@ class Scenes:
                 return None
             topic = random.choice(choices or settings.topics or [""])
             player = near[0].id if near else opened.private_player or ""
-            new = NewMessage("cue", "", "", topic, (), player, speaker, extras={"idle": True, **extras})
+            new = NewMessage("cue", "", "", topic, hearers, player, speaker, at=when, extras={"idle": True, **extras})
             return opened, messages.set_aside(transaction, opened, new)
 
         if not (stored := await parts.database.write(store)):
@@ -232,9 +235,10 @@ class Scenes:
         detail: str = "",
         world: str = DEFAULT,
         conversation: str = DEFAULT,
+        at: datetime | str | None = None,
     ) -> Turn:
         """Tells those present how an action of the reply `id` went. `action` is its type, or its place in the list."""
-        parts, venue = self._parts, Venue(world, conversation)
+        parts, venue, when = self._parts, Venue(world, conversation), arguments.moment(at)
         id, detail = arguments.identifier("id", id), arguments.text(detail, "detail")
 
         def store(transaction: Transaction) -> str:
@@ -256,10 +260,10 @@ class Scenes:
                 if same := [each.id for each in told if each.text == text]:
                     return same[-1]
                 raise ConflictError(f"That action has another outcome. Delete the message '{told[-1].id}' first.")
-            own = {"outcome": waiting[0]}
+            own, moment = {"outcome": waiting[0], **reply.whispered}, when or reply.at
             hearers = messages.present_at(transaction, opened.world, reply.key)
             new = NewMessage(
-                "event", reply.speaker_id, reply.speaker, text, hearers, reply.player, None, at=reply.at, extras=own
+                "event", reply.speaker_id, reply.speaker, text, hearers, reply.player, None, at=moment, extras=own
             )
             return parts.timeline.append(transaction, opened, new).id
 

@@ -19,6 +19,7 @@ from greenroom.parts import Parts
 from greenroom.prompter import Wishes, take_notes
 from greenroom.relationships import ledger
 from greenroom.relationships.tables import ratings
+from greenroom.scenario import steps
 from greenroom.stage import Cue
 from greenroom.storage import jobs
 from greenroom.storage.database import Transaction
@@ -32,6 +33,8 @@ from greenroom.types import Json, Notes, Player, StageOutput
 _USE_A_MODEL = (ledger.KIND, notepad.KIND, journal.KIND)
 # For a client that says it is generating, and is never heard from again.
 _LONGEST_HOLD_SECONDS = 300
+# A client asks for notes turn by turn, so the bulk of a long history has had none.
+_REPLIES_WITH_RUNS = 12
 
 
 class Syncing:
@@ -55,15 +58,17 @@ class Syncing:
         memory: bool = True,
         old: bool = False,
         generating: bool = False,
+        fresh: bool = False,
     ) -> list[str]:
         """Makes the live messages those of a client's history, and returns their ids. It calls no model.
 
         Each message has `text` and `kind`, and may have `id`, `speaker_id`, `speaker`, `at` and `present`.
         Only the newest exchange is rated (with `sentiment`) and written about (with `memory`); with `old`, none is.
         `generating` keeps the world's background calls waiting until the next sync without it.
+        With `fresh`, this chat has a scenario state of its own.
         """
         parts, speaker = self._parts, arguments.optional_player(player)
-        venue = Venue(world, conversation, circle, private)
+        venue = Venue(world, conversation, circle, private, fresh)
         async with self._syncing.setdefault((world, conversation), asyncio.Lock()):
             history = await read_history(parts, world, messages, character, speaker, present)
             history = marked(history, sentiment=sentiment, memory=memory, old=old)
@@ -141,6 +146,9 @@ def _follow_up(transaction: Transaction, parts: Parts, conversation: Conversatio
     world = conversation.world
     for id, name in {new.speaker_id: new.speaker for new in synced.added if new.kind == "player"}.items():
         conversations.admit(transaction, conversation, Player(id, name), None, None)
+    for reply in synced.added[-_REPLIES_WITH_RUNS:]:
+        if reply.kind == "character":
+            steps.give_to_reply(transaction, world, reply)
     for reply in synced.added:
         if not (reply.character and reply.answers) or {"rated", "journaled"} <= reply.extras.keys():
             continue

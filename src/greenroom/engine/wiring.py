@@ -11,6 +11,7 @@ from greenroom.errors import NotFoundError
 from greenroom.memory.embedding import Embedder, Embeddings
 from greenroom.memory.knowledge import Knowledge
 from greenroom.memory.recall import Recall
+from greenroom.memory.redaction import redact
 from greenroom.memory.writings import journal, notepad
 from greenroom.memory.writings.writer import Voice, Writer
 from greenroom.models.builtin import models_folder
@@ -22,6 +23,7 @@ from greenroom.relationships import ledger
 from greenroom.relationships.rating import RatingJob
 from greenroom.replies.actions import ActionSpec, declared_actions
 from greenroom.roster import Roster
+from greenroom.scenario import steps
 from greenroom.scenes.underway import Underway
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Handler, Worker
@@ -75,12 +77,14 @@ class Wiring:
         timeline = Timeline(
             readers=[sentiment.note, recall.index],
             watchers={
+                steps.KIND: steps.refold,
                 ledger.KIND: sentiment.refold,
                 notepad.KIND: notepads.watch,
                 journal.KIND: diary.watch,
                 **recall.watchers,
             },
             menders={notepad.KIND: notepads.mend, journal.KIND: diary.mend},
+            redactor=redact,
         )
         return Parts(
             project=project,

@@ -4,6 +4,7 @@ The queue is in the database, so a message that Discord delivers again, or a res
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
@@ -82,6 +83,13 @@ class Deliveries:
         owed = self._heard(heard.c.channel).where(heard.c.owed.in_(("waiting", "begun")))
         return [row.channel for row in await self._rows(owed.distinct())]
 
+    async def channels_of(self, guild: str) -> list[str]:
+        """Those in which anything was heard, threads too."""
+        return [
+            row.channel
+            for row in await self._rows(self._heard(heard.c.channel).where(heard.c.guild == guild).distinct())
+        ]
+
     async def begin_next(self, channel: str) -> Received | None:
         """What to answer now, as it was before: a message that was "begun" may have been answered in part.
 
@@ -139,6 +147,7 @@ class Deliveries:
     async def retract_channel(self, channel: str) -> None:
         """Discord deletes a channel's messages with it, and tells of none of them."""
         await self._retract_where(heard.c.channel == channel, heard.c.channel == channel)
+        await self._write(heard.delete().where(heard.c.world == self._key(), heard.c.channel == channel))
 
     async def retract_unseen(self, message: Received, replies: Collection[str]) -> None:
         """A character does not remember saying what nobody was shown."""
@@ -176,12 +185,13 @@ class Deliveries:
     async def _retract(self, found: Collection[Any]) -> None:
         def write(transaction: Transaction, batch: list[Any]) -> None:
             world = conversations.open_world(transaction, self.world)
+            standing = []
             for name, id in batch:
-                try:
-                    message = messages.by_id(transaction, conversations.require(transaction, self.world, name), id)
-                except NotFoundError:
-                    continue
-                self.parts.timeline.delete(transaction, world, message)
+                with suppress(NotFoundError):
+                    standing.append(
+                        messages.by_id(transaction, conversations.require(transaction, self.world, name), id)
+                    )
+            self.parts.timeline.delete(transaction, world, *standing)
 
         # In batches, so that a large channel does not hold up everyone else's replies.
         ordered = list(found)

@@ -6,7 +6,7 @@ tells the server nothing that was said behind its door, and closing it again los
 
 from dataclasses import dataclass
 
-_DIRECT = "dm"
+DIRECT = "dm"
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Place:
 
     @classmethod
     def direct(cls, channel: str) -> "Place":
-        return cls(None, channel, _DIRECT, f"{_DIRECT}-{channel}")
+        return cls(None, channel, DIRECT, f"{DIRECT}-{channel}")
 
     @classmethod
     def shared(cls, guild: str, channel: str) -> "Place":

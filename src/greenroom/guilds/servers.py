@@ -14,6 +14,7 @@ from greenroom.types import JsonObject
 Mode: TypeAlias = Literal["off", "addressed", "overhear", "everything"]
 USUAL_MODE: Mode = "addressed"
 
+_NO_SERVER = ""
 _ADD = Upsert(guild_options, lambda insert: insert.on_conflict_do_nothing())
 
 
@@ -29,9 +30,11 @@ class ChannelOptions:
 class ServerOptions:
     """`outsiders` are the roles and members from whom a channel can be hidden and still be everyone's.
 
-    They and `blocked` are digests, which outlast being forgotten without naming anyone.
+    They and `blocked` are digests, which outlast being forgotten without naming anyone. An `accepted` server was
+    the bot's before its first start.
     """
 
+    accepted: bool = False
     dms: bool = True
     names: bool = True
     required_role: str | None = None
@@ -99,6 +102,12 @@ class Servers:
             return changed
 
         return await self.database.write(write)
+
+    async def accept_at_first_start(self, guilds: Collection[str]) -> None:
+        """Whoever runs the bot has put it on these. The row for no server notes that it has started."""
+        if _NO_SERVER not in await self.all():
+            for guild in (*guilds, _NO_SERVER):
+                await self.change(guild, lambda options: replace(options, accepted=True))
 
     async def forget_channel(self, guild: str, channel: str) -> None:
         if channel in (await self.options(guild)).channels:

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.project.settings.sentiment import SentimentSettings
+from greenroom.relationships import repeats
 from greenroom.relationships.drift import drift
 from greenroom.relationships.tables import ratings
 from greenroom.relationships.tables import sentiment_entries as entries
@@ -16,12 +17,13 @@ from greenroom.timeline import records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage, present_at
 from greenroom.timeline.records import Series
-from greenroom.timeline.tables import messages
+from greenroom.timeline.tables import messages, revisions
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import JsonObject, Rating
 
 KIND = "sentiment"
 _DIRECTION = {"POSITIVE": 1, "NEUTRAL": 0, "NEGATIVE": -1}
+_REPEATS_REMEMBERED = 50
 
 Entry = sa.Row[*tuple[Any, ...]]
 
@@ -29,10 +31,18 @@ _THIS_RATING = given(*ratings.c["world", "revision"])
 _RATING = sa.select(ratings.c.rating).where(_THIS_RATING)
 _SET_RATING = ratings.update().where(_THIS_RATING)
 _OF_REVISION = given(*entries.c["world", "revision"])
-_SET_CHANGE = entries.update().where(_OF_REVISION)
-_PLACES = sa.select(*record_rows.c["subject", "position"]).join_from(entries, record_rows).where(_OF_REVISION)
+_PLACES = sa.select(*record_rows.c["key", "subject", "position"]).join_from(entries, record_rows).where(_OF_REVISION)
 _SET_VALUE = entries.update().where(given(*entries.c["world", "key"]))
 _FROM_POSITION = records.live_series(entries, newest_first=False).where(record_rows.c.position >= sa.bindparam("start"))
+_KIND_WORDS = (
+    records.live_series(entries)
+    .join(revisions, sa.and_(revisions.c.world == entries.c.world, revisions.c.key == entries.c.revision))
+    .where(record_rows.c.position < sa.bindparam("before"), entries.c.cause.is_(None))
+    # One that is not rated yet may be kind too.
+    .where(sa.func.coalesce(entries.c.change, 1) > 0)
+    .with_only_columns(revisions.c.text)
+    .limit(_REPEATS_REMEMBERED)
+)
 _AS_FOUND = (
     records.live_series(entries)
     .where(
@@ -53,25 +63,31 @@ class Ledger:
         if not (self.settings.enabled and message.player):
             return
         entry: JsonObject = {"revision": message.revision, "at": message.at}
+        rating = None
         if message.kind == "event" and message.extras.get("sentiment"):
             characters = present_at(transaction, conversation.world, message.key)
             entry |= {"cause": "event", "change": message.extras["sentiment"]}
         elif _is_rated(message):
-            characters = message.answerers
-            entry["change"] = self._call_for_rating(transaction, conversation, message)
+            characters, rating = message.answerers, self._call_for_rating(transaction, conversation, message)
         else:
             return
         for character in dict.fromkeys(characters):
             self._add(
                 transaction, conversation.world, character, message.player, entry, [message.revision], message.key
             )
+        if rating:
+            self.rate(transaction, conversation.world, message, rating)
 
-    def rate(self, transaction: Transaction, world: int, revision: int, rating: Rating) -> None:
-        rated = {"of_world": world, "of_revision": revision}
+    def rate(self, transaction: Transaction, world: int, message: StoredMessage, rating: Rating) -> None:
+        rated = {"of_world": world, "of_revision": message.revision}
         transaction.execute(_SET_RATING, {**rated, "rating": rating})
-        transaction.execute(_SET_CHANGE, {**rated, "change": self._change(rating)})
-        for subject, position in transaction.execute(_PLACES, rated).all():
-            self.refold(transaction, Series(world, KIND, subject), position)
+        for key, subject, position in transaction.execute(_PLACES, rated).all():
+            series, change = Series(world, KIND, subject), _DIRECTION[rating] * self.settings.step
+            if change > 0:
+                earlier = transaction.execute(_KIND_WORDS, {**series.bound, "before": position}).scalars()
+                change *= repeats.worth(message.text, earlier)
+            transaction.execute(_SET_VALUE, {"of_world": world, "of_key": key, "change": change})
+            self.refold(transaction, series, position)
 
     def set(
         self, transaction: Transaction, world: int, character: str, player: str, value: float, cause: str = "set"
@@ -123,15 +139,15 @@ class Ledger:
 
     def _call_for_rating(
         self, transaction: Transaction, conversation: Conversation, message: StoredMessage
-    ) -> float | None:
-        """Asks once for each revision. Returns the change, if the rating is there already."""
+    ) -> Rating | None:
+        """Asks once for each revision. Returns the rating, if it is there already."""
         world, revision = conversation.world, message.revision
         known = transaction.execute(_RATING, {"of_world": world, "of_revision": revision}).first()
         if known is None:
             transaction.insert(ratings, {"world": world, "revision": revision})
             caller = {"character": message.character, "circle": conversation.circle, "player": message.player}
             jobs.enqueue(transaction, world, KIND, {"message": message.key, "revision": revision, **caller})
-        return self._change(known.rating) if known and known.rating else None
+        return known.rating if known else None
 
     def _add(
         self,
@@ -147,9 +163,6 @@ class Ledger:
         values = {"character": character, "player": player, "value": self.settings.default, **entry}
         records.add(transaction, series, entries, values, made_from, position)
         self.refold(transaction, series, position)
-
-    def _change(self, rating: Rating) -> float:
-        return _DIRECTION[rating] * self.settings.step
 
 
 def _is_rated(message: StoredMessage) -> bool:

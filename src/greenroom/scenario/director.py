@@ -2,18 +2,20 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.scenario import interpreter, snapshots
+from greenroom.scenario import interpreter, steps
 from greenroom.scenario.interpreter import Ask, Position, Scene
-from greenroom.scenario.snapshots import Outcome, Snapshot, Standing, Stored
+from greenroom.scenario.state import Change, Standing, difference
+from greenroom.scenario.steps import Outcome, Step, Stored
+from greenroom.scenario.stories import Story
 from greenroom.scenario.tree import Tree
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
 from greenroom.timeline.messages import StoredMessage
-from greenroom.timeline.records import Series
 
 # The settings that change what a run gives. Depth and role only move the block.
 _SHAPING = {"preamble", "vars_heading", "scenarios_heading", "frequency", "query_length", "cache_confidence"}
@@ -21,17 +23,17 @@ _SHAPING = {"preamble", "vars_heading", "scenarios_heading", "frequency", "query
 
 @dataclass(frozen=True)
 class Plan:
-    """`found` is the snapshot that counted as the turn began, and `start` is what a run begins from.
+    """`found` is the step that was newest as the turn began, and `start` is what a run begins from.
 
-    `earlier` is the run that an earlier reply to the same message had; `reused` is its outcome, if that still holds.
+    `earlier` is the run that an earlier reply to the same message had. It is `reused` if it still holds.
+    `position` is where the run goes among the steps, or 0 for last.
     """
 
     found: Stored
     start: Standing
     earlier: Stored | None = None
-    reused: Outcome | None = None
-    # For an older reply: where its run goes, so that the runs for later messages stand.
-    position: int | None = None
+    reused: Step | None = None
+    position: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,38 +42,44 @@ class Director:
 
     tree: Tree | None
     settings: ScenarioSettings
-    series: Series
+    story: Story
     character: str
     message: StoredMessage
     seed: str
 
     def plan(self, transaction: Transaction, revised: StoredMessage | None) -> Plan:
-        """`revised` is an older reply that is being written again in place."""
-        earlier = snapshots.run_for(transaction, self.series, self.character, self.message.key)
-        position = (earlier.position if earlier else revised.key) if revised else None
-        found = snapshots.newest(transaction, self.series, position and position + 1)
-        if not (earlier and (run := earlier.snapshot.outcome)):
-            return Plan(found, found.snapshot.standing, position=position)
-        start, edited = run.start, False
-        if found.position > earlier.position:
-            # What was changed since, by hand or in another conversation, holds for a second run too.
-            start = start.changed_as(earlier.snapshot.standing, found.snapshot.standing)
-            start = start.with_track(self.character, wait=run.start.track(self.character).wait)
-            edited = found.snapshot.outcome is None and found.snapshot.standing.state != earlier.snapshot.standing.state
-        holds = not edited and not run.judge_failed and run.fingerprint == self._fingerprint()
-        holds = holds and records.all_live(transaction, self.series.world, run.window)
-        return Plan(found, start, earlier, replace(run, start=start) if holds else None, position)
+        """`revised` is an older reply that is being written again in place. It sees no later step."""
+        series = self.story.series
+        earlier = steps.run_for(transaction, series.world, self.character, self.message.key, series)
+        position = (earlier.position if earlier else revised.key) if revised else 0
+        found = steps.newest(transaction, series, position and position + 1)
+        if not (earlier and (run := earlier.step.outcome)):
+            return Plan(found, found.step.standing, position=position)
 
-    async def run(
-        self, plan: Plan, scene: Scene, window: Sequence[StoredMessage], ask: Ask, lookahead: int
-    ) -> Snapshot:
+        before = run.start if earlier.is_whole else steps.newest(transaction, series, earlier.position).step.standing
+        later = [] if revised else steps.since(transaction, series, earlier.position + 1)
+        start, disturbed = before, False
+        for last, each in pairwise([earlier, *later]):
+            changes = each.step.changes
+            changes = last.step.standing.changes_to(each.step.standing) if changes is None else changes
+            start = start.changed(changes)
+            # A run elsewhere has built on this one, if this one is live. If not, it may have paid the same reward.
+            disturbed |= not earlier.live if each.step.outcome else any(change.is_of_state for change in changes)
+        start = start.changed([Change("track", self.character, {"wait": run.start.track(self.character).wait})])
+        if disturbed or not self._still_holds(transaction, run, before):
+            return Plan(found, start, earlier, position=position)
+        now = (found if earlier.live else earlier).step.standing
+        return Plan(found, start, earlier, replace(earlier.step, standing=now), earlier.position)
+
+    async def run(self, plan: Plan, scene: Scene, window: Sequence[StoredMessage], ask: Ask, lookahead: int) -> Step:
         if plan.reused or self.tree is None:
-            return Snapshot(plan.found.snapshot.standing, plan.reused)
+            return plan.reused or Step(plan.found.step.standing)
         before = plan.start.track(self.character)
-        seed, turn = before.seed or _digest([self.seed, self.series.subject]), before.turn + 1
+        seed, turn = before.seed or _digest([self.seed, self.story.series.subject]), before.turn + 1
         if wait := min(before.wait, self.settings.frequency - 1):
             skipped = Outcome(plan.start, self._fingerprint(), [self.message.revision], account={"skipped": wait})
-            return Snapshot(plan.start.with_track(self.character, seed=seed, turn=turn, wait=wait - 1), skipped)
+            changes = [Change("track", self.character, {"seed": seed, "turn": turn, "wait": wait - 1})]
+            return Step(plan.start.changed(changes), skipped, changes)
         # Seeded as a rehearsal can seed them, so that a recording plays back.
         scene = replace(scene, macros=replace(scene.macros, seed=seed, turn=str(turn)))
         position = Position(plan.start.state, before.cooldowns, seed, before.rolled, turn)
@@ -97,46 +105,42 @@ class Director:
             run.warnings,
             account,
         )
-        after = Standing(run.position.state, plan.start.tracks).with_track(
-            self.character,
-            cooldowns=run.position.cooldowns,
-            seed=seed,
-            rolled=run.position.rolled,
-            turn=turn,
-            wait=self.settings.frequency - 1,
-        )
-        return Snapshot(after, outcome)
+        track = {"seed": seed, "rolled": run.position.rolled, "turn": turn, "wait": self.settings.frequency - 1}
+        changes = [
+            *run.changes,
+            Change("track", self.character, track),
+            Change("cooldowns", self.character, difference(before.cooldowns, run.position.cooldowns)[0]),
+        ]
+        return Step(plan.start.changed(changes), outcome, changes)
 
-    def keep(
-        self, transaction: Transaction, plan: Plan, snapshot: Snapshot, place_reply: Callable[[], StoredMessage]
-    ) -> StoredMessage:
-        """Stores the run around the placing of the reply, which may rewind an old reply and the edits made at it."""
-        newest = plan.found if plan.position else snapshots.newest(transaction, self.series)
-        earlier_stands = plan.earlier is not None and records.is_live(transaction, self.series.world, plan.earlier.key)
-        reply = place_reply()
-        fresh = snapshot.outcome is not None and not plan.reused
-        if not fresh and (not newest.key or records.is_live(transaction, self.series.world, newest.key)):
-            return reply
-        # An edit, or a run in another conversation, may have landed while the model was writing.
-        meanwhile = plan.found.snapshot.standing, newest.snapshot.standing
-        standing, run = snapshot.standing.changed_as(*meanwhile), snapshot.outcome
-        if run is None:
-            snapshots.add(transaction, self.series, self.character, None, Snapshot(standing), anchor=reply.key)
-            return reply
-        kept = Snapshot(standing, replace(run, start=run.start.changed_as(*meanwhile)))
-        # A second run belongs to its own reply, so going back to the first reply brings the first back.
-        anchor = reply.key if earlier_stands else None
-        snapshots.add(
-            transaction,
-            self.series,
-            self.character,
-            self.message.key,
-            kept,
-            [self.message.revision],
-            anchor,
-            plan.position,
-        )
-        return reply
+    def keep(self, transaction: Transaction, plan: Plan, step: Step, reply: StoredMessage | None) -> None:
+        """Call it once the reply is in place. There is none where a client's own model is to write it."""
+        if step.outcome is None:
+            return
+        series, holder, earlier = self.story.series, reply or self.message, plan.earlier
+        new = Stored(series, step, self.character, self.message.key, holder.key, holder.generation, plan.position)
+        if earlier and earlier.is_whole:
+            new = replace(new, step=earlier.step if plan.reused else replace(step, changes=None))
+        if earlier and records.is_live(transaction, series.world, earlier.key):
+            if reply is None:
+                new = replace(new, anchor=earlier.anchor, generation=earlier.generation)
+            # A step of format 1 serves every reply that its message had.
+            if reply is None or not earlier.is_whole:
+                steps.remove(transaction, earlier)
+        meanwhile = [] if plan.position else steps.since(transaction, series, plan.found.position + 1)
+        self.story.join(transaction)
+        steps.add(transaction, new)
+        # An edit that was made while the model wrote has the last word.
+        for edit in (each for each in meanwhile if each.message is None):
+            steps.remove(transaction, edit)
+            steps.add(transaction, replace(edit, position=0))
+
+    def _still_holds(self, transaction: Transaction, run: Outcome, before: Standing) -> bool:
+        same_state = difference(before.state, run.start.state) == ({}, [])
+        same_cooldowns = before.track(self.character).cooldowns == run.start.track(self.character).cooldowns
+        same_tree = not run.judge_failed and run.fingerprint == self._fingerprint()
+        world = self.story.series.world
+        return same_state and same_cooldowns and same_tree and records.all_live(transaction, world, run.window)
 
     def _fingerprint(self) -> str:
         return _digest([self.tree.fingerprint if self.tree else None, self.settings.model_dump(include=_SHAPING)])

@@ -11,6 +11,7 @@ from greenroom.macros import Expander, show
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.lookahead import LookAhead
 from greenroom.scenario.position import Dice, Position, Scene, seeded_dice
+from greenroom.scenario.state import Change
 from greenroom.scenario.tree import Node, Tree
 from greenroom.scenario.walk import Record, Undecided, Walk, answer_key
 from greenroom.types import Action, Answer, Json, JsonObject, Question
@@ -31,6 +32,7 @@ class Run:
     """
 
     position: Position
+    changes: list[Change]
     vars: dict[str, float]
     scenarios: list[str]
     block: str
@@ -73,6 +75,7 @@ async def run(
     scenarios = [expanded(node, text) for node, text in record.scenarios]
     return Run(
         position=replace(position, state=copy.deepcopy(walk.state), cooldowns=walk.cooldowns, rolled=walk.rolled),
+        changes=record.changes,
         vars=walk.vars,
         scenarios=scenarios,
         block=_block(settings, record.labels, walk.vars, scenarios, partial(expanded, tree.root)),

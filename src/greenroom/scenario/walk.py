@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from greenroom import limits
-from greenroom.comparisons import UNSET, is_number, quoted, tidy
+from greenroom.comparisons import UNSET, is_number, quoted
 from greenroom.errors import InputError
 from greenroom.macros import Macros, find_fact
 from greenroom.scenario.position import Dice, Position, Scene
+from greenroom.scenario.state import Change, apply
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Effects, Loop, Node, Query, Roll, Tree, Writer
 from greenroom.scenario.wording import effect_lines, summary
 from greenroom.types import Action, Answer, Json, JsonObject, Question
@@ -39,6 +40,7 @@ class Undecided(Exception):
 class Record:
     """What a walk has produced, none of which steers it. Scenarios and actions still hold their macros."""
 
+    changes: list[Change] = field(default_factory=list)
     labels: dict[str, str] = field(default_factory=dict)
     scenarios: list[tuple[Node, str]] = field(default_factory=list)
     actions: list[tuple[Node, Action]] = field(default_factory=list)
@@ -184,7 +186,7 @@ class Walk:
         self._fire(node, answer.value, visit)
         if node.caches(answer.value):
             if answer.confidence is None or answer.confidence > self._cache_confidence:
-                self.state[node.name or question.text] = YES if answer.value else NO
+                self._change(Change("set", node.name or question.text, YES if answer.value else NO))
                 visit["cache"] = "stored"
             else:
                 visit.update(cache="unsure", cache_confidence=self._cache_confidence)
@@ -236,17 +238,24 @@ class Walk:
     def _apply(self, node: Node, effects: Effects, visit: JsonObject) -> None:
         self.vars.update((var.name, var.value) for var in effects.create_vars)
         self.vars.update(effects.set_vars)
-        self.state.update(effects.set_state)
+        for key, value in effects.set_state:
+            self._change(Change("set", key, value))
         for key, step in effects.increment_state:
             count = self.state.get(key)
             if count is None or is_number(count):
-                self.state[key] = tidy(round((count or 0) + step, 9))
+                self._change(Change("add", key, step))
             else:
                 self._fault(node, f"state '{key}' holds {quoted(count)}, not a number, so it was left alone.", visit)
         if self.record:
             self.record.labels.update((var.name, var.label) for var in effects.create_vars)
             self.record.scenarios += [(node, scenario) for scenario in effects.add_scenarios]
             self.record.actions += [(node, action) for action in effects.perform]
+
+    def _change(self, change: Change) -> None:
+        """Recorded even if it changes nothing now: what made it so may be taken back."""
+        apply(change, self.state)
+        if self.record:
+            self.record.changes.append(change)
 
     def _fault(self, node: Node, cause: str, visit: JsonObject) -> bool:
         visit["error"] = cause

@@ -39,6 +39,7 @@ _SELECT = sa.select(
 ).join_from(conversations, worlds)
 THIS_ROW = given(*conversations.c["world", "key"])
 _FIND = _SELECT.where(worlds.c.name == sa.bindparam("world"), given(conversations.c.name))
+_BY_KEY = _SELECT.where(THIS_ROW)
 _HEAD = sa.select(conversations.c.head).where(THIS_ROW)
 _UPDATE = conversations.update().where(THIS_ROW)
 _FIND_WORLD = sa.select(worlds.c.key).where(given(worlds.c.name))
@@ -75,6 +76,10 @@ def forgettings(transaction: Transaction, world: int) -> int:
 def find(transaction: Transaction, world: str, name: str) -> Conversation | None:
     row = transaction.execute(_FIND, {"world": world, "of_name": name}).first()
     return Conversation(*row) if row else None
+
+
+def by_key(transaction: Transaction, world: int, key: int) -> Conversation:
+    return Conversation(*transaction.execute(_BY_KEY, {"of_world": world, "of_key": key}).one())
 
 
 def require(transaction: Transaction, world: str, name: str) -> Conversation:

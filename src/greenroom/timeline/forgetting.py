@@ -8,6 +8,7 @@ from greenroom.storage.database import Transaction
 from greenroom.storage.jobs import jobs
 from greenroom.storage.schema import worlds
 from greenroom.timeline import records, scopes
+from greenroom.timeline.messages import SELECT, StoredMessage
 from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import conversations, messages, players, presence, revisions, traces, turns
 from greenroom.timeline.tables import records as record_rows
@@ -17,6 +18,13 @@ def knows_of(transaction: Transaction, world: int, player: str) -> bool:
     spoke = sa.exists().where(players.c.world == world, players.c.id == player)
     noted = sa.exists().where(record_rows.c.world == world, record_rows.c.player == player)
     return bool(transaction.execute(sa.select(spoke | noted)).scalar())
+
+
+def all_said(transaction: Transaction, world: int, player: str) -> list[StoredMessage]:
+    """Every text that the player's messages have had."""
+    theirs = sa.select(*SELECT.selected_columns).join_from(revisions, messages)
+    theirs = theirs.where(messages.c.world == world, messages.c.player == player, messages.c.kind == "player")
+    return [StoredMessage(*row) for row in transaction.execute(theirs)]
 
 
 def forget(transaction: Transaction, timeline: Timeline, world: int, player: str) -> int:
@@ -55,15 +63,28 @@ def _delete_traces_that_could_quote(transaction: Transaction, world: int, theirs
                 .where(turns.c.world == world, turns.c.key > first, conversations.c.circle == circle)
             )
             transaction.execute(traces.delete().where(traces.c.world == world, traces.c.key.in_(later)))
+            _drop_models_words(transaction, world, later)
+
+
+def _drop_models_words(transaction: Transaction, world: int, keys: sa.Select[int]) -> None:
+    """A turn keeps the emotion that a model named, and warnings that may quote it."""
+    outcomes = sa.select(turns.c.key, turns.c.outcome).where(
+        turns.c.world == world, turns.c.key.in_(keys.correlate(None))
+    )
+    for key, outcome in transaction.execute(outcomes).all():
+        if outcome.get("emotion") or outcome["warnings"]:
+            bare = outcome | {"emotion": None, "warnings": []}
+            transaction.execute(turns.update().where(turns.c.world == world, turns.c.key == key).values(outcome=bare))
 
 
 def _delete_records(transaction: Transaction, world: int, player: str, revision_keys: list[int]) -> None:
-    about = sa.select(record_rows.c.key).where(record_rows.c.world == world, record_rows.c.player == player)
+    theirs = sa.select(messages.c.key).where(messages.c.world == world, messages.c.player == player)
+    of_their_turns = sa.and_(record_rows.c.generation.is_not(None), record_rows.c.anchor.in_(theirs))
+    about = sa.select(record_rows.c.key).where(
+        record_rows.c.world == world, (record_rows.c.player == player) | of_their_turns
+    )
     doomed = [*transaction.execute(about).scalars(), *records.citing(transaction, world, revision_keys)]
-    while doomed:
-        for batch in records.batches(doomed):
-            transaction.execute(record_rows.delete().where(record_rows.c.world == world, record_rows.c.key.in_(batch)))
-        doomed = records.built_on(transaction, world, doomed)
+    records.delete(transaction, world, doomed)
 
 
 def _leave_nameless_tombstones(transaction: Transaction, theirs: sa.ColumnElement[bool]) -> int:

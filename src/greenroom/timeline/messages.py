@@ -11,11 +11,12 @@ import sqlalchemy as sa
 
 from greenroom import quoting
 from greenroom.errors import NotFoundError
+from greenroom.project.settings.scenes import WHISPER
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.scopes import Viewpoint, heard_by, scope_of
+from greenroom.timeline.scopes import Viewpoint, heard_by, private_scope, scope_of
 from greenroom.timeline.tables import messages, presence, revisions
 from greenroom.types import Action, JsonObject, Line, Message
 
@@ -64,10 +65,27 @@ class StoredMessage:
     live: bool
     text: str
     actions: list[Action]
+    generation: int = 0
+    unredacted: str | None = None
+
+    @property
+    def said(self) -> str:
+        """For people to read. A prompt gets `text`."""
+        return self.unredacted or self.text
 
     @property
     def silent(self) -> bool:
         return self.kind == "cue" or (self.kind == "character" and not self.text and not self.actions)
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is a cue for idle talk that no message has followed."""
+        return bool(self.extras.get("idle") and not self.extras.get("taken_up"))
+
+    @property
+    def whispered(self) -> JsonObject:
+        """The extras that keep what follows from a whisper as private as it is."""
+        return {"channel": WHISPER} if self.extras.get("channel") == WHISPER else {}
 
     @property
     def answerers(self) -> list[str]:
@@ -88,15 +106,18 @@ class StoredMessage:
 
     def public(self) -> Message:
         kind = "event" if self.kind == "cue" else self.kind
-        return Message(self.id, self.speaker, self.text, self.speaker_id, kind, self.at, self.actions)
+        return Message(
+            self.id, self.speaker, self.said, self.speaker_id, kind, self.at, self.actions, bool(self.generation)
+        )
 
 
 # Tombstones have no revision, so this never finds them.
 SELECT = sa.select(
     *messages.c["key", "id", "parent", "revision", "kind", "speaker_id", "speaker", "player", "character", "scope"],
     *messages.c["answers", "at", "extras"],
-    *revisions.c["live", "text", "actions"],
+    *revisions.c["live", "text", "actions", "generation", "unredacted"],
 ).join_from(messages, revisions, sa.and_(revisions.c.world == messages.c.world, revisions.c.key == messages.c.revision))
+SAID = sa.func.coalesce(revisions.c.unredacted, revisions.c.text)
 SPOKEN = revisions.c.silent == sa.false()
 _WITHIN = given(*messages.c["world", "conversation"])
 _BY_KEY = SELECT.where(given(*messages.c["world", "key"]))
@@ -104,9 +125,11 @@ _BY_ID = SELECT.where(_WITHIN, given(messages.c.id))
 _WITH_ID = sa.select(messages.c.key, messages.c.speaker_id).where(_WITHIN, given(messages.c.id))
 _LIVE = SELECT.where(_WITHIN, messages.c.on_path == sa.true()).order_by(messages.c.key.desc())
 _NEWEST = _LIVE.limit(1)
-_HEARD = _LIVE.where(heard_by(sa.bindparam("hearer")), SPOKEN, messages.c.key < sa.bindparam("before")).limit(
-    sa.bindparam("last", type_=sa.BigInteger)
-)
+# A whisper is in its player's scope, and so stays out of every turn but those of a whisper with them.
+AUDIBLE = (messages.c.scope == sa.bindparam("open_scope")) | (messages.c.scope == sa.bindparam("own_scope"))
+_LAST = sa.bindparam("last", type_=sa.BigInteger)
+_WITNESSED = _LIVE.where(heard_by(sa.bindparam("hearer")), SPOKEN, messages.c.key < sa.bindparam("before"))
+_HEARD, _ALL_HEARD = _WITNESSED.where(AUDIBLE).limit(_LAST), _WITNESSED.limit(_LAST)
 _LAST_ADDRESSED = (
     sa.select(messages.c.at)
     .where(given(*messages.c["world", "player", "character", "scope"]), messages.c.revision < sa.bindparam("before"))
@@ -146,7 +169,7 @@ def _store(transaction: Transaction, conversation: Conversation, new: NewMessage
         "speaker": new.speaker,
         "player": new.player,
         "character": new.character,
-        "scope": scope_of(conversation),
+        "scope": private_scope(new.player) if new.extras.get("channel") == WHISPER else scope_of(conversation),
         "answers": new.answers,
         "at": new.at or datetime.now(UTC).isoformat(timespec="seconds"),
         "extras": new.extras,
@@ -169,6 +192,7 @@ def upcoming(conversation: Conversation, player: str) -> StoredMessage:
 
 def add_revision(transaction: Transaction, world: int, message: StoredMessage) -> None:
     content = {"live": message.live, "text": message.text, "actions": message.actions, "silent": message.silent}
+    content |= {"generation": message.generation, "unredacted": message.unredacted}
     transaction.insert(revisions, {"world": world, "key": message.revision, "message": message.key, **content})
 
 
@@ -192,6 +216,14 @@ def as_first_sent(transaction: Transaction, conversation: Conversation, id: str)
     return row.key, row.speaker_id, transaction.execute(texts.order_by(revisions.c.key).limit(1)).scalar_one()
 
 
+def before_rewrite(transaction: Transaction, world: int, message: StoredMessage) -> int | None:
+    """The revision that the reply had before it was last written again in place."""
+    older = sa.select(revisions.c.key).where(
+        revisions.c.world == world, revisions.c.message == message.key, revisions.c.generation < message.generation
+    )
+    return transaction.execute(older.order_by(revisions.c.key.desc()).limit(1)).scalar()
+
+
 def live(
     transaction: Transaction,
     conversation: Conversation,
@@ -204,11 +236,18 @@ def live(
 
 
 def heard(
-    transaction: Transaction, conversation: Conversation, character: str, before: int | None, last: int | None
+    transaction: Transaction,
+    conversation: Conversation,
+    character: str,
+    before: int | None,
+    last: int | None,
+    scope: str | None = None,
 ) -> list[StoredMessage]:
-    """The last live messages that the character was present for."""
+    """The last live messages that the character was present for. With a `scope`, those that it may know there."""
     bounds = {"hearer": character, "before": before or BEYOND_ANY_KEY, "last": BEYOND_ANY_KEY if last is None else last}
-    return [StoredMessage(*row) for row in reversed(transaction.execute(_HEARD, _in(conversation) | bounds).all())]
+    scopes = {"open_scope": scope_of(conversation), "own_scope": scope} if scope else {}
+    rows = transaction.execute(_HEARD if scope else _ALL_HEARD, _in(conversation) | bounds | scopes)
+    return [StoredMessage(*row) for row in reversed(rows.all())]
 
 
 def last_heard(
@@ -227,9 +266,9 @@ def last_addressed(transaction: Transaction, viewpoint: Viewpoint, player: str, 
 
 
 def idle_cue_of(transaction: Transaction, world: int, message: StoredMessage) -> StoredMessage | None:
-    """The cue, if the message is idle talk or the cue for it."""
+    """The cue, if the message is idle talk that is still set aside, or the cue for it."""
     cue = by_key(transaction, world, message.answers) if message.answers else message
-    return cue if cue and cue.extras.get("idle") else None
+    return cue if cue and cue.is_aside else None
 
 
 def newest(transaction: Transaction, conversation: Conversation) -> StoredMessage | None:

@@ -1,5 +1,6 @@
 """Derived records, and the liveness rule: a record counts only while its sources and its base are all live,
-and the message that it may be anchored to is on the path.
+and the message that it may be anchored to is on the path. One that names a generation of that message goes by that, in
+place of its sources.
 """
 
 import json
@@ -26,11 +27,20 @@ _HAS_DEAD_SOURCE = sa.exists().where(
     _source_revision.c.live == sa.false(),
 )
 _HAS_LIVE_BASE = sa.exists().where(_base.c.world == records.c.world, _base.c.key == records.c.base, _base.c.live)
-ANCHOR_HOLDS = sa.or_(
-    records.c.anchor.is_(None),
-    sa.exists().where(messages.c.world == records.c.world, messages.c.key == records.c.anchor, messages.c.on_path),
+_ANCHOR_IS_ON_PATH = sa.exists().where(
+    messages.c.world == records.c.world, messages.c.key == records.c.anchor, messages.c.on_path
 )
-_COUNTS = sa.and_(~_HAS_DEAD_SOURCE, ANCHOR_HOLDS, sa.or_(records.c.base.is_(None), _HAS_LIVE_BASE))
+_GENERATION_IS_LIVE = sa.exists().where(
+    revisions.c.world == records.c.world,
+    revisions.c.message == records.c.anchor,
+    revisions.c.generation == records.c.generation,
+    revisions.c.live,
+)
+_COUNTS = sa.and_(
+    records.c.anchor.is_(None) | _ANCHOR_IS_ON_PATH,
+    sa.case((records.c.generation.is_(None), ~_HAS_DEAD_SOURCE), else_=_GENERATION_IS_LIVE),
+    records.c.base.is_(None) | _HAS_LIVE_BASE,
+)
 _KEYS = sa.bindparam("keys", type_=sa.BigInteger, expanding=True)
 _FLIP = records.update().where(given(records.c.world), records.c.live != _COUNTS).values(live=~records.c.live)
 _APPLY_RULE = _FLIP.where(records.c.key.in_(_KEYS)).returning(
@@ -43,6 +53,7 @@ _REVISION_IS_LIVE = sa.select(revisions.c.live).where(given(*revisions.c["world"
 _SET_LIVE = revisions.update().where(_THESE_REVISIONS)
 _CITING = sa.select(sources.c.record).where(given(sources.c.world), sources.c.revision.in_(_KEYS))
 _ANCHORED_TO = sa.select(records.c.key).where(given(records.c.world), records.c.anchor.in_(_KEYS))
+_MESSAGES_OF = sa.select(revisions.c.message).where(_THESE_REVISIONS)
 _BUILT_ON = sa.select(records.c.key).where(given(records.c.world), records.c.base.in_(_KEYS))
 
 
@@ -97,6 +108,7 @@ def add(
     position: int | None = None,
     base: int | None = None,
     anchor: int | None = None,
+    generation: int | None = None,
 ) -> int:
     """Stores a record made from these revisions, last in its series unless it is given a position.
 
@@ -104,12 +116,27 @@ def add(
     """
     world, key = series.world, transaction.new_key()
     record = {"kind": series.kind, "subject": series.subject, "position": position or key, "base": base, "live": True}
-    transaction.insert(records, {"world": world, "key": key, "player": series.player, "anchor": anchor, **record})
+    record |= {"player": series.player, "anchor": anchor, "generation": generation}
+    transaction.insert(records, {"world": world, "key": key, **record})
     transaction.insert(contents, {"world": world, "key": key, **values})
     if made_from:
         transaction.insert(sources, [{"world": world, "record": key, "revision": each} for each in set(made_from)])
     transaction.execute(_APPLY_RULE_TO_ONE, {"of_world": world, "of_key": key})
     return key
+
+
+def outlast(transaction: Transaction, world: int, anchor: int) -> None:
+    """What stands with this message will outlast its deletion, and end only when it is rewound."""
+    standing = records.update().where(records.c.world == world, records.c.anchor == anchor, records.c.live)
+    transaction.execute(standing.values(generation=None))
+
+
+def delete(transaction: Transaction, world: int, keys: list[int]) -> None:
+    """With all that is built on them."""
+    while keys:
+        for batch in batches(keys):
+            transaction.execute(records.delete().where(records.c.world == world, records.c.key.in_(batch)))
+        keys = built_on(transaction, world, keys)
 
 
 def all_series(transaction: Transaction, world: int, kind: str) -> list[Series]:
@@ -132,7 +159,11 @@ def set_revisions_live(transaction: Transaction, world: int, keys: list[int], li
 
 
 def reconsider(transaction: Transaction, world: int, revision_keys: list[int], anchors: list[int]) -> dict[Series, int]:
-    """Applies the rule to whatever depends on these. Returns the lowest position that changed in each series."""
+    """Applies the rule to whatever depends on these revisions, and on the messages that moved or else were revised.
+
+    Returns the lowest position that changed in each series.
+    """
+    anchors = anchors or _keys_by(transaction, _MESSAGES_OF, world, revision_keys)
     affected = citing(transaction, world, revision_keys) + _keys_by(transaction, _ANCHORED_TO, world, anchors)
     lowest: dict[Series, int] = {}
     while affected:

@@ -20,6 +20,8 @@ from greenroom.types import Action
 Watcher: TypeAlias = Callable[[Transaction, Series, int], None]
 # Told of each new revision of a message.
 Reader: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
+# Told of messages whose text has just been edited away or deleted.
+Redactor: TypeAlias = Callable[[Transaction, "Timeline", int, Sequence[StoredMessage]], object]
 
 _UPDATE = messages.update().where(given(*messages.c["world", "key"]))
 _LEAVE_PATH = (
@@ -44,9 +46,10 @@ class Timeline:
     readers: Sequence[Reader] = ()
     watchers: Mapping[str, Watcher] = field(default_factory=dict)
     menders: Mapping[str, Watcher] = field(default_factory=dict)
+    redactor: Redactor | None = None
 
     def append(self, transaction: Transaction, conversation: Conversation, new: NewMessage) -> StoredMessage:
-        return self._announce(transaction, conversation, append(transaction, conversation, new))
+        return self.announce(transaction, conversation, append(transaction, conversation, new))
 
     def rewind(self, transaction: Transaction, conversation: Conversation, to: int | None) -> None:
         """Moves the head to any message, or to the start. Only rows between the two heads are touched."""
@@ -67,16 +70,25 @@ class Timeline:
         message: StoredMessage,
         text: str,
         actions: list[Action],
+        rewritten: bool = False,
+        unredacted: str | None = None,
     ) -> StoredMessage:
-        """Gives the message a new revision, and leaves the later ones standing."""
-        revised = replace(message, revision=transaction.new_key(), text=text, actions=actions)
+        """Gives the message a new revision, and leaves the later ones standing. A model has `rewritten` it."""
+        key = transaction.new_key()
+        generation = key if rewritten else message.generation
+        revised = replace(
+            message, revision=key, text=text, actions=actions, generation=generation, unredacted=unredacted
+        )
         add_revision(transaction, conversation.world, revised)
         self._supersede(transaction, conversation.world, message, revised.revision)
-        return self._announce(transaction, conversation, revised)
+        self._redact(transaction, conversation.world, [message])
+        return self.announce(transaction, conversation, revised)
 
-    def delete(self, transaction: Transaction, world: int, message: StoredMessage) -> None:
-        """Leaves a tombstone, and the later messages standing."""
-        self._supersede(transaction, world, message, None)
+    def delete(self, transaction: Transaction, world: int, *deleted: StoredMessage) -> None:
+        """Leaves tombstones, and the later messages standing."""
+        for message in deleted:
+            self._supersede(transaction, world, message, None)
+        self._redact(transaction, world, deleted)
 
     def restore(self, transaction: Transaction, world: int, message: int, current: int | None, revision: int) -> None:
         """Takes back an edit or a deletion on the path. What was made from that revision comes back with it."""
@@ -91,7 +103,7 @@ class Timeline:
             if mender := self.menders.get(series.kind):
                 mender(transaction, series, position)
 
-    def _announce(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> StoredMessage:
+    def announce(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> StoredMessage:
         for reader in self.readers:
             reader(transaction, conversation, message)
         return message
@@ -99,6 +111,10 @@ class Timeline:
     def _supersede(self, transaction: Transaction, world: int, message: StoredMessage, revision: int | None) -> None:
         transaction.execute(_UPDATE, {"of_world": world, "of_key": message.key, "revision": revision})
         self.retract(transaction, world, [message.revision])
+
+    def _redact(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> None:
+        if self.redactor:
+            self.redactor(transaction, self, world, [message for message in lost if message.kind == "player"])
 
     def _flip(
         self,
@@ -126,12 +142,7 @@ def _drop_retellings(transaction: Transaction, series: Series) -> bool:
     for record, revision in transaction.execute(cited.where(series.rows, record_rows.c.live)):
         if tellers.setdefault(revision, record) != record:
             doomed.add(record)
-    keys = list(doomed)
-    while keys:
-        for batch in records.batches(keys):
-            ours = sa.and_(record_rows.c.world == series.world, record_rows.c.key.in_(batch))
-            transaction.execute(record_rows.delete().where(ours))
-        keys = records.built_on(transaction, series.world, keys)
+    records.delete(transaction, series.world, list(doomed))
     return bool(doomed)
 
 

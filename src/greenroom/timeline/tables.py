@@ -25,6 +25,8 @@ conversations = sa.Table(
     sa.Column("seed", sa.String, nullable=False),
     sa.Column("lease_holder", sa.String),
     sa.Column("lease_until", sa.Float),
+    # It carries on only stories that were played after this key. One that was started afresh carries on none.
+    sa.Column("joins_after", sa.BigInteger, nullable=False, server_default="0"),
     sa.UniqueConstraint("world", "name"),
 )
 
@@ -71,6 +73,10 @@ revisions = sa.Table(
     sa.Column("actions", sa.JSON, nullable=False),
     # A character's silence holds the place of a reply, so that it can be swiped and rewound like one.
     sa.Column("silent", sa.Boolean, nullable=False),
+    # Which writing of a reply this is: 0, or the key of a rewrite in place. An edit by hand keeps it.
+    sa.Column("generation", sa.BigInteger, nullable=False, server_default="0"),
+    # What was said, where `text` leaves out words that a player has taken back. No prompt is made from it.
+    sa.Column("unredacted", sa.Text),
     belongs_to("message", "messages"),
     sa.Index("ix_revisions_message", "world", "message", "key"),
 )
@@ -98,6 +104,8 @@ records = sa.Table(
     sa.Column("base", sa.BigInteger),
     # A message that it is rewound with, though it owes nothing to that message's text.
     sa.Column("anchor", sa.BigInteger),
+    # With one, it also ends when the anchor is deleted or written again.
+    sa.Column("generation", sa.BigInteger),
     sa.Column("live", sa.Boolean, nullable=False),
     sa.Index("ix_records_series", "world", "kind", "subject", "live", "position", "key"),
     sa.Index("ix_records_base", "world", "base"),

@@ -7,7 +7,8 @@ import sqlalchemy as sa
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY, Now, given
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.messages import AUDIBLE, StoredMessage
+from greenroom.timeline.scopes import scope_of
 from greenroom.timeline.tables import messages, traces, turns
 from greenroom.types import JsonObject
 
@@ -16,7 +17,7 @@ _OF_MESSAGE = sa.select(*turns.c["key", "reply", "outcome"]).where(given(*turns.
 _LAST_REPLY = (
     sa.select(messages.c.key)
     .where(given(*messages.c["world", "conversation", "speaker_id"]), messages.c.on_path == sa.true())
-    .where(messages.c.key < sa.bindparam("before"), messages.c.answers.is_not(None))
+    .where(messages.c.key < sa.bindparam("before"), messages.c.answers.is_not(None), AUDIBLE)
     .order_by(messages.c.key.desc())
     .limit(1)
 )
@@ -68,15 +69,24 @@ def add(
         transaction.execute(_ADD_TRACE, {**row, "trace": trace})
 
 
+def undo(transaction: Transaction, world: int, reply: StoredMessage) -> None:
+    """Deletes the turn that wrote this generation of the reply."""
+    its = sa.and_(turns.c.world == world, turns.c.reply == reply.key, turns.c.key > reply.generation)
+    transaction.execute(turns.delete().where(its))
+
+
 def of_message(transaction: Transaction, world: int, message: int) -> list[StoredTurn]:
     """Every turn that answered the message, on any branch, oldest first."""
     found = transaction.execute(_OF_MESSAGE, {"of_world": world, "of_message": message})
     return sorted((StoredTurn(*row) for row in found), key=lambda turn: turn.key)
 
 
-def carried(transaction: Transaction, conversation: Conversation, character: str, before: int | None) -> Carried:
-    """From the character's last reply on the path."""
+def carried(
+    transaction: Transaction, conversation: Conversation, character: str, before: int | None, scope: str
+) -> Carried:
+    """From the character's last reply on the path that it may know of in this scope."""
     place = {"of_world": conversation.world, "of_conversation": conversation.key, "of_speaker_id": character}
+    place |= {"open_scope": scope_of(conversation), "own_scope": scope}
     found = transaction.execute(_CARRIED, {**place, "before": before or BEYOND_ANY_KEY}).scalar()
     return Carried(**found) if found else Carried()
 

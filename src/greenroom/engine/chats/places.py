@@ -61,7 +61,7 @@ class ChatOwner:
             name = self._name(secrets.token_hex(8))
         # Naming a world asks for memory across one's own chats. Otherwise each chat is a circle of its own.
         if self.hints.world:
-            return Venue(self.hints.world, name, private=True)
+            return Venue(self.hints.world, name, private=True, fresh=True)
         return Venue(self.world_of(name), name, circle=name if only_world(self.grant) else None)
 
     def _name(self, digest: str) -> str:

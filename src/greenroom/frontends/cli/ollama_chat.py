@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import typer
 
@@ -36,7 +36,7 @@ def mod_ollama_chat(
     before = _read_conf(conf) if conf else b""
 
     async def connect(engine: "greenroom.Engine") -> tuple[str, str, str]:
-        address = given or own_address(engine.project.settings.server, "--url")
+        address = _for_the_module(given or own_address(engine.project.settings.server, "--url"))
         name = await _unused_name(engine)
         return address, name, await engine.tokens.create(name, worlds=[world])
 
@@ -60,6 +60,15 @@ def _address(url: str) -> str:
         return quote(check_url(url), safe=":/[]%")
     except ValueError:
         raise typer.BadParameter("--url should be an address such as http://192.168.1.20:8700.") from None
+
+
+def _for_the_module(address: str) -> str:
+    """Its parser takes a missing port for 11434, and ends the host at the first colon."""
+    url = urlsplit(address)
+    if ":" in (url.hostname or ""):
+        raise InputError("mod-ollama-chat cannot read an IPv6 address. Give --url an IPv4 address or a host's name.")
+    port = url.port or (443 if url.scheme == "https" else 80)
+    return url._replace(netloc=f"{url.hostname}:{port}").geturl()
 
 
 def _read_conf(conf: Path) -> bytes:

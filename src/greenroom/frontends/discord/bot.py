@@ -14,7 +14,7 @@ from greenroom.engine import internals
 from greenroom.engine.core import Engine
 from greenroom.engine.guilds import Guilds
 from greenroom.errors import InputError
-from greenroom.frontends.discord import answering, gates, listening, permissions
+from greenroom.frontends.discord import answering, gates, listening, permissions, reviewing
 from greenroom.frontends.discord.commands import anyone, challenge, minds, server
 from greenroom.frontends.discord.places import Channel
 from greenroom.frontends.discord.posting import AGAIN, reference_to
@@ -51,6 +51,9 @@ class Bot(discord.Client):
         self._answering: set[asyncio.Task[None]] = set()
         self._warned: dict[str, float] = {}
         self._stopping = False
+        self._owners_own: dict[int, bool] = {}
+        self.archived: dict[int, discord.Thread] = {}
+        self.rules.cap_members()
 
     @property
     def me(self) -> discord.ClientUser:
@@ -95,6 +98,17 @@ class Bot(discord.Client):
         for problem in problems:
             self.warn(str(problem), "A character is left out: %s", problem)
         return names
+
+    async def serves(self, guild: discord.Guild) -> bool:
+        """Anyone can add a public bot to a server, and its owner would pay for that."""
+        listed = self.settings.servers
+        if listed == "all" or str(guild.id) in map(str, listed) or (await self.servers.options(str(guild.id))).accepted:
+            return True
+        if guild.id not in self._owners_own:
+            self._owners_own[guild.id] = await gates.is_managed_by_owner(self, guild)
+        if not self._owners_own[guild.id]:
+            self.warn(f"serves {guild.id}", "To serve the server %s, add its id to servers under [discord].", guild.id)
+        return self._owners_own[guild.id]
 
     async def invite_link(self) -> str:
         needed = permissions.needed(self.settings, len(await self.cast()), self.brain_channel is not None)
@@ -153,12 +167,15 @@ class Bot(discord.Client):
         await super().close()
 
     async def on_ready(self) -> None:
+        await self.servers.accept_at_first_start([str(guild.id) for guild in self.guilds])
         if self.brain_channel and self.get_channel(self.brain_channel) is None:
             self.warn("brain", "BRAIN_CHANNEL is %s, and the bot sees no such channel.", self.brain_channel)
         if self._keep_retrying.is_running():
             await self.on_retry()
         else:
             self._keep_retrying.start()
+        for guild in self.guilds:
+            await reviewing.review(self, guild)
 
     async def on_resumed(self) -> None:
         await self.on_retry()
@@ -188,6 +205,19 @@ class Bot(discord.Client):
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
         await listening.on_channel_delete(self, channel.guild.id, channel.id)
+        await reviewing.review(self, channel.guild)
+
+    async def on_guild_channel_update(self, _: discord.abc.GuildChannel, channel: discord.abc.GuildChannel) -> None:
+        await reviewing.review(self, channel.guild)
+
+    async def on_guild_role_update(self, _: discord.Role, role: discord.Role) -> None:
+        await reviewing.review(self, role.guild)
+
+    async def on_guild_role_delete(self, role: discord.Role) -> None:
+        await reviewing.review(self, role.guild)
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        self._owners_own.pop(guild.id, None)
 
     async def on_webhooks_update(self, channel: discord.abc.GuildChannel) -> None:
         self.webhooks.forget_server(channel.guild)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,6 +12,7 @@ import discord
 from greenroom.errors import BudgetError, BusyError, GreenroomError, ModelError, ModelTimeoutError, StorageError
 from greenroom.frontends.discord.embeds import embed, plain
 from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
+from greenroom.guilds import failures
 from greenroom.guilds.places import Place
 from greenroom.guilds.servers import ServerOptions
 from greenroom.guilds.surroundings import Surroundings
@@ -24,6 +26,7 @@ log = logging.getLogger(__name__)
 Interaction: TypeAlias = discord.Interaction["Bot"]
 User: TypeAlias = discord.User | discord.Member
 
+NOT_ACCEPTED = "Whoever runs me has not opened me to this server. Ask them to list its id, {id}, in my settings."
 NO_DMS = "I can't answer your direct messages. Talk to me on a server instead."
 
 
@@ -57,7 +60,7 @@ def player_of(user: User) -> Player:
 async def admits(bot: "Bot", user: User, here: Surroundings) -> bool:
     if not here.place.private:
         return here.server.admits(str(user.id), _roles(user))
-    guilds = {str(guild.id): guild for guild in bot.guilds}
+    guilds = {str(guild.id): guild for guild in bot.guilds if await bot.serves(guild)}
 
     async def roles_on(guild: str) -> list[str] | None:
         try:
@@ -65,7 +68,20 @@ async def admits(bot: "Bot", user: User, here: Surroundings) -> bool:
         except discord.NotFound:
             return None
 
-    return await bot.rules.admits_dms(str(user.id), guilds, roles_on)
+    return await bot.rules.admits_dms(str(user.id), guilds, roles_on, has_others=len(guilds) < len(bot.guilds))
+
+
+async def is_managed_by_owner(bot: "Bot", guild: discord.Guild) -> bool:
+    """Whether the bot's owner, or one of its team, could have added it there."""
+    application = bot.application or await bot.application_info()
+    owners = [member.id for member in application.team.members] if application.team else [application.owner.id]
+    if guild.owner_id in owners:
+        return True
+    for id in owners:
+        with suppress(discord.NotFound):
+            if (await guild.fetch_member(id)).guild_permissions.manage_guild:
+                return True
+    return False
 
 
 def _roles(user: User) -> list[str]:
@@ -100,6 +116,8 @@ async def look(interaction: Interaction) -> Visit:
     channel = await find_channel(bot, interaction.channel_id or 0, interaction.channel) if installed else None
     if channel is None:
         raise RefusedError("I am not a member here. Ask an admin to invite me.")
+    if interaction.guild and not await bot.serves(interaction.guild):
+        raise RefusedError(NOT_ACCEPTED.format(id=interaction.guild.id))
     options = await bot.servers.options(guild_of(channel))
     return Visit(player, channel, surroundings(channel, options))
 
@@ -132,7 +150,10 @@ def excuse(error: Exception) -> str:
     """A few words for Discord. Addresses, paths and a provider's own words go to the log alone."""
     if isinstance(error, BudgetError):
         log.info("%s", error)
-        return f"I have used up my budget for now. I can talk again <t:{round(time.time() + error.retry_after)}:R>."
+        when = f"<t:{round(time.time() + error.retry_after)}:R>"
+        if failures.stops_only_its_author(error):
+            return f"You have used up your share of my budget for now. I can talk with you again {when}."
+        return f"I have used up my budget for now. I can talk again {when}."
     ours = isinstance(error, GreenroomError)
     if ours and not isinstance(error, ModelError | StorageError) and not getattr(error, "file", None):
         return plain(str(error))

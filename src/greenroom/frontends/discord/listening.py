@@ -70,6 +70,10 @@ async def _hear(bot: "Bot", message: discord.Message) -> Received | None:
     place, name = here.place, None if isinstance(channel, discord.DMChannel) else channel.name
     if here.mode == "off" or not text:
         return None
+    if message.guild and not await bot.serves(message.guild):
+        if reading.mentions_bot(message, bot.me) and await bot.notices.is_due(f"not accepted {place.guild}", _DAY):
+            await bot.say(channel, gates.NOT_ACCEPTED.format(id=place.guild), message.id)
+        return None
     if not await gates.admits(bot, message.author, here):
         if place.private and await bot.notices.is_due(f"no dms {player.id}", _DAY):
             await bot.say(channel, gates.NO_DMS, message.id)

@@ -11,9 +11,9 @@ from Stemmer import Stemmer
 
 PASSAGE_CHARACTERS = 600
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
-_WORD = regex.compile(rf"(?V1)([{_UNSPACED}]+)|({_LETTER}+(?:'{_LETTER}+)*|\p{{Emoji_Presentation}})")
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
+_WORD = regex.compile(rf"(?V1)([{UNSPACED}]+)|({_LETTER}+(?:'{_LETTER}+)*|\p{{Emoji_Presentation}})")
 _WORD_BY_ITSELF = regex.compile(r"[\p{Han}\p{Hangul}]")
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 _CLITIC = regex.compile(r"'(?:s|m|d|re|ve|ll)$|^(?:[cdjlmnst]|qu)'")

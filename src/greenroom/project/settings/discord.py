@@ -8,6 +8,8 @@ from greenroom.project.settings.section import Section
 
 
 class DiscordSettings(Section):
+    servers: list[int | str] | Literal["all"] = Field(default_factory=list)
+    """The ids of other people's servers that the bot may serve, or `"all"`. Your own need no listing."""
     dms: bool = True
     """Whether the bot answers direct messages at all. Each server can also switch them off for its members."""
     pause_seconds: float = Field(default=1, ge=0, le=60)

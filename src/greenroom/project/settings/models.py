@@ -143,4 +143,4 @@ class LimitSettings(CapSettings):
     circle: CapSettings = Field(default_factory=CapSettings)
     """The same caps, for each circle."""
     player: CapSettings = Field(default_factory=CapSettings)
-    """The same caps, for each player in a world."""
+    """The same caps, for each player in a world. They replace the Discord bot's own caps for a member."""

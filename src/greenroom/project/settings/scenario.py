@@ -23,6 +23,6 @@ class ScenarioSettings(Section):
     query_length: int = Field(default=20, ge=1, le=99)
     """How many of the latest messages the judge reads."""
     state: Literal["player", "shared", "world"] = "player"
-    """One state for each player in a conversation, one for all of them, or one per player in the whole world."""
+    """One state for each player in a circle, one for all who are in a conversation, or one per player in the world."""
     cache_confidence: float = Field(default=0.9, ge=0, le=1)
     """An answer is cached for good only above this confidence, where the judge gives one."""

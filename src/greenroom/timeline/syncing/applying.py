@@ -8,7 +8,7 @@ from typing import TypeAlias
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages
+from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.rewinding import Timeline
@@ -114,7 +114,7 @@ def _as_stored(history: History, new: NewMessage, asked: _Asked | None, recent: 
 def _as_extension(transaction: Transaction, conversation: Conversation, history: History) -> Plan | None:
     """Most often the history is the live messages, letter for letter, and perhaps more. That needs no tree."""
     row, entries = message_rows.c, history.entries
-    live = messages.SELECT.with_only_columns(row.key, row.id, row.kind, row.speaker_id, revisions.c.text)
+    live = messages.SELECT.with_only_columns(row.key, row.id, row.kind, row.speaker_id, messages.SAID)
     live = live.where(messages.within(conversation), row.on_path == sa.true(), messages.SPOKEN).order_by(row.key)
     rows = transaction.execute(live.limit(len(entries) + 1)).all()
     if not rows or not 0 <= len(entries) - len(rows) <= _LONGEST_EXCHANGE:
@@ -146,9 +146,11 @@ class _Sync:
         placed, free_keys = self._with_room(plan.placed)
         last = next(filter(None, reversed(placed)), self.root)
         self._move_head(last)
-        for deleted in plan.deleted:
-            if deleted.key < last.key:
-                self.timeline.delete(self.transaction, self.conversation.world, self._read(deleted.key))
+        deleted = [self._read(node.key) for node in plan.deleted if node.key < last.key]
+        for message in deleted:
+            # Authors hide old messages to save context, which must not undo the plot.
+            records.outlast(self.transaction, self.conversation.world, message.key)
+        self.timeline.delete(self.transaction, self.conversation.world, *deleted)
         self._hand_out_ids(placed)
 
         recent = self._recent(placed)
@@ -259,10 +261,7 @@ class _Sync:
             transaction.execute(table.update().where(its).values(message=key, **values))
         transaction.execute(message_rows.delete().where(self._row(aside.key)))
         transaction.execute(message_rows.update().where(self._row(before.key)).values(parent=key))
-        message = self._read(key)
-        for reader in self.timeline.readers:
-            reader(transaction, conversation, message)
-        return message
+        return self.timeline.announce(transaction, conversation, self._read(key))
 
     def _read(self, key: int) -> StoredMessage:
         message = messages.by_key(self.transaction, self.conversation.world, key)

@@ -9,13 +9,14 @@ import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import within
+from greenroom.timeline.messages import SAID, within
 from greenroom.timeline.tables import messages, revisions
 
+_NOT_TAKEN_UP = messages.c.extras["taken_up"].as_boolean().is_(None)
 _ROWS = (
     sa.select(*messages.c["key", "parent", "id", "kind", "speaker_id", "on_path", "revision"])
-    .add_columns(*revisions.c["key", "text", "silent"])
-    .add_columns(sa.case((messages.c.kind == "cue", messages.c.extras["idle"].as_boolean())))
+    .add_columns(revisions.c.key, SAID, revisions.c.silent)
+    .add_columns(sa.case((messages.c.kind == "cue", messages.c.extras["idle"].as_boolean() & _NOT_TAKEN_UP)))
     .outerjoin_from(
         messages, revisions, sa.and_(revisions.c.world == messages.c.world, revisions.c.message == messages.c.key)
     )
@@ -90,7 +91,7 @@ class Tree:
         nodes = {0: self.root}
         rows = transaction.execute(_ROWS.where(within(conversation))).all()
         for key, parent, id, kind, speaker_id, on_path, current, revision, text, silent, idle in rows:
-            # An idle remark was never part of the conversation.
+            # Idle talk that no message followed was never part of the conversation.
             if (idle and not on_path) or (parent or 0) not in nodes:
                 continue
             if key not in nodes:

@@ -52,7 +52,7 @@ class Session:
         existing = set(await self.engine.conversations(world=self.world))
         while self._conversation(self.number + 1) in existing:
             self.number += 1
-        await self.engine.greet(**self.pair, **self.place, private=True)
+        await self.engine.greet(**self.pair, **self.place, private=True, fresh=True)
         recent = await self.engine.messages(**self.place, last=_SHOWN_ON_RESUME + 1)
         self.screen.say("/help lists the commands. Ctrl-C stops a reply, Ctrl-D leaves.")
         if len(recent) > _SHOWN_ON_RESUME:
@@ -62,7 +62,7 @@ class Session:
 
     async def start_anew(self) -> Message | None:
         self.number += 1
-        return await self.engine.greet(**self.pair, **self.place, private=True)
+        return await self.engine.greet(**self.pair, **self.place, private=True, fresh=True)
 
     async def say(self, text: str) -> None:
         self.screen.heard(self.player, text)

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 import discord
 from discord import app_commands
 
-from greenroom.frontends.discord import gates, permissions
+from greenroom.frontends.discord import gates, permissions, reviewing
 from greenroom.frontends.discord.commands.anyone import HEARD
 from greenroom.frontends.discord.commands.choices import Choices, Command, ManagersGroup, matching, pick, suggesting
 from greenroom.frontends.discord.embeds import plain
@@ -125,6 +125,8 @@ def _id_of(role: discord.Role | None) -> str | None:
 
 async def _change(interaction: Interaction, visit: Visit, change: Callable[[ServerOptions], ServerOptions]) -> None:
     await interaction.client.servers.change(str(visit.place.guild), change)
+    if interaction.guild:
+        await reviewing.review(interaction.client, interaction.guild)
     await _show(interaction, await gates.look(interaction), "Saved")
 
 

@@ -1,5 +1,6 @@
 """The Ollama-compatible endpoint, for mod-ollama-chat. The token is in the path, since the module sends no headers."""
 
+import asyncio
 import time
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
@@ -87,10 +88,20 @@ async def generate(
             return wire.line({"error": failure(error, request).message})
 
     task = Service.of(request).start(answer(), grant)
+    if cue:
+        watching = asyncio.create_task(_cancel_on_hang_up(request, task))
+        task.add_done_callback(lambda _: watching.cancel())
     if streams:
         return await stream.response(task, ending)
     completion = await outcome(task)
     return _whole(asked.ending(completion, completion.text, time.monotonic() - began))
+
+
+async def _cancel_on_hang_up(request: Request, turn: asyncio.Task[Completion]) -> None:
+    """The module gives up after two minutes. A bot must not remember a line that nobody saw."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    turn.cancel()
 
 
 def _whole(response: JsonObject) -> Response:

@@ -33,6 +33,10 @@ class Greeting(Body):
     character: Id | None = None
     circle: Id | None = None
     private: bool | None = None
+    at: str | None = None
+    """An ISO time, for a game with its own clock."""
+    fresh: bool = False
+    """The scenario starts over in this conversation."""
 
 
 class Regenerating(Streamable):
@@ -77,6 +81,12 @@ async def messages(
 async def edit(place: Place, id: PathId, body: Editing, engine: CurrentEngine) -> Message:
     """Changes one message, and leaves the later ones standing."""
     return await engine.edit(id, body.text, **place.keywords)
+
+
+@router.post("/messages/{id}/revert")
+async def revert(place: Place, id: PathId, engine: CurrentEngine) -> Message:
+    """Takes back the last time that an older reply was written again in place."""
+    return await engine.revert(id, **place.keywords)
 
 
 @router.delete("/messages/{id}")

@@ -25,13 +25,13 @@ class Setting(Streamable):
     """Conversations in one circle share public knowledge. The first message fixes it."""
     private: bool | None = None
     """A private conversation has one player. The first message fixes it."""
+    at: Annotated[str | None, Field(examples=["2030-05-17T21:30:00Z"])] = None
+    """An ISO time, for a game with its own clock."""
 
 
 class Moment(Setting):
     id: Id | None = None
     """Your own id for it, unique in the conversation. Sending it again never makes a second turn."""
-    at: Annotated[str | None, Field(examples=["2030-05-17T21:30:00Z"])] = None
-    """An ISO time, for a game with its own clock."""
 
 
 class Occasion(Moment):
@@ -84,6 +84,8 @@ class Outcome(Body):
     """The action's type, or its place in the reply's list."""
     ok: bool = True
     detail: Text = ""
+    at: str | None = None
+    """An ISO time. Default: the reply's."""
 
 
 class LookupAnswer(Body):
@@ -99,6 +101,8 @@ class StateEdit(Body):
     clear: bool = False
     next_run: Annotated[int | None, Field(ge=1)] = None
     """1 runs the tree on the next turn."""
+    circle: Id | None = None
+    """Where a conversation that has no message yet is going to be."""
 
 
 @router.post("/speak", **gives(Turn))
@@ -141,10 +145,14 @@ async def answer_lookup(place: Place, id: PathId, body: LookupAnswer, request: R
 
 @router.get("/state")
 async def state(
-    place: Place, engine: CurrentEngine, player: Annotated[Id, Query()], character: QueryId = None
+    place: Place,
+    engine: CurrentEngine,
+    player: Annotated[Id, Query()],
+    character: QueryId = None,
+    circle: QueryId = None,
 ) -> ScenarioState:
     """The scenario's state for a character and a player."""
-    return await engine.scenarios.state(player=player, character=character, **place.keywords)
+    return await engine.scenarios.state(player=player, character=character, circle=circle, **place.keywords)
 
 
 @router.patch("/state")

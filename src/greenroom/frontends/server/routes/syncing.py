@@ -34,6 +34,7 @@ class SyncedMessage(TypedDict):
     at: NotRequired[str | None]
     present: NotRequired[Present | None]
     actions: NotRequired[list[Action] | None]
+    rewritten: NotRequired[bool]
 
 
 class Syncing(Body):
@@ -51,6 +52,8 @@ class Syncing(Body):
     """False: new messages go into no notepad or journal."""
     generating: bool = False
     """The client's model is about to write, so background calls wait until the next sync without this."""
+    fresh: bool = False
+    """This chat has a scenario state of its own."""
 
 
 class Noting(Body):

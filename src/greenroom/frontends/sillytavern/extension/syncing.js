@@ -72,6 +72,7 @@ export async function sync(scene, messages, { speaker, generating = false, signa
         present: scene.members.map((member) => member.id),
         player: scene.player,
         private: true,
+        fresh: true,
         sentiment: settings.sentiment,
         memory: settings.memory,
         generating,

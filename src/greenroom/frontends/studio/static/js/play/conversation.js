@@ -13,7 +13,7 @@ export function useConversation(project, seat) {
   const messages = useLoad(async () => {
     const found = await api.list(`${path}/messages`);
     // Only as it opens: later, an empty conversation is the author's own doing.
-    const greeting = !found.length && messages.data === undefined && (await api.post(`${path}/greet`, speakers));
+    const greeting = !found.length && messages.data === undefined && (await api.post(`${path}/greet`, { ...speakers, fresh: true }));
     return greeting ? [greeting] : found;
   }, []);
   // `said` is the player's text, `replaces` a reply that is being written again, and `stages` is by name.
@@ -102,6 +102,7 @@ export function useConversation(project, seat) {
     stop: () => attempt(() => api.post(`${path}/cancel`, { keep: true })),
     regenerate: (reply) => takeTurn("regenerate", { id: reply?.id }, { replaces: reply?.id }),
     edit: (id, text) => change(() => api.patch(messagePath(seat, id), { text })),
+    revert: (id) => change(() => api.post(`${messagePath(seat, id)}/revert`, {})),
     remove: (id) => change(() => api.delete(messagePath(seat, id))),
     rewind: (id) => change(() => rewind(id)),
     /** Goes to the branch that holds this message, as far along as it was played. */

@@ -31,6 +31,7 @@ export function Message({ message, seat, talk, portrait, last }) {
     <${Swipes} message=${message} seat=${seat} talk=${talk} />
     <span class="tools ${last ? "shown" : ""}">
       ${isReply && html`<${IconButton} icon="again" label=${last ? "Another reply" : "Write it again in place"} disabled=${disabled} onClick=${() => talk.regenerate(message)} />`}
+      ${message.rewritten && html`<${IconButton} icon="left" label="Undo the rewrite" disabled=${disabled} onClick=${() => talk.revert(id)} />`}
       <${IconButton} icon="write" label="Edit" disabled=${disabled} onClick=${() => setDraft(draft ?? message.text)} />
       ${!last && isReply && html`<${IconButton} icon="branch" label="Branch from here" disabled=${disabled} onClick=${() => talk.rewind(id)} />`}
       <${IconButton} icon="remove" label="Delete" disabled=${disabled} onClick=${() => show(Deleting, { onSubmit: () => talk.remove(id) })} />

@@ -1,0 +1,54 @@
+"""Moves what was said in a conversation to another circle. Sentiment and scenario state stay as they are."""
+
+import sqlalchemy as sa
+
+from greenroom.memory.recall.store import RECORD
+from greenroom.parts import Parts
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, messages, records
+from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.records import Series
+from greenroom.timeline.scopes import circle_scope
+from greenroom.timeline.tables import messages as rows
+from greenroom.timeline.tables import records as record_rows
+from greenroom.timeline.tables import revisions, sources
+
+# So that a large channel does not hold up everyone else's replies.
+_AT_ONCE = 100
+
+
+async def move_messages(parts: Parts, world: str, conversation: str, old_circle: str, new_circle: str) -> None:
+    """The old circle's notepads and journal are written again without them."""
+
+    def unmoved(transaction: Transaction) -> list[int]:
+        found = conversations.find(transaction, world, conversation)
+        if found is None:
+            return []
+        keys = sa.select(rows.c.key).where(messages.within(found), rows.c.scope == circle_scope(old_circle))
+        return list(transaction.execute(keys.limit(_AT_ONCE)).scalars())
+
+    def move(transaction: Transaction) -> None:
+        place, keys = conversations.open_conversation(transaction, world, conversation), unmoved(transaction)
+        these = sa.and_(rows.c.world == place.world, rows.c.key.in_(keys))
+        _drop_what_was_written(transaction, parts, place.world, keys)
+        transaction.execute(rows.update().where(these).values(scope=circle_scope(new_circle)))
+        for row in transaction.execute(messages.SELECT.where(these).order_by(rows.c.key)).all():
+            parts.recall.index(transaction, place, StoredMessage(*row))
+        parts.recall.scrub(transaction)
+
+    while await parts.database.read(unmoved):
+        await parts.database.write(move)
+        parts.worker.wake()
+
+
+def _drop_what_was_written(transaction: Transaction, parts: Parts, world: int, keys: list[int]) -> None:
+    menders = parts.timeline.menders
+    written = (
+        sa.select(*record_rows.c["key", "kind", "subject", "player"])
+        .select_from(record_rows.join(sources).join(revisions))
+        .where(revisions.c.world == world, revisions.c.message.in_(keys), record_rows.c.kind.in_([RECORD, *menders]))
+    )
+    found = transaction.execute(written.distinct()).all()
+    for series in {Series(world, *row[1:]) for row in found if row.kind in menders}:
+        menders[series.kind](transaction, series, 0)
+    records.delete(transaction, world, [row.key for row in found])

@@ -1,0 +1,46 @@
+"""Keeps what a server remembers in step with who can read each of its channels now."""
+
+from typing import TYPE_CHECKING
+
+import discord
+
+from greenroom.frontends.discord.places import ServerChannel, surroundings
+
+if TYPE_CHECKING:
+    from greenroom.frontends.discord.bot import Bot
+
+
+async def review(bot: "Bot", guild: discord.Guild) -> None:
+    """For when a channel, a role or an option has changed, and for whatever changed while the bot was down."""
+    async with bot.lock("reviewing", guild.id):
+        options = await bot.servers.options(str(guild.id))
+        # During an outage, a server comes without its roles and channels.
+        for id in [] if guild.unavailable else await bot.deliveries.channels_of(str(guild.id)):
+            try:
+                channel = await _find(bot, guild, int(id))
+            except discord.Forbidden:
+                await bot.rules.share_channel(str(guild.id), id, shared=False)
+                continue
+            except discord.HTTPException as error:
+                bot.warn(f"review {guild.id}", "A thread of %s could not be looked at: %s", guild.id, error)
+                continue
+            if channel is None:
+                await bot.deliveries.retract_channel(id)
+            elif isinstance(channel, ServerChannel):
+                here = surroundings(channel, options)
+                await bot.rules.share_channel(str(guild.id), id, here.place.is_shared and here.mode != "off")
+
+
+async def _find(bot: "Bot", guild: discord.Guild, id: int) -> object:
+    """None if it is deleted. Discord tells nothing of archived threads, not even that they went with their channel."""
+    try:
+        channel = guild.get_channel_or_thread(id) or bot.archived.get(id) or await guild.fetch_channel(id)
+        if isinstance(channel, discord.Thread):
+            bot.archived[id] = channel
+            if channel.parent is None:
+                # Only Discord's own word is reason enough to forget a thread.
+                await guild.fetch_channel(channel.parent_id)
+    except discord.NotFound:
+        bot.archived.pop(id, None)
+        return None
+    return channel

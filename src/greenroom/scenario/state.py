@@ -1,0 +1,90 @@
+"""Scenario state, and the changes that it is a fold of."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from greenroom.comparisons import is_number, tidy
+from greenroom.types import Json, JsonObject
+
+
+class Change(NamedTuple):
+    """For `track` and `cooldowns`, `key` is a character, and `value` holds the fields or the cooldowns to set."""
+
+    operation: Literal["set", "add", "remove", "clear", "track", "cooldowns"]
+    key: str = ""
+    value: Json = None
+
+    @property
+    def is_of_state(self) -> bool:
+        return self.operation not in ("track", "cooldowns")
+
+
+@dataclass(frozen=True)
+class Track:
+    """What one character carries from turn to turn besides the state. `wait` counts turns to sit out."""
+
+    cooldowns: JsonObject = field(default_factory=dict)
+    seed: str = ""
+    rolled: int = 0
+    turn: int = 0
+    wait: int = 0
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a scenario stands between two runs."""
+
+    state: JsonObject = field(default_factory=dict)
+    tracks: dict[str, Track] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, data: JsonObject) -> "Standing":
+        return cls(data["state"], {character: Track(**track) for character, track in data["tracks"].items()})
+
+    def to_json(self) -> JsonObject:
+        return {"state": self.state, "tracks": {character: vars(track) for character, track in self.tracks.items()}}
+
+    def track(self, character: str) -> Track:
+        return self.tracks.get(character, Track())
+
+    def changed(self, changes: Iterable[Change]) -> "Standing":
+        state, tracks = dict(self.state), dict(self.tracks)
+        for change in changes:
+            if change.is_of_state:
+                apply(change, state)
+                continue
+            track = tracks.get(change.key, Track())
+            fields: dict[str, Any] = change.value
+            if change.operation == "cooldowns":
+                fields = {"cooldowns": track.cooldowns | change.value}
+            tracks[change.key] = replace(track, **fields)
+        return Standing(state, tracks)
+
+    def changes_to(self, other: "Standing") -> list[Change]:
+        values, removed = difference(self.state, other.state)
+        return [
+            *(Change("set", key, value) for key, value in values.items()),
+            *(Change("remove", key) for key in removed),
+            *(Change("track", id, difference(vars(self.track(id)), vars(other.track(id)))[0]) for id in other.tracks),
+        ]
+
+
+def apply(change: Change, state: JsonObject) -> None:
+    """To add to a value that is no number leaves it alone."""
+    operation, key, value = change
+    if operation == "set":
+        state[key] = value
+    elif operation == "add" and (state.get(key) is None or is_number(state[key])):
+        state[key] = tidy(round((state.get(key) or 0) + value, 9))
+    elif operation == "remove":
+        state.pop(key, None)
+    elif operation == "clear":
+        state.clear()
+
+
+def difference(before: JsonObject, after: JsonObject) -> tuple[JsonObject, list[str]]:
+    """The values that were set, and the keys that were removed. As in JSON, 1 is not true."""
+    changed = (key for key in after if key not in before or json.dumps(before[key]) != json.dumps(after[key]))
+    return {key: after[key] for key in changed}, [key for key in before if key not in after]

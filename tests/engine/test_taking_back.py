@@ -1,0 +1,130 @@
+"""A secret is followed through every table and file, so that a new kind of record cannot be left out."""
+
+import json
+import re
+
+import pytest
+import sqlalchemy as sa
+
+from greenroom import lookup
+from greenroom.engine import internals
+from greenroom.storage.schema import metadata
+from greenroom.testing import ScriptedModel
+
+from support.memory import OFTEN, prompts_for, say, short_mending_delay  # noqa: F401
+from support.operations import logged
+from support.projects import each
+
+SECRET = "zanzibar"
+TOM, ANN = {"player": "Tom", "character": "odile"}, {"player": "Ann", "character": "odile"}
+ASKING = "What is the password?"
+
+
+def blabber():
+    """Whatever it writes repeats the secret, if its prompt has it. It keeps silent when it is told to."""
+
+    def known(request):
+        prompt = str(request.messages).lower()
+        return f"The password is {SECRET if SECRET in prompt else 'unknown'}"
+
+    def form(request):
+        silent = re.search(r"Hush\.", request.messages[-1].text) and request.role == "reflect"
+        fields = dict.fromkeys(request.schema["properties"], known(request))
+        return fields | {"choice": "nothing" if silent else "respond", "categories": [known(request)]}
+
+    stages = dict.fromkeys(("thought", "theory", "reflect", "notepad", "journal"), form)
+    model = ScriptedModel(lambda request: f"{known(request)}, take {len(model.requests)}.", stages=stages)
+    return model
+
+
+async def spread(open_engine, model):
+    """Tom tells it, and she repeats it to him, to Ann, and in her reason for a silence."""
+    tree = each({"type": "increment_state", "data": {"runs": 1}})
+    engine = await open_engine(model, OFTEN + '[logs]\nlevel = "debug"\n', tree=tree, settings='mind = "deep"')
+    told, _ = await say(engine, f"The password is {SECRET.title()}.", "Remember it.", **TOM)
+    repeated, silent = await say(engine, ASKING, "Hush.", **ANN)
+    await say(engine, ASKING, ASKING, **ANN, conversation="inn")
+    assert (SECRET in repeated.reply.text, silent.reply) == (True, None)
+    return engine, told
+
+
+async def tables_with_the_secret(engine):
+    def search(transaction):
+        held = ((table.name, transaction.execute(sa.select(table)).all()) for table in metadata.sorted_tables)
+        return [name for name, rows in held if SECRET in json.dumps([*map(tuple, rows)], default=str).lower()]
+
+    return await internals.database(engine).read(search)
+
+
+@pytest.mark.parametrize("way", ["delete", "edit", "sync", "forget"])
+async def test_no_later_prompt_has_words_that_were_taken_back(open_engine, way):
+    model = blabber()
+    engine, told = await spread(open_engine, model)
+    if way == "sync":
+        history = [vars(each) for each in await engine.messages()]
+        history[0]["text"] = "Good evening."
+        await engine.sync([{name: each[name] for name in ("id", "kind", "text", "speaker_id")} for each in history])
+    else:
+        await {
+            "delete": lambda: engine.delete(told.message.id),
+            "edit": lambda: engine.edit(told.message.id, "Good evening."),
+            "forget": lambda: engine.memory.forget("Tom"),
+        }[way]()
+    already = len(model.requests)
+    for where in ("default", "inn", "mill"):
+        await say(engine, ASKING, **ANN, conversation=where)
+    assert SECRET not in str(model.requests[already:]).lower()
+    # What people have read stays as they read it, unless it is erased.
+    assert (SECRET in str(await engine.messages())) == (way != "forget")
+
+
+async def test_forgetting_leaves_the_words_in_no_table_save_or_log(open_engine):
+    engine, _ = await spread(open_engine, blabber())
+    with logged(engine.project) as log:
+        await say(engine, f"It is {SECRET}.", **TOM)
+    await engine.saves.save("slot")
+    assert {"revisions", "traces", "memories", "notepads", "journal_entries"} <= {*await tables_with_the_secret(engine)}
+    await engine.memory.forget("Tom")
+    assert (await tables_with_the_secret(engine), SECRET in log.getvalue()) == ([], False)
+
+
+async def test_a_reply_keeps_the_words_that_others_said_too(open_engine):
+    model = ScriptedModel(["The ferry leaves at noon, and Rosalind may come.", "Aye."])
+    engine = await open_engine(model)
+    await engine.send("When does the ferry leave?", **ANN, reply=False)
+    turn = await engine.send("Can Rosalind take the ferry?", **TOM)
+    await engine.delete(turn.message.id)
+    assert "The ferry leaves at noon, and […] may come." in await prompts_for(engine, model, "And then?", **ANN)
+
+
+async def test_a_reason_for_silence_stays_in_its_circle(open_engine):
+    model = blabber()
+    engine = await open_engine(model, OFTEN, settings='mind = "deep"')
+    await say(engine, f"The password is {SECRET}. Hush.", **TOM, circle="north")
+    assert SECRET in await prompts_for(engine, model, ASKING, **TOM)
+    for who in (TOM, ANN):
+        assert SECRET not in await prompts_for(engine, model, ASKING, **who, circle="south", conversation="far")
+
+
+async def test_a_whisper_is_private_to_the_two_of_them(open_engine):
+    model = blabber()
+    engine = await open_engine(model, OFTEN, settings='mind = "deep"')
+    await say(engine, f"The password is {SECRET}.", "Remember it.", "Hush.", **TOM, channel="whisper")
+    for who, where in [(ANN, {}), (ANN, {"conversation": "inn"}), (ANN, {"channel": "whisper"}), (TOM, {})]:
+        assert SECRET not in await prompts_for(engine, model, ASKING, **who, **where), (who, where)
+    for where in ({"channel": "whisper", "conversation": "inn"}, {"conversation": "alone", "private": True}):
+        assert SECRET in await prompts_for(engine, model, ASKING, **TOM, **where)
+
+
+async def test_with_several_characters_a_function_is_only_for_those_given_it(open_engine):
+    @lookup
+    def balance():
+        """The till."""
+
+    model = ScriptedModel()
+    toml = '[characters.dov]\nactions = ["balance"]\n'
+    files = {"characters/dov.yaml": "name: Dov\n"}
+    engine = await open_engine(model, toml, files=files, actions=[balance])
+    for character, decisions in (("odile", 0), ("dov", 1)):
+        await engine.send("Hello.", player="Tom", character=character)
+        assert len(model.sent("decide")) == decisions

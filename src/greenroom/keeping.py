@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from greenroom.memory.recall import Memory
+from greenroom.memory.redaction import redact
 from greenroom.parts import Parts
 from greenroom.replies.chunks import split_chunks
 from greenroom.scenario import steps
@@ -48,8 +49,10 @@ def keep_turn(parts: Parts, cue: Cue, stage: Stage, done: Performance, transacti
         parts.journal.count(transaction, world, character, message)
 
     silence = trace = None
-    # These two may hold the words of a player who was forgotten meanwhile.
-    if conversations.forgettings(transaction, world) == stage.forgettings:
+    someone_was_forgotten = conversations.forgettings(transaction, world) != stage.forgettings
+    _redact_what_went_meanwhile(transaction, parts, world, stage, done, erase=someone_was_forgotten)
+    # These two may hold that player's words.
+    if not someone_was_forgotten:
         silence = _remember_silence(transaction, parts, cue, stage, done, reply) if done.silence else None
         trace = done.trace.to_json()
     carried = turns.Carried(done.history_start, done.lore_timers, stage.message_count, stage.last_heard, silence)
@@ -69,6 +72,18 @@ def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
     if message.silent:
         return None
     return Reply(message.id, message.said, split_chunks(message.said, parts.project.settings.replies), message.actions)
+
+
+def _redact_what_went_meanwhile(
+    transaction: Transaction, parts: Parts, world: int, stage: Stage, done: Performance, erase: bool
+) -> None:
+    """The reply may quote a message that was taken back while it was being written."""
+    shown = [each for each in replace(stage.brief, history_start=done.history_start).in_sight if each.kind == "player"]
+    live = records.live_among(transaction, world, [each.revision for each in shown])
+    lost = [each for each in shown if each.revision not in live]
+    # Nothing says any more whose these were. Words that still stand are never redacted.
+    lost += [replace(stage.brief.message, text=each.text) for each in done.memories if erase and each.message]
+    redact(transaction, parts.timeline, world, lost, erase)
 
 
 def _in_the_prompt(

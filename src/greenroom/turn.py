@@ -27,6 +27,7 @@ from greenroom.quoting import inline
 from greenroom.recollection import Recalled, Recollection
 from greenroom.relationships.tone import sentiment_note
 from greenroom.replies.actions import permitted
+from greenroom.scenario.director import OvertakenError
 from greenroom.scenario.steps import Outcome, Step
 from greenroom.scenes.underway import Ticket
 from greenroom.stage import Cue, Stage, read_stage, stage_for
@@ -37,8 +38,17 @@ from greenroom.types import JsonObject, Turn
 
 async def take_turn(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listener: Listener) -> Turn:
     """Nothing is stored until the end, so a turn that fails or is cancelled leaves only the player's message."""
-    trace = Trace(warnings=list(cue.actor.warnings), watcher=parts.monitor)
     listener.begin(cue.actor.id)
+    try:
+        return await _play(parts, lease, ticket, cue, listener)
+    except OvertakenError:
+        if listener.has_spoken:
+            raise
+        return await _play(parts, lease, ticket, cue, listener)
+
+
+async def _play(parts: Parts, lease: Lease, ticket: Ticket, cue: Cue, listener: Listener) -> Turn:
+    trace = Trace(warnings=list(cue.actor.warnings), watcher=parts.monitor)
     with trace.turn(cue.conversation.world_name, cue.conversation.name, cue.actor.id):
         performer = await _Performer.enter(parts, cue, cue.caller(trace), listener)
         stage = performer.stage

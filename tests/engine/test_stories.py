@@ -7,7 +7,7 @@ import pytest
 from greenroom import ConflictError, ModelError, StoppedError
 from greenroom.testing import ScriptedModel
 
-from support.gates import numbered
+from support.gates import Gate, numbered
 from support.projects import each, query, says
 
 COUNT = {"type": "increment_state", "data": {"runs": 1}}
@@ -115,10 +115,11 @@ async def test_saying_the_same_kind_thing_earns_less_and_less(open_engine):
     engine = await open_engine(ScriptedModel(numbered(), ratings=lambda text: "POSITIVE"))
     for text in ("Thanks!", "thanks", "Thank you so much!", "THANKS!!", "Thanks, Odile.", "Thanks!"):
         await engine.send(text, **TOM)
-    await engine.send("Your boat looks splendid today.", **TOM)
+    for text in ("You are brave, Odile.", "Odile, I trust you."):
+        await engine.send(text, **TOM)
     await engine.drain()
     steps = [step.change for step in await engine.relationships.history(player="Tom")]
-    assert steps == [0.1, 0.05, 0.025, 0.0125, 0.00625, 0.003125, 0.1]
+    assert steps == [0.1, 0.05, 0.025, 0.0125, 0.00625, 0.003125, 0.1, 0.1]
 
 
 async def test_she_knows_the_idle_talk_that_is_answered_and_it_rewinds(open_engine):
@@ -145,3 +146,35 @@ async def test_a_clients_swipe_and_its_hiding_of_old_messages_keep_the_plot(open
         await engine.sync(chat, **TOM)
     await engine.sync([*chat[:2], chat[4], {"id": "swipe", "kind": "character", "text": "Nay."}], **TOM)
     assert await state(engine) == {"runs": 3}
+
+
+async def test_an_edit_before_the_first_message_goes_to_the_story_of_the_circle_that_it_fixes(open_engine):
+    engine = await open_engine(ScriptedModel(numbered()), tree=each(REWARD))
+    assert [await pays(engine), await pays(engine, conversation="gate", circle="town")] == [True, True]
+    await engine.scenarios.edit({"room": 4}, **TOM, conversation="inn")
+    assert not await pays(engine, conversation="inn", circle="town")
+    assert [await state(engine), await state(engine, conversation="gate")] == [
+        {"paid": True},
+        {"paid": True, "room": 4},
+    ]
+
+
+async def test_two_turns_at_once_pay_a_reward_once(open_engine):
+    gate, model = Gate(), ScriptedModel()
+    engine = await open_engine(model, tree=each(REWARD))
+    model.replies = lambda request: gate.then("Slow.")
+    slow = asyncio.create_task(pays(engine, conversation="gate"))
+    await gate.reached()
+    model.replies = numbered()
+    assert await pays(engine, conversation="inn")
+    gate.open()
+    assert not await slow
+
+
+async def test_idle_lines_that_were_written_at_once_are_taken_up_in_order(open_engine):
+    engine = await open_engine(ScriptedModel(numbered()), characters=("odile", "dov"))
+    await asyncio.gather(*(engine.scenes.idle(present=[id], always=True) for id in ("odile", "dov")))
+    await engine.send("Hello.", **TOM)
+    assert [each.text for each in await engine.messages()] == ["Reply 1.", "Reply 2.", "Hello.", "Reply 3."]
+    await engine.saves.save("slot")
+    await engine.saves.import_(await engine.saves.export("slot"), world="copy")

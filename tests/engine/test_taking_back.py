@@ -1,5 +1,6 @@
 """A secret is followed through every table and file, so that a new kind of record cannot be left out."""
 
+import asyncio
 import json
 import re
 
@@ -11,6 +12,7 @@ from greenroom.engine import internals
 from greenroom.storage.schema import metadata
 from greenroom.testing import ScriptedModel
 
+from support.gates import Gate
 from support.memory import OFTEN, prompts_for, say, short_mending_delay  # noqa: F401
 from support.operations import logged
 from support.projects import each
@@ -128,3 +130,42 @@ async def test_with_several_characters_a_function_is_only_for_those_given_it(ope
     for character, decisions in (("odile", 0), ("dov", 1)):
         await engine.send("Hello.", player="Tom", character=character)
         assert len(model.sent("decide")) == decisions
+
+
+async def test_replies_that_could_not_have_known_are_left_alone(open_engine):
+    engine = await open_engine(ScriptedModel(["Aye.", "The ferry leaves at dawn."]))
+    await say(engine, "I lost it on the ferry at dawn.", **TOM, conversation="toms", private=True)
+    await say(engine, "When?", **ANN, conversation="anns", private=True)
+    await engine.memory.forget("Tom")
+    assert (await engine.messages(conversation="anns"))[-1].text == "The ferry leaves at dawn."
+
+
+@pytest.mark.parametrize("way", ["delete", "forget"])
+async def test_a_reply_that_is_being_written_loses_the_words_too(open_engine, way):
+    gate, model = Gate(), ScriptedModel()
+    engine = await open_engine(model)
+    (told,) = await say(engine, f"It is {SECRET}.", **TOM)
+    model.replies = lambda request: gate.then(f"He said {SECRET}.")
+    asking = asyncio.create_task(engine.send(ASKING, **ANN))
+    await gate.reached()
+    await (engine.delete(told.message.id) if way == "delete" else engine.memory.forget("Tom"))
+    gate.open()
+    await asking
+    model.replies = "Aye."
+    assert SECRET not in await prompts_for(engine, model, "What?", **ANN)
+
+
+async def test_an_action_and_an_undone_rewrite_do_not_bring_the_words_back(open_engine):
+    note = {"name": "note", "parameters": {"text": "string"}}
+    model = ScriptedModel(
+        [f"{SECRET}, is it?", {"text": "Noted.", "command": {"type": "note", "text": SECRET}}, "Aye."]
+    )
+    engine = await open_engine(model)
+    (told,) = await say(engine, f"It is {SECRET}.", **TOM)
+    await say(engine, "Note it.", **ANN, actions=[note])
+    await engine.regenerate(told.reply.id)
+    await engine.delete(told.message.id)
+    await engine.revert(told.reply.id)
+    assert SECRET not in await prompts_for(engine, model, "What?", **ANN)
+    await engine.memory.forget("Tom")
+    assert await tables_with_the_secret(engine) == []

@@ -6,7 +6,7 @@ from greenroom import InputError
 from greenroom.project.documents import as_yaml, parse_document, read_document, read_documents
 from greenroom.project.files import read_text
 
-WORDS = "Zoë’s café — €5"
+WORDS = "Tea at Zoë’s café by the harbour is £5 — or so she says"
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -93,6 +93,8 @@ def test_utf16_with_no_mark_may_start_in_any_script(tmp_path, encoding):
         ("Паромщица", "cp1251"),
         ("渡し守の娘", "shift_jis"),
         ("摆渡人", "gbk"),
+        ("Η Μάρεν φυλάει τον φάρο.", "cp1253"),
+        ("היא שומרת המגדלור.", "cp1255"),
         ("Łucja pilnuje latarni.", "cp1250"),
         ("She runs the café by the harbour. Tea is £2, and she’s proud of it.", "cp1252"),
     ],

@@ -29,7 +29,7 @@ async def lines(engine):
         ("a bramble and a crocodile", []),
         ("the town is quiet", []),
         ("hey town guard", ["guard"]),
-        ("Old Tom!", ["tom"]),
+        ("Old Tom!", ["tom", "old"]),
         ("我想问小龙一件事", ["long"]),
         ("请问Bram在吗", ["bram"]),
     ],
@@ -58,10 +58,17 @@ def test_names_are_whole_words_and_the_earliest_comes_first(text, expected):
         ("hey hope what do you sell", ["hope"]),
         ("Is Will here, or Old Gull?", ["will", "gull"]),
         ("is maren in", ["maren"]),
+        ("Will tell me a joke", ["will"]),
+        ("good night hope", ["hope"]),
+        ("That takes prudence, Maren.", ["maren"]),
+        ("Fair winds!", []),
     ],
 )
 def test_a_name_counts_only_where_it_is_used_as_one(text, expected):
-    assert named(text, {"hope": ["Hope"], "gull": ["Old Gull"], "maren": ["Maren"], "will": ["Will"]}) == expected
+    cast = {
+        name.split()[-1].lower(): [name] for name in ("Hope", "Old Gull", "Maren", "Will", "Prudence", "Fair Annie")
+    }
+    assert named(text, cast) == expected
 
 
 def test_an_ignored_prefix_must_end_a_word():

@@ -47,7 +47,10 @@ class Venue:
         opened = conversations.open_conversation(transaction, self.world, self.conversation)
         if self.fresh:
             stories.start_afresh(transaction, opened)
-        return conversations.admit(transaction, opened, player, self.circle, self.private)
+        entered = conversations.admit(transaction, opened, player, self.circle, self.private)
+        if opened.circle is None:
+            stories.settle(transaction, entered)
+        return entered
 
 
 @dataclass(frozen=True)

@@ -80,11 +80,13 @@ class Scenarios:
         venue = Venue(world, conversation, circle)
 
         def write(transaction: Transaction) -> Step:
-            here = _in(conversations.open_conversation(transaction, venue.world, venue.conversation), circle)
-            story = stories.find(transaction, here, actor.id, player_id, actor.settings)
+            here = conversations.open_conversation(transaction, venue.world, venue.conversation)
+            story = stories.find(transaction, _in(here, circle), actor.id, player_id, actor.settings)
+            unopened = here.key if story.joining and here.circle is None else None
+            if not unopened:
+                story.join(transaction)
             head = conversations.head(transaction, here)
-            story.join(transaction)
-            steps.add(transaction, Stored(story.series, Step(changes=changes), actor.id, anchor=head))
+            steps.add(transaction, Stored(story.series, Step(changes=changes), actor.id, anchor=head), unopened)
             return steps.newest(transaction, story.series).step
 
         return _view(actor, await self._parts.database.write(write))

@@ -17,7 +17,7 @@ from greenroom.guilds.tables import guild_posts as posts
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import worlds
-from greenroom.timeline import conversations, messages
+from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.tables import players
 
 _RETRACTED_AT_ONCE = 100
@@ -152,7 +152,7 @@ class Deliveries:
     async def retract_unseen(self, message: Received, replies: Collection[str]) -> None:
         """A character does not remember saying what nobody was shown."""
         seen = {post.reply for post in await self.posts(message.id)}
-        await self._retract([(message.place.conversation, id) for id in replies if id not in seen])
+        await self._retract([(message.place.conversation, id) for id in replies if id not in seen], were_read=False)
 
     async def has_addressed(self, channel: str, player: str) -> bool:
         theirs = self._heard().where(heard.c.channel == channel, heard.c.player == player)
@@ -182,7 +182,7 @@ class Deliveries:
             await self._write(self._update().where(theirs).values(owed=None))
             await self._retract(found)
 
-    async def _retract(self, found: Collection[Any]) -> None:
+    async def _retract(self, found: Collection[Any], were_read: bool = True) -> None:
         def write(transaction: Transaction, batch: list[Any]) -> None:
             world = conversations.open_world(transaction, self.world)
             standing = []
@@ -191,6 +191,9 @@ class Deliveries:
                     standing.append(
                         messages.by_id(transaction, conversations.require(transaction, self.world, name), id)
                     )
+            # Tidying a channel must not undo the plot, or a reward could be earned again.
+            for message in standing if were_read else ():
+                records.outlast(transaction, world, message.key)
             self.parts.timeline.delete(transaction, world, *standing)
 
         # In batches, so that a large channel does not hold up everyone else's replies.

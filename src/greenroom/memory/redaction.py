@@ -4,7 +4,7 @@ A quotation is a word, or three in a row, that no standing message could have gi
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import regex
 import sqlalchemy as sa
@@ -15,8 +15,10 @@ from greenroom.storage.schema import BEYOND_ANY_KEY
 from greenroom.timeline import conversations, messages, records, scopes
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.rewinding import Timeline
+from greenroom.timeline.tables import conversations as conversation_rows
 from greenroom.timeline.tables import messages as rows
 from greenroom.timeline.tables import revisions
+from greenroom.types import Action, Json
 
 # A word or a phrase, folded.
 Piece: TypeAlias = tuple[str, ...]
@@ -35,50 +37,87 @@ def redact(
     pieces = {piece for message in lost for _, _, piece in _pieces(message.text)}
     if not pieces:
         return
-    first = min(message.key for message in lost)
-    reach = rows.c.scope.in_({message.scope for message in lost}) | scopes.IS_PRIVATE
+    first, circles = min(message.key for message in lost), _circles_of(transaction, world, lost)
+    # Who could have known: anyone in those circles, and the character alone with that player.
+    alone = {scopes.private_scope(message.player) for message in lost}
+    reach = rows.c.scope.in_(alone) | conversation_rows.c.circle.in_(circles)
     replies = (
-        sa.select(rows.c.key, rows.c.conversation, rows.c.speaker, revisions.c.key.label("revision"), messages.SAID)
-        .join_from(rows, revisions)
+        sa.select(*rows.c["key", "conversation", "speaker"], revisions.c.key.label("revision"))
+        .add_columns(revisions.c.text, messages.SAID.label("said"), revisions.c.actions)
+        .select_from(rows.join(revisions).join(conversation_rows))
         .where(rows.c.world == world, rows.c.key > first, rows.c.answers.is_not(None), reach)
     )
     sharing, written = [], dict[Piece, str]()
-    for *reply, said in transaction.execute(replies).all():
+    for reply in transaction.execute(replies).all():
+        said = " . ".join([reply.said, *(_texts_in(reply.actions) if erase else ())])
         if shared := {piece: said[start:stop] for start, stop, piece in _pieces(said) if piece in pieces}:
             sharing.append((reply, shared.keys()))
             written |= shared
-    speakers = {*(message.speaker for message in lost), *(speaker for (_, _, speaker, _), _ in sharing)}
+    speakers = {*(message.speaker for message in lost), *(reply.speaker for reply, _ in sharing)}
     names = {(fold(word),) for name in speakers for word in _WORD.findall(name)}
-    quoted = _said_by_nobody_else(transaction, world, first, {each: written[each] for each in written.keys() - names})
-    for (key, conversation, _, revision), its_pieces in sharing:
+    known_in = {*(message.scope for message in lost), *map(scopes.circle_scope, circles)}
+    quoted = _said_by_nobody_else(
+        transaction, world, first, known_in, {piece: written[piece] for piece in written.keys() - names}
+    )
+    for reply, its_pieces in sharing:
         if not quoted.isdisjoint(its_pieces):
-            _redact_one(transaction, timeline, world, conversation, key, revision, quoted, erase)
+            _redact_one(transaction, timeline, world, reply, quoted, erase)
+
+
+def _circles_of(transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> set[str]:
+    """In which the public ones were said. A message may have been moved to another scope since."""
+    public = [message.key for message in lost if scopes.circle_and_player(message.scope)[0] is not None]
+    circles = sa.select(conversation_rows.c.circle).join_from(rows, conversation_rows).where(rows.c.world == world)
+    found = (transaction.execute(circles.where(rows.c.key.in_(keys))).scalars() for keys in records.batches(public))
+    return {circle for batch in found for circle in batch}
 
 
 def _redact_one(
     transaction: Transaction,
     timeline: Timeline,
     world: int,
-    conversation: int,
-    key: int,
-    revision: int,
+    row: sa.Row[*tuple[Any, ...]],
     quoted: Collection[Piece],
     erase: bool,
 ) -> None:
-    reply = messages.by_key(transaction, world, key)
-    if reply and reply.revision == revision and (erase or _without(reply.text, quoted) != reply.text):
-        text, said = _without(reply.text, quoted), _without(reply.said, quoted) if erase else reply.said
-        where = conversations.by_key(transaction, world, conversation)
-        timeline.revise(transaction, where, reply, text, reply.actions, unredacted=None if said == text else said)
-    if erase:
-        records.delete(transaction, world, records.citing(transaction, world, [revision]))
-        transaction.execute(revisions.delete().where(revisions.c.world == world, revisions.c.key == revision))
+    """`row` is one revision of a reply, which need not be its current one."""
+    text, said = _without(row.text, quoted), _without(row.said, quoted) if erase else row.said
+    if text == row.text and not erase:
+        return
+    actions = [_without_in(action, quoted) for action in row.actions] if erase else row.actions
+    unredacted, reply = None if said == text else said, messages.by_key(transaction, world, row.key)
+    if reply and reply.revision == row.revision:
+        where = conversations.by_key(transaction, world, row.conversation)
+        timeline.revise(transaction, where, reply, text, actions, unredacted=unredacted)
+    # The old text too, since a revision can be brought back.
+    records.delete(transaction, world, records.citing(transaction, world, [row.revision]))
+    old = revisions.update().where(revisions.c.world == world, revisions.c.key == row.revision)
+    transaction.execute(old.values(text=text, unredacted=unredacted, actions=actions))
 
 
-def _said_by_nobody_else(transaction: Transaction, world: int, first: int, left: dict[Piece, str]) -> set[Piece]:
+def _texts_in(actions: Sequence[Action]) -> list[str]:
+    values = (value for action in actions for name, value in action.items() if name != "type")
+    return [each for value in values for each in (value if isinstance(value, list) else [value]) if type(each) is str]
+
+
+def _without_in(action: Action, quoted: Collection[Piece]) -> Action:
+    def redacted(value: Json) -> Json:
+        if isinstance(value, list):
+            return [*map(redacted, value)]
+        return _without(value, quoted) if isinstance(value, str) else value
+
+    return {name: value if name == "type" else redacted(value) for name, value in action.items()}
+
+
+def _said_by_nobody_else(
+    transaction: Transaction, world: int, first: int, known_in: set[str], left: dict[Piece, str]
+) -> set[Piece]:
     """`left` has each piece as it was written. A reply after the message `first` does not count: it may quote too."""
     standing = messages.SELECT.with_only_columns(rows.c.key, revisions.c.text).where(
-        rows.c.world == world, revisions.c.live, rows.c.answers.is_(None) | (rows.c.key < first)
+        rows.c.world == world,
+        rows.c.scope.in_(known_in),
+        revisions.c.live,
+        rows.c.answers.is_(None) | (rows.c.key < first),
     )
     before = BEYOND_ANY_KEY
     while left and before:

@@ -68,7 +68,8 @@ class DeepMind:
                 break
             shown = spoken(brief.macros.char, " ".join([draft.speech, *map(show, draft.commands)]))
             verdict = await self._stage("reflect", _VERDICT, brief, brief.render("reflect", draft=shown))
-            if verdict.get("choice") == "nothing":
+            # A silence would drop what the author has directed for this turn.
+            if verdict.get("choice") == "nothing" and not brief.scenarios:
                 return Draft("", draft.history_start, silence=verdict["reason"] or "no reason given")
             if verdict.get("choice") != "change":
                 break

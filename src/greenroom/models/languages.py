@@ -23,8 +23,9 @@ _PLAINLY_ENGLISH = re.compile(
     re.IGNORECASE,
 )
 _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
+_OTHER_SCRIPT = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 _LOADING = threading.Lock()
-_SURE = 0.9
+_SURE, _HARDLY = 0.9, 0.01
 _CHARACTERS = 600
 
 
@@ -33,7 +34,13 @@ def is_foreign(text: str) -> bool:
     text = text[:_CHARACTERS]
     if len(_LATIN.findall(text)) * 2 < len(_LETTER.findall(text)):
         return True
-    return not is_english(text) and identify(text) not in (None, "English")
+    if is_english(text):
+        return False
+    with _LOADING:
+        identifier = _identifier()
+    # "Sí, claro" could be several languages, but hardly English. A name in another script says nothing.
+    latin = _OTHER_SCRIPT.sub("", text)
+    return bool(identifier and dict(identifier.rank(latin))["en"] < _HARDLY)
 
 
 def identify(*samples: str) -> str | None:

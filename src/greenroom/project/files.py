@@ -11,7 +11,8 @@ from greenroom.errors import InputError
 # Unicode, and what Notepad calls ANSI in most of the world. With every encoding allowed, short files are misread.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("cp1250", "cp1251", "cp1252", "cp1254", "cp932", "gb18030", "cp949"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp932", "gb18030", "cp949", "big5"),
 )
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _SNIFFED_BYTES = 4096

@@ -85,7 +85,7 @@ class Ledger:
             series, change = Series(world, KIND, subject), _DIRECTION[rating] * self.settings.step
             if change > 0:
                 earlier = transaction.execute(_KIND_WORDS, {**series.bound, "before": position}).scalars()
-                change *= repeats.worth(message.text, earlier)
+                change *= repeats.worth(message.text, series.parts[0], earlier)
             transaction.execute(_SET_VALUE, {"of_world": world, "of_key": key, "change": change})
             self.refold(transaction, series, position)
 

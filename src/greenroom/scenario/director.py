@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from greenroom.errors import ConflictError
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario import interpreter, steps
 from greenroom.scenario.interpreter import Ask, Position, Scene
@@ -19,6 +20,10 @@ from greenroom.timeline.messages import StoredMessage
 
 # The settings that change what a run gives. Depth and role only move the block.
 _SHAPING = {"preamble", "vars_heading", "scenarios_heading", "frequency", "query_length", "cache_confidence"}
+
+
+class OvertakenError(ConflictError):
+    """Two turns at once have set the same key, and so may both have paid a reward that is due once."""
 
 
 @dataclass(frozen=True)
@@ -128,6 +133,9 @@ class Director:
             if reply is None or not earlier.is_whole:
                 steps.remove(transaction, earlier)
         meanwhile = [] if plan.position else steps.since(transaction, series, plan.found.position + 1)
+        theirs = {key for each in meanwhile if each.message for key in _keys_set(each.step)}
+        if reply and theirs & _keys_set(step) & difference(plan.start.state, step.standing.state)[0].keys():
+            raise OvertakenError("The story moved on in another conversation meanwhile. Send the message again.")
         self.story.join(transaction)
         steps.add(transaction, new)
         # An edit that was made while the model wrote has the last word.
@@ -144,6 +152,10 @@ class Director:
 
     def _fingerprint(self) -> str:
         return _digest([self.tree.fingerprint if self.tree else None, self.settings.model_dump(include=_SHAPING)])
+
+
+def _keys_set(step: Step) -> set[str]:
+    return {change.key for change in step.changes or () if change.operation == "set"}
 
 
 def _digest(value: object) -> str:

@@ -33,6 +33,7 @@ _NEWEST = _LIVE.where(record_rows.c.position < sa.bindparam("before")).order_by(
 _FROM = _LIVE.where(record_rows.c.position >= sa.bindparam("start")).order_by(*_ORDER)
 _RUNS = _STEPS.where(given(*table.c["message", "character"]))
 _EDITS_AT = _STEPS.where(given(record_rows.c.anchor), table.c.message.is_(None))
+_EARLY_EDITS = _STEPS.where(given(*table.c["world", "unopened"]), table.c.message.is_(None))
 _CACHE = table.update().where(given(*table.c["world", "key"]))
 
 
@@ -115,10 +116,16 @@ def edits_at(transaction: Transaction, world: int, message: int) -> list[Stored]
     return sorted(map(_stored, rows), key=lambda edit: edit.key)
 
 
-def add(transaction: Transaction, new: Stored) -> None:
+def edits_before_opening(transaction: Transaction, world: int, conversation: int) -> list[Stored]:
+    rows = transaction.execute(_EARLY_EDITS, {"of_world": world, "of_unopened": conversation})
+    return sorted(map(_stored, rows), key=lambda edit: edit.position)
+
+
+def add(transaction: Transaction, new: Stored, unopened: int | None = None) -> None:
     """Last in its series, unless it has a position."""
     step, position = new.step, new.position or transaction.new_key()
     values = {"character": new.character, "message": new.message, "changes": step.changes, "snapshot": _as_json(step)}
+    values["unopened"] = unopened
     records.add(transaction, new.series, table, values, (), position, anchor=new.anchor, generation=new.generation)
     refold(transaction, new.series, position)
 

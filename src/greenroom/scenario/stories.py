@@ -1,10 +1,11 @@
 """Says whose state a turn plays on. By default a story follows a character and a player through a circle."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sqlalchemy as sa
 
 from greenroom.project.settings.scenario import ScenarioSettings
+from greenroom.scenario import steps
 from greenroom.scenario.steps import KIND
 from greenroom.scenario.tables import stories
 from greenroom.storage.database import Transaction, Upsert
@@ -50,23 +51,29 @@ def find(
         return Story(Series.of(world, KIND, player=player))
     if settings.state == "shared":
         return Story(Series.of(world, KIND, conversation.key, character))
+    return _of_pair(transaction, conversation, character, player)
 
-    def series(home: int | None) -> Series:
-        return Series.of(world, KIND, home or conversation.circle or "", character, player=player)
 
+def settle(transaction: Transaction, conversation: Conversation) -> None:
+    """Its first message has fixed its circle, so the edits that came before that move to the stories played there."""
+    for edit in steps.edits_before_opening(transaction, conversation.world, conversation.key):
+        story = _of_pair(transaction, conversation, edit.character, edit.series.player or "")
+        story.join(transaction)
+        if story.series != edit.series:
+            steps.remove(transaction, edit)
+            steps.add(transaction, replace(edit, series=story.series, position=0))
+
+
+def _of_pair(transaction: Transaction, conversation: Conversation, character: str, player: str) -> Story:
+    world, circle = conversation.world, conversation.circle or ""
     pair = {"of_world": world, "of_character": character, "of_player": player}
     if own := transaction.execute(_HERE, {**pair, "of_conversation": conversation.key}).first():
-        return Story(series(own.home))
+        return Story(Series.of(world, KIND, own.home or circle, character, player=player))
     after = transaction.execute(_JOINS_AFTER, conversation.bound).scalar() or 0
-    if latest := transaction.execute(
-        _LATEST_IN_CIRCLE, {**pair, "circle": conversation.circle or "", "after": after}
-    ).first():
-        home = latest.home
-    else:
-        # Before its first message, a conversation may yet turn out to be in any circle.
-        home = conversation.key if after or conversation.circle is None else None
+    latest = transaction.execute(_LATEST_IN_CIRCLE, {**pair, "circle": circle, "after": after}).first()
+    home = latest.home if latest else conversation.key if after else None
     row = {"world": world, "character": character, "player": player, "conversation": conversation.key, "home": home}
-    return Story(series(home), row)
+    return Story(Series.of(world, KIND, home or circle, character, player=player), row)
 
 
 def start_afresh(transaction: Transaction, conversation: Conversation) -> None:

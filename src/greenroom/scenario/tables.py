@@ -15,6 +15,8 @@ scenario_steps = sa.Table(
     # The run's outcome, and how things stand after it.
     sa.Column("snapshot", sa.JSON, nullable=False),
     sa.Column("changes", sa.JSON(none_as_null=True)),
+    # For an edit that came before a conversation's first message: that conversation, whose circle was not known yet.
+    sa.Column("unopened", sa.BigInteger),
     belongs_to("key", "records"),
     sa.Index("ix_scenario_snapshots_message", "world", "message"),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 import regex
 
@@ -10,15 +11,22 @@ _LETTER = r"[[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{
 _IS_LETTER = regex.compile(_LETTER, regex.V1).fullmatch
 _ARTICLES = ("The", "A", "An")
 _CONTEXT = 24
+_PLACES_READ = 20
 _SENTENCE_START = regex.compile(r"(?:^|[.!?…:\n\"“])\W*$")
 _BEFORE_AN_ADDRESS = regex.compile(
-    r"(?i)(?:^|[.,!?…:;\n\"“*@—-]|\b(?:hey|hi|hello|yo|oh|ok|okay|thanks|you|sorry|please|bye|morning|evening|ask))\s*$"
+    r"(?i)(?:^|[.,!?…:;\n\"“*@—-]|\b(?:hey|hi|hello|yo|oh|ok|okay|thanks|you|sorry|please|bye|morning|evening|night))\s*$"
 )
 _AFTER_AN_ADDRESS = regex.compile(
     r"(?i)\s*(?:$|[.,!?…:;\"”*—]|(?:what|where|who|how|why|please|(?:can|could|do|did|are|will|would|have) you)\b)"
 )
 _BEFORE_A_WORD = regex.compile(r"(?i)\b(?:an?|some|any|your|his|their|I|we|they) $")
-# Names and epithets that are everyday English too. They count only as an address, or with a capital in mid-sentence.
+_BEFORE_A_NAME = regex.compile(r"(?i)\b(?:hey|hi|hello|yo|ask|tell|where(?:'?s| is)|^is|(?:talk|speak) (?:to|with)) $")
+_AFTER_A_NAME = regex.compile(
+    r"(?i)['’]s\b|[^\p{Latin}\s]| (?:I|you|is|are|was|has|can|will|said|says|told|tell|come|give|help|get|let)\b"
+)
+_AFTER_A_VERB = regex.compile(r"(?i) (?:I|you|your|we|it|he|she|they|that|this|the|so|my|me|us|all|there|do|not)\b")
+_ALSO_VERBS = ("hope", "will", "may", "mark", "grant", "rob", "chase", "skip")
+# Names and epithets that are everyday English too, and so need some sign of being a name.
 _EVERYDAY = """
     amber angel april art ash august autumn bad bear bell big bill black blade blaze blue bob brave brook buck bud
     chance charity chase cherry chip clay cliff cook crystal daisy dark dawn dead deep destiny dot drew dusk earl
@@ -33,17 +41,50 @@ _EVERYDAY = """
 _ALSO_WORDS = frozenset(_EVERYDAY.split())
 
 
+class _Use(NamedTuple):
+    """A place where a name, or a `part` of one, is written. These sort by their place, the longer first."""
+
+    start: int
+    minus_length: int
+    id: str
+    word: str
+    before: str
+    after: str
+    part: bool
+
+    @property
+    def is_sure(self) -> bool:
+        """It has several words, or a capital in mid-sentence, or is set off as an address."""
+        capitalised = self.word[0].isupper() and not self.word.isupper() and not _SENTENCE_START.search(self.before)
+        addressed = _BEFORE_AN_ADDRESS.search(self.before) and _AFTER_AN_ADDRESS.match(self.after)
+        return bool(" " in self.word or capitalised or addressed)
+
+    @property
+    def is_likely(self) -> bool:
+        word = self.word.casefold()
+        if _BEFORE_A_WORD.search(self.before) or (word in _ALSO_VERBS and _AFTER_A_VERB.match(self.after)):
+            return False
+        if _SENTENCE_START.search(self.before):
+            # "Old news" and "Fair winds" begin like Old Gull and Fair Annie.
+            return not self.part or bool(_AFTER_A_NAME.match(self.after))
+        return word not in _ALSO_WORDS or bool(_BEFORE_A_NAME.search(self.before))
+
+
 def named(text: str, names: Mapping[str, Sequence[str]]) -> list[str]:
     """The ids of those whose name is used as one, earliest first. Of two that start together, the longer counts."""
-    found = list[tuple[int, int, str]]()
+    uses = list[_Use]()
     for id, own in names.items():
         # "odile" is Odile Marsh's id, so it names her. "Town" names the Town Guard, but "town" does not.
         whole = [*own, *(word for name in own for word in name.split() if word.casefold() == id.casefold())]
         firsts = [words[0] for name in own if len(words := name.split()) > 1 and words[0] not in _ARTICLES]
         for name in (*whole, *firsts):
-            uses = (at for at in _places(name, text, any_case=name in whole) if _is_a_name(text, *at))
-            found += [(start, -len(name), id) for start, _ in islice(uses, 1)]
-    return list(dict.fromkeys(id for *_, id in sorted(found, key=lambda each: each[:2])))
+            for start, stop in islice(_places(name, text, any_case=name in whole), _PLACES_READ):
+                before, after = text[max(0, start - _CONTEXT) : start], text[stop : stop + _CONTEXT]
+                uses.append(_Use(start, -len(name), id, text[start:stop], before, after, name not in own))
+    # Whoever writes one name with its capital would have written the other so too.
+    careful = any(use.is_sure and use.word[0].isupper() for use in uses)
+    counted = (use for use in uses if use.is_sure or (use.is_likely and not (careful and use.word.islower())))
+    return list(dict.fromkeys(use.id for use in sorted(counted)))
 
 
 def is_ignored(text: str, prefixes: Sequence[str]) -> bool:
@@ -59,14 +100,6 @@ def _places(name: str, text: str, any_case: bool) -> Iterator[tuple[int, int]]:
         for start, stop in (each.span() for each in regex.finditer(regex.escape(name), text, flags)):
             if not (_joined(text[start - 1 : start], name[0]) or _joined(name[-1], text[stop : stop + 1])):
                 yield start, stop
-
-
-def _is_a_name(text: str, start: int, stop: int) -> bool:
-    word, before, after = text[start:stop], text[max(0, start - _CONTEXT) : start], text[stop : stop + _CONTEXT]
-    capitalised = word[0].isupper() and not word.isupper() and not _SENTENCE_START.search(before)
-    if " " in word or capitalised or (_BEFORE_AN_ADDRESS.search(before) and _AFTER_AN_ADDRESS.match(after)):
-        return True
-    return word.casefold() not in _ALSO_WORDS and not _BEFORE_A_WORD.search(before)
 
 
 def _joined(one: str, other: str) -> bool:

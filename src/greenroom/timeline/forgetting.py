@@ -52,10 +52,10 @@ def forget(transaction: Transaction, timeline: Timeline, world: int, player: str
 
 def _delete_traces_that_could_quote(transaction: Transaction, world: int, theirs: sa.ColumnElement[bool]) -> None:
     """What was said in public may be in any later prompt of that circle, as history, a memory or a journal."""
-    firsts = sa.select(messages.c.scope, sa.func.min(messages.c.key)).where(theirs).group_by(messages.c.scope)
-    for scope, first in transaction.execute(firsts).all():
-        circle, _ = scopes.circle_and_player(scope)
-        if circle is not None:
+    places = conversations.c.circle, messages.c.scope
+    firsts = sa.select(*places, sa.func.min(messages.c.key)).join_from(messages, conversations).where(theirs)
+    for circle, scope, first in transaction.execute(firsts.group_by(*places)).all():
+        if scopes.circle_and_player(scope)[0] is not None:
             later = (
                 sa.select(turns.c.key)
                 .join_from(turns, messages)

@@ -25,12 +25,13 @@ _SINCE_THE_HEAD = (
 
 def take_up(transaction: Transaction, timeline: Timeline, conversation: Conversation) -> None:
     """Puts the lines that were said since the head onto the path, where they are like any others."""
-    for cue in _waiting(transaction, conversation):
-        for line in _lines_of(transaction, conversation, cue):
-            head = conversations.head(transaction, conversation)
-            _update(transaction, conversation, cue, parent=head, extras=cue.extras | {"taken_up": True})
-            timeline.rewind(transaction, conversation, line.key)
-            timeline.announce(transaction, conversation, replace(line, live=True))
+    for cue, line in _lines(transaction, conversation):
+        head = conversations.head(transaction, conversation)
+        _update(transaction, conversation, cue, extras=cue.extras | {"taken_up": True})
+        # Key order is path order, so the cue of a line that was written at the same time as the last stays aside.
+        _update(transaction, conversation, cue if cue.key > (head or 0) else line, parent=head)
+        timeline.rewind(transaction, conversation, line.key)
+        timeline.announce(transaction, conversation, replace(line, live=True))
 
 
 def pass_over(transaction: Transaction, conversation: Conversation) -> None:
@@ -40,8 +41,7 @@ def pass_over(transaction: Transaction, conversation: Conversation) -> None:
 
 
 def last_line(transaction: Transaction, conversation: Conversation) -> StoredMessage | None:
-    lines = [line for cue in _waiting(transaction, conversation) for line in _lines_of(transaction, conversation, cue)]
-    return lines[-1] if lines else None
+    return next((line for _, line in reversed(_lines(transaction, conversation))), None)
 
 
 def _waiting(transaction: Transaction, conversation: Conversation) -> list[StoredMessage]:
@@ -50,10 +50,13 @@ def _waiting(transaction: Transaction, conversation: Conversation) -> list[Store
     return [cue for cue in cues if cue.is_aside and not cue.extras.get("passed_over")]
 
 
-def _lines_of(transaction: Transaction, conversation: Conversation, cue: StoredMessage) -> list[StoredMessage]:
-    its = messages.SELECT.where(messages.within(conversation), rows.c.parent == cue.key, messages.SPOKEN)
-    return [StoredMessage(*row) for row in transaction.execute(its.limit(1))]
+def _lines(transaction: Transaction, conversation: Conversation) -> list[tuple[StoredMessage, StoredMessage]]:
+    """Each with its cue, in the order that they were said."""
+    if not (cues := {cue.key: cue for cue in _waiting(transaction, conversation)}):
+        return []
+    said = messages.SELECT.where(messages.within(conversation), rows.c.parent.in_(cues), messages.SPOKEN)
+    return [(cues[row.parent], StoredMessage(*row)) for row in transaction.execute(said.order_by(rows.c.key))]
 
 
-def _update(transaction: Transaction, conversation: Conversation, cue: StoredMessage, **values: object) -> None:
-    transaction.execute(rows.update().where(messages.within(conversation), rows.c.key == cue.key).values(**values))
+def _update(transaction: Transaction, conversation: Conversation, message: StoredMessage, **values: object) -> None:
+    transaction.execute(rows.update().where(messages.within(conversation), rows.c.key == message.key).values(**values))

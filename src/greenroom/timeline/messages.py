@@ -158,6 +158,7 @@ def set_aside(transaction: Transaction, conversation: Conversation, new: NewMess
 
 def _store(transaction: Transaction, conversation: Conversation, new: NewMessage, on_path: bool) -> StoredMessage:
     world, key, revision = conversation.world, transaction.new_key(), transaction.new_key()
+    is_whisper = new.extras.get("channel") == WHISPER
     row: dict[str, Any] = {
         "key": key,
         # Random, so that it cannot collide with an id that a client chooses later.
@@ -169,7 +170,7 @@ def _store(transaction: Transaction, conversation: Conversation, new: NewMessage
         "speaker": new.speaker,
         "player": new.player,
         "character": new.character,
-        "scope": private_scope(new.player) if new.extras.get("channel") == WHISPER else scope_of(conversation),
+        "scope": private_scope(new.player) if is_whisper and new.player else scope_of(conversation),
         "answers": new.answers,
         "at": new.at or datetime.now(UTC).isoformat(timespec="seconds"),
         "extras": new.extras,

@@ -50,6 +50,7 @@ _APPLY_RULE_TO_ONE = _FLIP.where(given(records.c.key))
 _IS_LIVE = sa.select(records.c.live).where(given(*records.c["world", "key"]))
 _THESE_REVISIONS = sa.and_(given(revisions.c.world), revisions.c.key.in_(_KEYS))
 _REVISION_IS_LIVE = sa.select(revisions.c.live).where(given(*revisions.c["world", "key"]))
+_LIVE_REVISIONS = sa.select(revisions.c.key).where(_THESE_REVISIONS, revisions.c.live)
 _SET_LIVE = revisions.update().where(_THESE_REVISIONS)
 _CITING = sa.select(sources.c.record).where(given(sources.c.world), sources.c.revision.in_(_KEYS))
 _ANCHORED_TO = sa.select(records.c.key).where(given(records.c.world), records.c.anchor.in_(_KEYS))
@@ -151,6 +152,10 @@ def is_live(transaction: Transaction, world: int, key: int) -> bool:
 def all_live(transaction: Transaction, world: int, revision_keys: Collection[int]) -> bool:
     asked = ({"of_world": world, "of_key": key} for key in revision_keys)
     return all(transaction.execute(_REVISION_IS_LIVE, each).scalar() for each in asked)
+
+
+def live_among(transaction: Transaction, world: int, revision_keys: list[int]) -> set[int]:
+    return set(_keys_by(transaction, _LIVE_REVISIONS, world, revision_keys))
 
 
 def set_revisions_live(transaction: Transaction, world: int, keys: list[int], live: bool) -> None:

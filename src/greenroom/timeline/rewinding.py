@@ -21,7 +21,7 @@ Watcher: TypeAlias = Callable[[Transaction, Series, int], None]
 # Told of each new revision of a message.
 Reader: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
 # Told of messages whose text has just been edited away or deleted.
-Redactor: TypeAlias = Callable[[Transaction, "Timeline", int, Sequence[StoredMessage]], object]
+Redactor: TypeAlias = Callable[[Transaction, "Timeline", int, Sequence[StoredMessage]], None]
 
 _UPDATE = messages.update().where(given(*messages.c["world", "key"]))
 _LEAVE_PATH = (

@@ -8,7 +8,6 @@ from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.tables import messages, presence
 
 _CIRCLE, _PRIVATE = "circle:", "private:"
-IS_PRIVATE = messages.c.scope.startswith(_PRIVATE)
 
 
 def circle_scope(circle: str | None) -> str:

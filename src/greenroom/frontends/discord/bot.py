@@ -167,6 +167,8 @@ class Bot(discord.Client):
         await super().close()
 
     async def on_ready(self) -> None:
+        # A new session has new servers and channels, and the threads that were kept know only the old ones.
+        self.archived.clear()
         await self.servers.accept_at_first_start([str(guild.id) for guild in self.guilds])
         if self.brain_channel and self.get_channel(self.brain_channel) is None:
             self.warn("brain", "BRAIN_CHANNEL is %s, and the bot sees no such channel.", self.brain_channel)

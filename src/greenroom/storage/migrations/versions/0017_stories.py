@@ -31,6 +31,7 @@ def upgrade() -> None:
     op.add_column("revisions", sa.Column("unredacted", sa.Text))
     op.add_column("records", sa.Column("generation", sa.BigInteger))
     op.add_column("scenario_snapshots", sa.Column("changes", sa.JSON))
+    op.add_column("scenario_snapshots", sa.Column("unopened", sa.BigInteger))
     op.create_table(
         "revoked_tokens",
         sa.Column("digest", sa.String, nullable=False),
@@ -87,7 +88,10 @@ def _tie_runs_to_turns() -> None:
 def _make_whispers_private() -> None:
     """They and their replies move to their player's scope. What was written from them for the circle ends."""
     channel = "extras ->> 'channel'" if _on_postgresql() else "json_extract(extras, '$.channel')"
-    op.execute(f"UPDATE messages SET scope = 'whisper' WHERE substr(scope, 1, 7) = 'circle:' AND {channel} = 'whisper'")
+    op.execute(
+        f"UPDATE messages SET scope = 'whisper' WHERE substr(scope, 1, 7) = 'circle:' AND player <> '' "
+        f"AND {channel} = 'whisper'"
+    )
     op.execute(
         "UPDATE messages SET scope = 'whisper' WHERE (world, answers) IN "
         "(SELECT world, key FROM messages WHERE scope = 'whisper')"

@@ -166,8 +166,9 @@ async def test_a_model_that_always_thinks_is_given_room_for_it(open_engine):
     assert [(await engine.send("Hello.", player="Ann")).emotion for _ in range(2)] == [None, "wary"]
 
 
-async def test_it_does_not_stay_silent_where_the_author_directs_it_to_speak(open_engine):
-    model = ScriptedModel("Fog is coming.", stages={"reflect": {"reason": "No need.", "choice": "nothing"}})
-    tree = {"type": "add_scenarios", "data": ["Warn of the fog."]}
-    engine = await open_engine(model, tree=tree, settings='mind = "deep"')
-    assert (await engine.send("Hello.", player="Ann")).reply.text == "Fog is coming."
+@pytest.mark.parametrize("direction", [[], ["Warn of the fog."]])
+async def test_silence_is_not_on_offer_where_the_author_directs_the_turn(open_engine, direction):
+    model = ScriptedModel()
+    engine = await open_engine(model, tree={"type": "add_scenarios", "data": direction}, settings='mind = "deep"')
+    await engine.send("Hello.", player="Ann")
+    assert ("nothing" in model.sent("reflect")[0].schema["properties"]["choice"]["enum"]) != bool(direction)

@@ -21,6 +21,8 @@ _THEORY = Form({"what": text(300), "why": text(300)}, needs=("what",))
 _VERDICT = Form(
     {"reason": text(300), "choice": one_of("respond", "change", "nothing"), "feedback": text(300)}, needs=("choice",)
 )
+# A small model that is offered silence takes it now and then, and so drops what the author has directed.
+_DIRECTED_VERDICT = Form({"reason": text(300), "choice": one_of("respond", "change"), "feedback": text(300)}, needs=())
 _MOST_REWRITES = 2
 
 
@@ -67,9 +69,9 @@ class DeepMind:
             if not draft.speech and not draft.commands:
                 break
             shown = spoken(brief.macros.char, " ".join([draft.speech, *map(show, draft.commands)]))
-            verdict = await self._stage("reflect", _VERDICT, brief, brief.render("reflect", draft=shown))
-            # A silence would drop what the author has directed for this turn.
-            if verdict.get("choice") == "nothing" and not brief.scenarios:
+            schema = _DIRECTED_VERDICT.schema if brief.scenarios else None
+            verdict = await self._stage("reflect", _VERDICT, brief, brief.render("reflect", draft=shown), schema)
+            if verdict.get("choice") == "nothing":
                 return Draft("", draft.history_start, silence=verdict["reason"] or "no reason given")
             if verdict.get("choice") != "change":
                 break
@@ -87,13 +89,16 @@ class DeepMind:
         self._report("draft", {"text": draft.speech, "commands": draft.commands})
         return draft
 
-    async def _stage(self, role: Role, form: Form, brief: Brief, task: str) -> JsonObject:
+    async def _stage(
+        self, role: Role, form: Form, brief: Brief, task: str, schema: JsonObject | None = None
+    ) -> JsonObject:
         """A stage that fails is skipped, with a warning."""
         with self.caller.trace.step(role):
             try:
                 room = await self.models.room(role, self.caller)
                 call = partial(self.models.complete, caller=self.caller)
-                _, completion = await ask(brief.asking(task), room, Request(role, (), schema=form.schema), call)
+                request = Request(role, (), schema=schema or form.schema)
+                _, completion = await ask(brief.asking(task), room, request, call)
                 output = form.read(completion, self.settings.thinking_markers)
             except (ModelError, InputError) as error:
                 self.caller.trace.warn(f"The {role} stage was skipped. {error}")

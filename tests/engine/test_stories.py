@@ -120,6 +120,8 @@ async def test_saying_the_same_kind_thing_earns_less_and_less(open_engine):
     await engine.drain()
     steps = [step.change for step in await engine.relationships.history(player="Tom")]
     assert steps == [0.1, 0.05, 0.025, 0.0125, 0.00625, 0.003125, 0.1, 0.1]
+    await engine.delete((await engine.messages())[0].id)
+    assert [step.change for step in await engine.relationships.history(player="Tom")][:2] == [0.1, 0.05]
 
 
 async def test_she_knows_the_idle_talk_that_is_answered_and_it_rewinds(open_engine):

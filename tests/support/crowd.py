@@ -153,16 +153,18 @@ class Player:
                 assert [(line["id"], line["text"]) for line in kept] == [each.reply]
 
     async def check_sentiment(self):
-        value, expected = Fraction(1, 2), []
+        value, expected = 0.5, []
         for each in self.live():
             if each.text:
                 rating = MOODS[each.text.split()[-1]]
-                value = min(1, max(0, value + _STEPS[rating]))
-                expected.append((each.id, rating, float(value)))
+                # Every kind line says the same, and so earns half as much as the last.
+                worth = 0.5 ** sum(earlier == rating == "POSITIVE" for _, earlier, _ in expected)
+                value = round(min(1, max(0, value + float(_STEPS[rating]) * worth)), 6)
+                expected.append((each.id, rating, value))
         steps = await self._client.items(f"{WORLD}/relationships/history?player={self.name}")
         assert [(step["message"], step["cause"], step["value"]) for step in steps] == expected
         (now,) = await self._client.items(f"{WORLD}/relationships?player={self.name}")
-        assert now["value"] == float(value)
+        assert now["value"] == value
 
     def _standing(self):
         return [each for each in self.live(self.name) if each.text]

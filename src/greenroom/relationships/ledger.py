@@ -1,5 +1,6 @@
 """Sentiment as a ledger with running values, in the order that the messages arrived."""
 
+from collections import deque
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,13 +18,12 @@ from greenroom.timeline import records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage, present_at
 from greenroom.timeline.records import Series
-from greenroom.timeline.tables import messages, revisions
+from greenroom.timeline.tables import messages
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import JsonObject, Rating
 
 KIND = "sentiment"
 _DIRECTION = {"POSITIVE": 1, "NEUTRAL": 0, "NEGATIVE": -1}
-_REPEATS_REMEMBERED = 50
 
 Entry = sa.Row[*tuple[Any, ...]]
 
@@ -31,17 +31,15 @@ _THIS_RATING = given(*ratings.c["world", "revision"])
 _RATING = sa.select(ratings.c.rating).where(_THIS_RATING)
 _SET_RATING = ratings.update().where(_THIS_RATING)
 _OF_REVISION = given(*entries.c["world", "revision"])
-_PLACES = sa.select(*record_rows.c["key", "subject", "position"]).join_from(entries, record_rows).where(_OF_REVISION)
+_SET_CHANGE = entries.update().where(_OF_REVISION)
+_PLACES = sa.select(*record_rows.c["subject", "position"]).join_from(entries, record_rows).where(_OF_REVISION)
 _SET_VALUE = entries.update().where(given(*entries.c["world", "key"]))
 _FROM_POSITION = records.live_series(entries, newest_first=False).where(record_rows.c.position >= sa.bindparam("start"))
 _KIND_WORDS = (
     records.live_series(entries)
-    .join(revisions, sa.and_(revisions.c.world == entries.c.world, revisions.c.key == entries.c.revision))
-    .where(record_rows.c.position < sa.bindparam("before"), entries.c.cause.is_(None))
-    # One that is not rated yet may be kind too.
-    .where(sa.func.coalesce(entries.c.change, 1) > 0)
-    .with_only_columns(revisions.c.text)
-    .limit(_REPEATS_REMEMBERED)
+    .where(record_rows.c.position < sa.bindparam("before"), entries.c.change > 0, entries.c.stems.is_not(None))
+    .with_only_columns(entries.c.stems)
+    .limit(repeats.REMEMBERED)
 )
 _AS_FOUND = (
     records.live_series(entries)
@@ -63,31 +61,24 @@ class Ledger:
         if not (self.settings.enabled and message.player):
             return
         entry: JsonObject = {"revision": message.revision, "at": message.at}
-        rating = None
         if message.kind == "event" and message.extras.get("sentiment"):
             characters = present_at(transaction, conversation.world, message.key)
             entry |= {"cause": "event", "change": message.extras["sentiment"]}
         elif _is_rated(message):
-            characters, rating = message.answerers, self._call_for_rating(transaction, conversation, message)
+            characters = message.answerers
+            entry["change"] = self._call_for_rating(transaction, conversation, message)
         else:
             return
         for character in dict.fromkeys(characters):
-            self._add(
-                transaction, conversation.world, character, message.player, entry, [message.revision], message.key
-            )
-        if rating:
-            self.rate(transaction, conversation.world, message, rating)
+            own = entry if "cause" in entry else entry | {"stems": repeats.stems_of(message.text, character)}
+            self._add(transaction, conversation.world, character, message.player, own, [message.revision], message.key)
 
-    def rate(self, transaction: Transaction, world: int, message: StoredMessage, rating: Rating) -> None:
-        rated = {"of_world": world, "of_revision": message.revision}
+    def rate(self, transaction: Transaction, world: int, revision: int, rating: Rating) -> None:
+        rated = {"of_world": world, "of_revision": revision}
         transaction.execute(_SET_RATING, {**rated, "rating": rating})
-        for key, subject, position in transaction.execute(_PLACES, rated).all():
-            series, change = Series(world, KIND, subject), _DIRECTION[rating] * self.settings.step
-            if change > 0:
-                earlier = transaction.execute(_KIND_WORDS, {**series.bound, "before": position}).scalars()
-                change *= repeats.worth(message.text, series.parts[0], earlier)
-            transaction.execute(_SET_VALUE, {"of_world": world, "of_key": key, "change": change})
-            self.refold(transaction, series, position)
+        transaction.execute(_SET_CHANGE, {**rated, "change": self._change(rating)})
+        for subject, position in transaction.execute(_PLACES, rated).all():
+            self.refold(transaction, Series(world, KIND, subject), position)
 
     def set(
         self, transaction: Transaction, world: int, character: str, player: str, value: float, cause: str = "set"
@@ -124,11 +115,18 @@ class Ledger:
         """Works the running values out again from `position` on. Clamping makes their order matter."""
         earlier = series.newest(transaction, entries, before=position)
         value, since = (earlier.value, _drifts_from(earlier)) if earlier else (self.settings.default, None)
-        changed = []
-        for entry in transaction.execute(_FROM_POSITION, {**series.bound, "start": position}):
+        later = transaction.execute(_FROM_POSITION, {**series.bound, "start": position}).all()
+        changed, kind_words = [], deque[list[str]](maxlen=repeats.REMEMBERED)
+        if any(map(_is_kind, later)):
+            kind_words.extendleft(transaction.execute(_KIND_WORDS, {**series.bound, "before": position}).scalars())
+        for entry in later:
+            change = entry.change or 0
+            if _is_kind(entry):
+                change *= repeats.worth(entry.stems, kind_words)
+                kind_words.append(entry.stems)
             if entry.set_to is None:
                 moved = drift(self.settings, value, since, entry.at)
-                value = _clamped(value + moved + (entry.change or 0))
+                value = _clamped(value + moved + change)
             else:
                 moved, value = 0.0, entry.set_to
             since = _drifts_from(entry)
@@ -139,15 +137,15 @@ class Ledger:
 
     def _call_for_rating(
         self, transaction: Transaction, conversation: Conversation, message: StoredMessage
-    ) -> Rating | None:
-        """Asks once for each revision. Returns the rating, if it is there already."""
+    ) -> float | None:
+        """Asks once for each revision. Returns the change, if the rating is there already."""
         world, revision = conversation.world, message.revision
         known = transaction.execute(_RATING, {"of_world": world, "of_revision": revision}).first()
         if known is None:
             transaction.insert(ratings, {"world": world, "revision": revision})
             caller = {"character": message.character, "circle": conversation.circle, "player": message.player}
             jobs.enqueue(transaction, world, KIND, {"message": message.key, "revision": revision, **caller})
-        return known.rating if known else None
+        return self._change(known.rating) if known and known.rating else None
 
     def _add(
         self,
@@ -163,6 +161,13 @@ class Ledger:
         values = {"character": character, "player": player, "value": self.settings.default, **entry}
         records.add(transaction, series, entries, values, made_from, position)
         self.refold(transaction, series, position)
+
+    def _change(self, rating: Rating) -> float:
+        return _DIRECTION[rating] * self.settings.step
+
+
+def _is_kind(entry: Entry) -> bool:
+    return entry.stems is not None and (entry.change or 0) > 0
 
 
 def _is_rated(message: StoredMessage) -> bool:

@@ -25,7 +25,7 @@ class RatingJob:
             return None
         whose = {name: job.payload[name] for name in ("character", "circle", "player")}
         rating = await self.models.rate(message.text, Caller(**whose, world=world, background=True))
-        return lambda transaction: self.ledger.rate(transaction, job.world, message, rating)
+        return lambda transaction: self.ledger.rate(transaction, job.world, message.revision, rating)
 
 
 def _message_and_world(transaction: Transaction, job: Job) -> tuple[StoredMessage | None, str | None]:

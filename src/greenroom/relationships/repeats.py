@@ -1,23 +1,25 @@
 """How much a kind word is still worth, when the player has said much the same before."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
+REMEMBERED = 50
 # Enough to make "thank" and "thanks" one word, in most languages.
 _STEM_LETTERS = 5
 _LEAST_LETTERS = 4
+_MOST_STEMS = 100
 _WORD = re.compile(r"[^\W\d_]+")
 _ADDRESS = re.compile(r", [A-Z][a-z]+\W*$")
 
 
-def worth(text: str, character: str, earlier: Iterable[str]) -> float:
+def worth(stems: Collection[str], earlier: Iterable[Collection[str]]) -> float:
     """It halves with each earlier message that holds half of this one's words."""
-    words = _words(text, character)
-    return 0.5 ** sum(len(words & _words(each, character)) * 2 >= len(words) for each in earlier)
+    own = set(stems)
+    return 0.5 ** sum(len(own.intersection(each)) * 2 >= len(own) for each in earlier)
 
 
-def _words(text: str, character: str) -> set[str]:
-    """The longer ones, which say more, without a name. A message that has none counts as one word."""
-    said = _WORD.findall(_ADDRESS.sub("", text).casefold())
-    words = [word for word in said if word not in _WORD.findall(character.casefold())]
-    return {word[:_STEM_LETTERS] for word in words if len(word) >= _LEAST_LETTERS} or {" ".join(words)}
+def stems_of(text: str, character: str) -> list[str]:
+    """The longer words, which say more, without a name. A message that has none counts as one word."""
+    name = _WORD.findall(character.casefold())
+    words = [word for word in _WORD.findall(_ADDRESS.sub("", text).casefold()) if word not in name][:_MOST_STEMS]
+    return sorted({word[:_STEM_LETTERS] for word in words if len(word) >= _LEAST_LETTERS}) or [" ".join(words)]

@@ -31,6 +31,8 @@ sentiment_entries = sa.Table(
     sa.Column("cause", sa.String),
     # How far the value had drifted since the entry before.
     sa.Column("drift", sa.Float, nullable=False, server_default="0"),
+    # A message's words, by which a repeat is known. Null for an event, and for a message of format 1.
+    sa.Column("stems", sa.JSON(none_as_null=True)),
     belongs_to("key", "records"),
     sa.Index("ix_sentiment_entries_revision", "world", "revision"),
     sa.Index("ix_sentiment_entries_pair", "world", "character", "player"),

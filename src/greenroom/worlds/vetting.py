@@ -16,6 +16,8 @@ from greenroom.memory.recall.tables import memories
 from greenroom.memory.writings import journal, notepad
 from greenroom.relationships import ledger
 from greenroom.relationships.tables import sentiment_entries as entries
+from greenroom.scenario.state import Change
+from greenroom.scenario.tables import scenario_steps
 from greenroom.storage.database import Transaction
 from greenroom.storage.jobs import jobs
 from greenroom.storage.schema import key_counter
@@ -66,6 +68,8 @@ def _shapes() -> Iterator[tuple[sa.Column[Any], sa.ColumnElement[bool], Callable
     for column in (messages.c.extras, turns.c.carried, turns.c.outcome, jobs.c.payload):
         yield column, sa.true(), _is_object
     yield revisions.c.actions, sa.true(), lambda value: isinstance(value, list) and all(map(_is_object, value))
+    yield entries.c.stems, entries.c.stems.is_not(None), _is_list_of_text
+    yield scenario_steps.c.changes, scenario_steps.c.changes.is_not(None), _is_list_of_changes
     yield records.c.subject, sa.true(), _is_subject
     # A forgotten player's message has no time.
     yield messages.c.at, messages.c.revision.is_not(None), _is_time
@@ -75,6 +79,16 @@ def _shapes() -> Iterator[tuple[sa.Column[Any], sa.ColumnElement[bool], Callable
 
 def _is_object(value: Json) -> bool:
     return isinstance(value, dict)
+
+
+def _is_list_of_text(value: Json) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+def _is_list_of_changes(value: Json) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, list) and len(each) == len(Change._fields) and _is_list_of_text(each[:2]) for each in value
+    )
 
 
 def _is_subject(text: str) -> bool:

@@ -32,6 +32,7 @@ def upgrade() -> None:
     op.add_column("records", sa.Column("generation", sa.BigInteger))
     op.add_column("scenario_snapshots", sa.Column("changes", sa.JSON))
     op.add_column("scenario_snapshots", sa.Column("unopened", sa.BigInteger))
+    op.add_column("sentiment_entries", sa.Column("stems", sa.JSON))
     op.create_table(
         "revoked_tokens",
         sa.Column("digest", sa.String, nullable=False),

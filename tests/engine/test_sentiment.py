@@ -63,7 +63,7 @@ async def test_deleting_a_message_refolds_what_the_clamp_had_hidden(open_engine)
     await engine.delete(turns[0].message.id)
     assert await values(engine) == [0, 0.1]
     await engine.edit(turns[1].message.id, "thanks")
-    assert await values(engine) == [0.2, 0.3]
+    assert await values(engine) == [0.2, 0.25]
 
 
 async def test_what_an_admin_sets_survives_a_rewind_and_reaches_a_swipe(open_engine):

@@ -178,9 +178,8 @@ class Player:
         turn = await self._client.ask("POST", f"{_at(conversation)}/messages", body)
         assert turn["message"]["id"] == id
         assert WHOLE_REPLY.fullmatch(turn["reply"]["text"]), turn
-        if conversation == SQUARE:
-            # The tree counts its runs, and nothing is ever taken back here.
-            assert turn["scenario"]["state"] == {"runs": len({id, *(each.id for each in self.live(SQUARE))})}
+        # The tree counts its runs, in one story across both conversations.
+        assert turn["scenario"]["state"] == {"runs": len({id, *(each.id for each in self.live())})}
         return turn["reply"]["id"], turn["reply"]["text"]
 
 

@@ -257,3 +257,15 @@ def test_why_explains_any_reply(open_studio):
 
     page.get_by_role("navigation", name="Replies").get_by_text("Second reply.").click()
     expect(page.get_by_role("region", name="Actions")).to_contain_text("PerformeddoEmote emote=happy")
+
+
+def test_a_rewrite_in_place_can_be_undone(open_studio):
+    page, _ = open_studio(ScriptedModel(["First try.", "Later.", "Second try."]))
+    for text in ("One.", "Two."):
+        say(page, text)
+    reply = page.locator("li.line").nth(1)
+    for label, shown in (("Write it again in place", "Second try."), ("Undo the rewrite", "First try.")):
+        reply.hover()
+        reply.get_by_role("button", name=label).click()
+        expect(reply).to_contain_text(shown)
+    expect(page.get_by_role("button", name="Undo the rewrite")).to_have_count(0)

@@ -8,7 +8,7 @@ REMEMBERED = 50
 _STEM_LETTERS = 5
 _LEAST_LETTERS = 4
 _MOST_STEMS = 100
-_FILLERS = ("much", "very", "many", "again", "really", "indeed", "kindly")
+_FILLERS = ("much", "very", "many", "more", "again", "really", "indeed", "kindly")
 _WORD = re.compile(r"[^\W\d_]+")
 _ADDRESS = re.compile(r", [A-Z][a-z]+\W*$")
 

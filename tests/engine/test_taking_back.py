@@ -13,7 +13,7 @@ from greenroom.storage.schema import metadata
 from greenroom.testing import ScriptedModel
 
 from support.gates import Gate
-from support.memory import OFTEN, prompts_for, say, short_mending_delay  # noqa: F401
+from support.memory import OFTEN, prompts_for, say, scribe, short_mending_delay, take_notes  # noqa: F401
 from support.operations import logged
 from support.projects import each
 
@@ -169,3 +169,15 @@ async def test_an_action_and_an_undone_rewrite_do_not_bring_the_words_back(open_
     assert SECRET not in await prompts_for(engine, model, "What?", **ANN)
     await engine.memory.forget("Tom")
     assert await tables_with_the_secret(engine) == []
+
+
+async def test_a_notepad_that_is_being_written_drops_what_moves_to_another_circle(open_engine):
+    gate, model = Gate(), scribe()
+    model.stages["notepad"] = lambda request: gate.then(take_notes(request))
+    engine = await open_engine(model, "[notepad]\nevery = 1\n")
+    await engine.send(f"It is {SECRET}.", **TOM, conversation="7", circle="1")
+    await gate.reached()
+    await internals.guilds(engine, "default").share_channel("1", "7", shared=False)
+    gate.open()
+    await engine.drain()
+    assert await engine.memory.notepads() == []

@@ -91,7 +91,9 @@ async def _poster(bot: "Bot", message: Received, character: str | None, known: o
     channel = await find_channel(bot, int(message.place.channel), known)
     if channel is None:
         return None
-    options, cast = await bot.servers.options(message.place.guild), await bot.cast()
+    # A channel that has just closed may still be on its way out of the server's memory.
+    async with bot.lock("reviewing", int(message.place.guild or 0)):
+        options, cast = await bot.servers.options(message.place.guild), await bot.cast()
     if not (
         surroundings(channel, options).let_answer(message, character, cast) and bot.may(channel, to_speak(channel))
     ):

@@ -97,10 +97,9 @@ class Notepads:
         made_from = [message.revision for message in read]
 
         def store(transaction: Transaction) -> None:
-            fresh = (
-                records.all_live(transaction, job.world, made_from)
-                and _backlog(transaction, series, 0).base == backlog.base
-            )
+            # What it read may have been taken back meanwhile, or moved to another scope.
+            now = _backlog(transaction, series, len(read))
+            fresh = now.base == backlog.base and [message.revision for message in now.unread] == made_from
             if fresh:
                 notes = backlog.text if _NOTHING_NEW.fullmatch(form["notepad"]) else form["notepad"]
                 version = {"text": notes, "at": read[-1].at}

@@ -51,7 +51,7 @@ def keep_turn(parts: Parts, cue: Cue, stage: Stage, done: Performance, transacti
     silence = trace = None
     someone_was_forgotten = conversations.forgettings(transaction, world) != stage.forgettings
     _redact_what_went_meanwhile(transaction, parts, world, stage, done, erase=someone_was_forgotten)
-    # These two may hold that player's words.
+    # The reason for a silence and the trace may quote the forgotten player.
     if not someone_was_forgotten:
         silence = _remember_silence(transaction, parts, cue, stage, done, reply) if done.silence else None
         trace = done.trace.to_json()
@@ -74,14 +74,19 @@ def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
     return Reply(message.id, message.said, split_chunks(message.said, parts.project.settings.replies), message.actions)
 
 
+def _shown(stage: Stage, done: Performance) -> list[StoredMessage]:
+    """The messages that the reply's prompt held."""
+    return replace(stage.brief, history_start=done.history_start).in_sight
+
+
 def _redact_what_went_meanwhile(
     transaction: Transaction, parts: Parts, world: int, stage: Stage, done: Performance, erase: bool
 ) -> None:
     """The reply may quote a message that was taken back while it was being written."""
-    shown = [each for each in replace(stage.brief, history_start=done.history_start).in_sight if each.kind == "player"]
+    shown = [each for each in _shown(stage, done) if each.kind == "player"]
     live = records.live_among(transaction, world, [each.revision for each in shown])
     lost = [each for each in shown if each.revision not in live]
-    # Nothing says any more whose these were. Words that still stand are never redacted.
+    # Any recalled message may be the forgotten player's. Passing the others too is safe: standing words are kept.
     lost += [replace(stage.brief.message, text=each.text) for each in done.memories if erase and each.message]
     redact(transaction, parts.timeline, world, lost, erase)
 
@@ -90,7 +95,7 @@ def _in_the_prompt(
     transaction: Transaction, world: int, stage: Stage, done: Performance, reply: StoredMessage
 ) -> list[int]:
     """The revisions that a thought may quote, and so the sources of what is kept of it."""
-    shown = [*replace(stage.brief, history_start=done.history_start).in_sight, reply]
+    shown = [*_shown(stage, done), reply]
     recalled = [*(int(memory.id) for memory in done.memories), *stage.notepads, *filter(None, [stage.carried.silence])]
     return [*(each.revision for each in shown), *records.sources_of(transaction, world, recalled)]
 

@@ -88,7 +88,7 @@ class Answering:
         parts = self.parts
         actor = await parts.roster.get(self.conversation.world_name, character)
         if message.extras.get("idle"):
-            # Most of it is never remembered, so it does not move the plot.
+            # Idle talk is mostly never remembered, so no tree runs for it.
             actor = replace(actor, tree=None)
         player, origin = Player(message.speaker_id, message.speaker), message
         if message.kind != "player":

@@ -1,7 +1,7 @@
 """The deep mind: thought and theory of mind before the draft, and reflection after it."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from greenroom.errors import InputError, ModelError
@@ -22,7 +22,7 @@ _VERDICT = Form(
     {"reason": text(300), "choice": one_of("respond", "change", "nothing"), "feedback": text(300)}, needs=("choice",)
 )
 # A small model that is offered silence takes it now and then, and so drops what the author has directed.
-_DIRECTED_VERDICT = Form({"reason": text(300), "choice": one_of("respond", "change"), "feedback": text(300)}, needs=())
+_DIRECTED_VERDICT = replace(_VERDICT, fields={**_VERDICT.fields, "choice": one_of("respond", "change")})
 _MOST_REWRITES = 2
 
 

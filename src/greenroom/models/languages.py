@@ -36,8 +36,7 @@ def is_foreign(text: str) -> bool:
         return True
     if is_english(text):
         return False
-    with _LOADING:
-        identifier = _identifier()
+    identifier = _identifier()
     # "Sí, claro" could be several languages, but hardly English. A name in another script says nothing.
     latin = _OTHER_SCRIPT.sub("", text)
     return bool(identifier and dict(identifier.rank(latin))["en"] < _HARDLY)
@@ -45,8 +44,7 @@ def is_foreign(text: str) -> bool:
 
 def identify(*samples: str) -> str | None:
     """The language of the first sample that leaves no doubt. The first call is slow."""
-    with _LOADING:
-        identifier = _identifier()
+    identifier = _identifier()
     guesses = map(identifier.classify, samples) if identifier else ()
     return next((_NAMES.get(code) for code, confidence in guesses if confidence >= _SURE), None)
 
@@ -56,8 +54,13 @@ def is_english(text: str) -> bool:
     return len(_PLAINLY_ENGLISH.findall(text)) * 8 >= max(len(text.split()), 1)
 
 
-@cache
 def _identifier() -> "LanguageIdentifier | None":
+    with _LOADING:
+        return _load()
+
+
+@cache
+def _load() -> "LanguageIdentifier | None":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     try:

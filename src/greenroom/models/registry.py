@@ -159,7 +159,7 @@ class Models:
     async def _judged(self, role: Role, caller: Caller, work: Callable[[ChatJudge | Classifier], Awaitable[T]]) -> T:
         chain = self._chain(role, caller)
         if role == "reply":
-            # A small model would think for minutes over one rating.
+            # The reply model is standing in for the built-in judge. With thinking on, one rating could take minutes.
             chain = [replace(each, options=each.options.model_copy(update={"think": "off"})) for each in chain]
         return await self._first_that_works(chain, lambda choice: work(self.judge(role, choice)), caller)
 

@@ -68,7 +68,8 @@ class Director:
             changes = each.step.changes
             changes = last.step.standing.changes_to(each.step.standing) if changes is None else changes
             start = start.changed(changes)
-            # A run elsewhere has built on this one, if this one is live. If not, it may have paid the same reward.
+            # Run again after an edit of the state. A later run matters only if the earlier one was rewound: it may
+            # then have paid the same reward.
             disturbed |= not earlier.live if each.step.outcome else any(change.is_of_state for change in changes)
         start = start.changed([Change("track", self.character, {"wait": run.start.track(self.character).wait})])
         if disturbed or not self._still_holds(transaction, run, before):

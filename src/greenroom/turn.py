@@ -13,6 +13,7 @@ from greenroom.keeping import Performance, keep_turn
 from greenroom.memory.lore import Activation
 from greenroom.mind import notes
 from greenroom.mind.actions import Offer
+from greenroom.mind.claims import ClaimCheck
 from greenroom.mind.decide import Decider, Decision
 from greenroom.mind.deep import DeepMind, Thinking
 from greenroom.mind.draft import Draft, Drafter
@@ -183,12 +184,13 @@ class _Performer:
             decision = await listener.unless_stopped(decider.decide(brief, offer.allowed, offer.withheld))
             brief = offer.after_deciding(brief, decision)
             brief = brief.noting(closing=notes.closing_note(brief))
+            writer = ClaimCheck(drafter, undone) if (undone := offer.undone(decision)) else drafter
             with self.caller.trace.step("reply"):
                 if self.deep:
-                    draft = await listener.unless_stopped(self.deep.write(drafter, brief))
+                    draft = await listener.unless_stopped(self.deep.write(writer, brief))
                     listener.say(draft.speech)
                 else:
-                    draft = await drafter.write(brief, listener)
+                    draft = await writer.write(brief, listener)
             await decider.without_refused(decision, brief, draft.speech, offer.known)
             if draft.speech or draft.commands or draft.silence:
                 # To think better of the words is to think better of the deed.

@@ -161,6 +161,24 @@ async def test_a_deed_that_she_goes_on_to_refuse_is_not_done(open_engine, speech
     assert (turn.reply.actions, len(turn.warnings), len(model.asked)) == ([ROPE] * (not refused), refused, asked)
 
 
+@pytest.mark.parametrize("sell", [SELL, SELL | {"min_sentiment": 0.9}])
+@pytest.mark.parametrize(
+    ("replies", "verdict", "said"),
+    [
+        (["A fine rope. Here you go! Come again."], "done", "A fine rope."),
+        (["Sold, and welcome.", "It costs a penny."], "done", "It costs a penny."),
+        (["A penny and it's yours. Well?"], "not done", "A penny and it's yours. Well?"),
+    ],
+)
+async def test_she_never_claims_a_deed_that_she_does_not_do(open_engine, sell, replies, verdict, said):
+    def decide(request):
+        return {"deed": verdict} if "deed" in request.schema["properties"] else {"actions": []}
+
+    engine, pieces = await open_engine(ScriptedModel(replies, stages={"decide": decide})), []
+    turn = await engine.send("Nice rope.", player="Tom", actions=[sell], on_speech=pieces.append)
+    assert (turn.reply.text, "".join(pieces), turn.reply.actions) == (said, said, [])
+
+
 async def test_each_of_two_like_actions_has_its_own_outcome(open_engine):
     engine = await open_engine(deciding([ROPE, {"type": "sell", "item": "oil"}]))
     reply = (await engine.send("Both.", player="Tom", actions=[SELL])).reply

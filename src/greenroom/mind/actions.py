@@ -51,6 +51,14 @@ class Offer:
             decision=notes.decision_note(brief, [*self.staged, *decision.deeds], self.known, had_choice),
         )
 
+    def undone(self, decision: Decision) -> list[ActionSpec]:
+        """On a turn with no deed, those that the speech might claim."""
+        done = {action["type"] for action in (*self.staged, *decision.deeds)}
+        deeds = [spec for spec in self.known if not spec.lookup and not spec.emotes]
+        if any(spec.name in done for spec in deeds):
+            return []
+        return [spec for spec in deeds if spec in self.allowed or spec.name in self.withheld]
+
     def settle(self, decision: Decision, commands: Sequence[JsonObject], trace: Trace) -> list[Action]:
         """`commands` came with the speech. One of a kind that was settled before it would do the deed twice."""
         actions = [*self.staged, *decision.deeds]

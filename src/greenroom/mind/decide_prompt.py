@@ -25,7 +25,7 @@ def decide_prompt(offered: Sequence[ActionSpec], messages: int, brief: Brief, ro
     budget = room.context - room.output
     lead = [PromptMessage("system", brief.render("decide"))]
     if budget >= _LEAST_ROOM_FOR_EXAMPLES:
-        lead += _examples(brief)
+        lead += with_examples(brief.render("decide_examples"))
     deeds, lookups = (describe([spec for spec in offered if spec.lookup is kind]) for kind in (False, True))
     moves = {
         "actions": deeds and brief.render("allowed_actions", actions=deeds),
@@ -39,9 +39,9 @@ def decide_prompt(offered: Sequence[ActionSpec], messages: int, brief: Brief, ro
     return Prompt(alternating([*lead, PromptMessage("user", last)]), len(lead), brief.history_start, [])
 
 
-def _examples(brief: Brief) -> list[PromptMessage]:
+def with_examples(text: str) -> list[PromptMessage]:
     """Each line of JSON is the answer to what stands above it."""
-    parts = enumerate(_ANSWER.split(brief.render("decide_examples")))
+    parts = enumerate(_ANSWER.split(text))
     return [PromptMessage("assistant" if place % 2 else "user", text.strip()) for place, text in parts if text.strip()]
 
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from greenroom.errors import InputError, ModelError
 from greenroom.macros import show
+from greenroom.mind.claims import ClaimCheck
 from greenroom.mind.draft import Draft, Drafter
 from greenroom.mind.listener import Listener
 from greenroom.mind.prompt import Brief, ask
@@ -62,7 +63,7 @@ class DeepMind:
             return Thinking(await thought, {})
         return Thinking(*await asyncio.gather(thought, self._stage("theory", _THEORY, brief, brief.render("theory"))))
 
-    async def write(self, drafter: Drafter, brief: Brief) -> Draft:
+    async def write(self, drafter: Drafter | ClaimCheck, brief: Brief) -> Draft:
         """Nothing is streamed: any draft may yet be withdrawn."""
         draft = await self._draft(drafter, brief)
         for _ in range(_MOST_REWRITES):
@@ -84,7 +85,7 @@ class DeepMind:
             draft = rewritten if rewritten.speech or rewritten.commands else draft
         return draft
 
-    async def _draft(self, drafter: Drafter, brief: Brief) -> Draft:
+    async def _draft(self, drafter: Drafter | ClaimCheck, brief: Brief) -> Draft:
         draft = await drafter.write(brief, Listener())
         self._report("draft", {"text": draft.speech, "commands": draft.commands})
         return draft

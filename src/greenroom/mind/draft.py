@@ -31,6 +31,7 @@ class Draft:
     history_start: int
     commands: list[JsonObject] = field(default_factory=list)
     silence: str = ""
+    claimed: bool = False
 
 
 @dataclass(frozen=True)

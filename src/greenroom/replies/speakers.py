@@ -6,6 +6,9 @@ from greenroom.models.output.scanner import Pattern, Scanner, Step, any_of, patt
 
 _FENCE = pattern("```")
 _REST_OF_LINE = pattern(r"[^\n]+")
+_WORDS = pattern(r"[^\n*)]+")
+# A model that opens with a gesture puts its name after that.
+_END_OF_A_GESTURE = pattern(r"[*)] ")
 
 
 class SpeakerFilter(Scanner):
@@ -36,7 +39,13 @@ class SpeakerFilter(Scanner):
             self.emit("".join(indent))
             ending = ""
             while (yield from self.peek()) not in ("", "\n"):
-                spoken, piece = True, self.take_run(_REST_OF_LINE)
+                spoken = True
+                if ended := (yield from self.accept(_END_OF_A_GESTURE)):
+                    piece = ended[0]
+                    if (label := (yield from self.match(self._own_label))) and not label["alone"]:
+                        self.take(len(label[0]))
+                else:
+                    piece = self.take_run(_WORDS)
                 ending = piece.rstrip(" \t*_")[-1:] or ending
                 self.emit(piece)
             self.emit(self.take())

@@ -13,7 +13,7 @@ import numpy as np
 
 import greenroom
 from greenroom.memory.recall import ranking
-from greenroom.memory.recall.text import passage_spans
+from greenroom.timeline.words import passage_spans
 
 DEPTHS = (5, 10)
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from greenroom.memory.recall import Memory
-from greenroom.memory.redaction import redact
 from greenroom.parts import Parts
 from greenroom.replies.chunks import split_chunks
 from greenroom.scenario import steps
@@ -13,6 +12,7 @@ from greenroom.stage import Cue, Stage
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.messages import NewMessage, StoredMessage
+from greenroom.timeline.redaction import redact
 from greenroom.tracing import Trace
 from greenroom.types import Action, JsonObject, MessageRef, Reply, Turn
 

@@ -20,7 +20,7 @@ PRICE = {"name": "price", "description": "What an item costs.", "parameters": {"
 ROPE, ASKS = {"type": "sell", "item": "rope"}, {"type": "price", "item": "rope"}
 
 
-def deciding(*decisions, replies="Here you are."):
+def deciding(*decisions, replies="As you like."):
     return ScriptedModel(replies, stages={"decide": [{"actions": list(each)} for each in decisions]})
 
 
@@ -31,7 +31,7 @@ def last(model, role="reply"):
 async def test_a_deed_is_decided_first_and_the_plain_speech_is_told_of_it(open_engine):
     model = deciding([ROPE])
     turn = await (await open_engine(model)).send("Rope, please.", player="Tom", actions=[SELL])
-    assert (turn.reply.text, turn.reply.actions, turn.warnings) == ("Here you are.", [ROPE], [])
+    assert (turn.reply.text, turn.reply.actions, turn.warnings) == ("As you like.", [ROPE], [])
     decide, speak = model.requests
     assert (decide.role, decide.temperature, speak.schema) == ("decide", 0, None)
     assert decide.schema["properties"]["actions"]["items"]["anyOf"][0]["properties"]["type"]["enum"] == ["just_talk"]
@@ -242,7 +242,7 @@ async def never(_):
 async def test_a_game_that_does_not_answer_costs_a_warning(open_engine, game, cause):
     engine = await open_engine(deciding([ASKS]), "[replies]\nlookup_seconds = 0.05\n")
     turn = await engine.send("How much?", player="Tom", actions=[PRICE], on_lookup=game)
-    assert turn.reply.text == "Here you are."
+    assert turn.reply.text == "As you like."
     assert [cause in warning for warning in turn.warnings] == [True]
 
 

@@ -97,7 +97,7 @@ async def test_a_rewrite_is_undone_with_its_state(open_engine):
     assert ((await engine.messages())[1].rewritten, await state(engine)) == (True, {"runs": 2})
     assert (await engine.revert(first.reply.id)).text == "Reply 1."
     assert await state(engine) == {"runs": 2, "key": True}
-    assert "The key, please." in str(await engine.trace(first.reply.id))
+    assert (await engine.trace(first.reply.id))["calls"][-1]["output"] == "Reply 1."
     with pytest.raises(ConflictError):
         await engine.revert(first.reply.id)
 

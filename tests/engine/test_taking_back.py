@@ -58,7 +58,7 @@ async def tables_with_the_secret(engine):
     return await internals.database(engine).read(search)
 
 
-@pytest.mark.parametrize("way", ["delete", "edit", "sync", "forget"])
+@pytest.mark.parametrize("way", ["delete", "edit", "sync", "forget", "rewind"])
 async def test_no_later_prompt_has_words_that_were_taken_back(open_engine, way):
     model = blabber()
     engine, told = await spread(open_engine, model)
@@ -71,13 +71,32 @@ async def test_no_later_prompt_has_words_that_were_taken_back(open_engine, way):
             "delete": lambda: engine.delete(told.message.id),
             "edit": lambda: engine.edit(told.message.id, "Good evening."),
             "forget": lambda: engine.memory.forget("Tom"),
+            "rewind": lambda: engine.rewind(None),
         }[way]()
     already = len(model.requests)
     for where in ("default", "inn", "mill"):
         await say(engine, ASKING, **ANN, conversation=where)
     assert SECRET not in str(model.requests[already:]).lower()
     # What people have read stays as they read it, unless it is erased.
-    assert (SECRET in str(await engine.messages())) == (way != "forget")
+    assert (SECRET in str(await engine.messages())) == (way not in ("forget", "rewind"))
+    if way in ("delete", "edit", "sync"):
+        for where in ("default", "inn"):
+            asked = [each.id for each in await engine.messages(conversation=where) if each.text == ASKING]
+            assert asked
+            assert SECRET not in str([await engine.trace(id, conversation=where) for id in asked]).lower()
+
+
+@pytest.mark.parametrize("way", ["rewind", "channel"])
+async def test_quoted_words_leave_and_return_with_their_message(open_engine, way):
+    model = ScriptedModel(["Aye.", f"Tom says {SECRET}, dear.", "Well."])
+    engine = await open_engine(model)
+    (told,) = await say(engine, f"It is {SECRET}.", **TOM, conversation="7", circle="1")
+    await say(engine, ASKING, **ANN, circle="1")
+    rules = internals.guilds(engine, "default")
+    await (engine.rewind(None, conversation="7") if way == "rewind" else rules.share_channel("1", "7", shared=False))
+    assert SECRET not in await prompts_for(engine, model, ASKING, **ANN)
+    await (engine.rewind(told.reply.id, conversation="7") if way == "rewind" else rules.share_channel("1", "7", True))
+    assert f"Tom says {SECRET}, dear." in await prompts_for(engine, model, ASKING, **ANN)
 
 
 async def test_forgetting_leaves_the_words_in_no_table_save_or_log(open_engine):

@@ -9,12 +9,12 @@ from greenroom.challenge import store as challenge_store
 from greenroom.engine import arguments
 from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.errors import InputError, NotFoundError
-from greenroom.memory.redaction import redact
 from greenroom.memory.writings.export import as_markdown
 from greenroom.parts import Parts
 from greenroom.scenario import stories
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, forgetting, scopes
+from greenroom.timeline.redaction import redact
 from greenroom.types import AddedMemory, JournalEntry, Notepad
 from greenroom.worlds import saves
 

@@ -1,5 +1,7 @@
 """Moves what was said in a conversation to another circle. Sentiment and scenario state stay as they are."""
 
+from dataclasses import replace
+
 import sqlalchemy as sa
 
 from greenroom.memory.recall.store import RECORD
@@ -8,6 +10,7 @@ from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
+from greenroom.timeline.redaction import redact, unredact
 from greenroom.timeline.scopes import circle_scope
 from greenroom.timeline.tables import messages as rows
 from greenroom.timeline.tables import records as record_rows
@@ -35,6 +38,11 @@ async def move_messages(parts: Parts, world: str, conversation: str, old_circle:
         for row in transaction.execute(messages.SELECT.where(these).order_by(rows.c.key)).all():
             parts.recall.index(transaction, place, StoredMessage(*row))
         parts.recall.scrub(transaction)
+        if not unmoved(transaction):
+            moved = messages.live(transaction, place, rows.c.kind == "player", rows.c.scope == circle_scope(new_circle))
+            as_they_were = [replace(message, scope=circle_scope(old_circle)) for message in moved]
+            redact(transaction, parts.timeline, place.world, as_they_were, spared=place.key)
+            unredact(transaction, parts.timeline, place.world, moved)
 
     while await parts.database.read(unmoved):
         await parts.database.write(move)

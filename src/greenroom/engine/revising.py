@@ -11,6 +11,7 @@ from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, idle_talk, messages, turns
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.redaction import redact_trace
 from greenroom.types import JsonObject, Message, Turn
 
 T = TypeVar("T")
@@ -114,7 +115,9 @@ class Revising:
 
         def read(transaction: Transaction) -> JsonObject | None:
             opened = conversations.require(transaction, world, conversation)
-            return turns.trace_of(transaction, opened.world, messages.by_id(transaction, opened, id))
+            message = messages.by_id(transaction, opened, id)
+            whole = turns.trace_of(transaction, opened.world, message)
+            return whole and redact_trace(transaction, opened, message, whole)
 
         trace = await self._parts.database.read(read)
         if trace is None:

@@ -11,7 +11,6 @@ from greenroom.errors import NotFoundError
 from greenroom.memory.embedding import Embedder, Embeddings
 from greenroom.memory.knowledge import Knowledge
 from greenroom.memory.recall import Recall
-from greenroom.memory.redaction import redact
 from greenroom.memory.writings import journal, notepad
 from greenroom.memory.writings.writer import Voice, Writer
 from greenroom.models.builtin import models_folder
@@ -84,7 +83,6 @@ class Wiring:
                 **recall.watchers,
             },
             menders={notepad.KIND: notepads.mend, journal.KIND: diary.mend},
-            redactor=redact,
         )
         return Parts(
             project=project,

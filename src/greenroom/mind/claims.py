@@ -18,7 +18,7 @@ from greenroom.replies.chunks import SENTENCE_END
 
 # Only speech that sounds like this costs a call. The built-in judge is no use here: it misses most claims.
 _MAY_CLAIM = re.compile(
-    r"\b(?:(?:t?here) (?:you (?:go|are)|it is)|here(?:['’]s| is| are) (?:your|the|an?)|(?:['’]s|['’]re|is|are|all) yours"
+    r"\b(?:t?here (?:you (?:go|are)|it is)|here(?:['’]s| is| are) (?:your|the|an?)|(?:['’]s|['’]re|is|are|all) yours"
     r"|sold|a deal|take (?:it|this|these)|(?:hands?|gives?|pass(?:es)?|toss(?:es)?) (?:you|him|her|it|over|the)"
     r"|I(?:['’]ve| have) \w+(?:ed|en)|it['’]s done|(?:opens|unlocks|equips|sells))\b",
     re.IGNORECASE,

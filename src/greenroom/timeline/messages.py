@@ -16,6 +16,7 @@ from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.records import batches
 from greenroom.timeline.scopes import Viewpoint, heard_by, private_scope, scope_of
 from greenroom.timeline.tables import messages, presence, revisions
 from greenroom.types import Action, JsonObject, Line, Message
@@ -121,6 +122,9 @@ SAID = sa.func.coalesce(revisions.c.unredacted, revisions.c.text)
 SPOKEN = revisions.c.silent == sa.false()
 _WITHIN = given(*messages.c["world", "conversation"])
 _BY_KEY = SELECT.where(given(*messages.c["world", "key"]))
+_PLAYERS_AMONG = SELECT.where(
+    given(messages.c.world), messages.c.key.in_(sa.bindparam("keys", expanding=True)), messages.c.kind == "player"
+)
 _BY_ID = SELECT.where(_WITHIN, given(messages.c.id))
 _WITH_ID = sa.select(messages.c.key, messages.c.speaker_id).where(_WITHIN, given(messages.c.id))
 _LIVE = SELECT.where(_WITHIN, messages.c.on_path == sa.true()).order_by(messages.c.key.desc())
@@ -199,6 +203,11 @@ def add_revision(transaction: Transaction, world: int, message: StoredMessage) -
 
 def by_key(transaction: Transaction, world: int, key: int) -> StoredMessage | None:
     return _first(transaction, _BY_KEY, of_world=world, of_key=key)
+
+
+def players_among(transaction: Transaction, world: int, keys: list[int]) -> list[StoredMessage]:
+    found = (transaction.execute(_PLAYERS_AMONG, {"of_world": world, "keys": batch}) for batch in batches(keys))
+    return [StoredMessage(*row) for rows in found for row in rows]
 
 
 def by_id(transaction: Transaction, conversation: Conversation, id: str) -> StoredMessage:

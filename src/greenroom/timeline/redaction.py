@@ -4,21 +4,21 @@ A quotation is a word, or three in a row, that no standing message could have gi
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import regex
 import sqlalchemy as sa
 
-from greenroom.memory.recall.text import STOPS, UNSPACED, fold
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY
 from greenroom.timeline import conversations, messages, records, scopes
+from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
-from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import conversations as conversation_rows
 from greenroom.timeline.tables import messages as rows
 from greenroom.timeline.tables import revisions
-from greenroom.types import Action, Json
+from greenroom.timeline.words import STOPS, UNSPACED, fold
+from greenroom.types import Action, Json, JsonObject
 
 # A word or a phrase, folded.
 Piece: TypeAlias = tuple[str, ...]
@@ -28,12 +28,39 @@ _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[\w--[{UNSPACED}]]+(?:['’]\w+)*")
 _PHRASE_WORDS = 3
 _PAGE = 200
 _MOST_SOUGHT_IN_SQL = 40
+# The parts of a trace that Greenroom or the author wrote. Programs read them by their exact values.
+_NOT_PROSE = {
+    *("steps", "scenario", "lore", "knowledge", "character", "role", "model", "finish", "kind", "stage", "choice"),
+    *("id", "message", "conversation", "speaker", "at", "type", "offered", "withheld", "left_out"),
+}
+
+
+class Timeline(Protocol):
+    def revise(
+        self,
+        transaction: Transaction,
+        conversation: Conversation,
+        message: StoredMessage,
+        text: str,
+        actions: list[Action],
+        *,
+        unredacted: str | None,
+    ) -> StoredMessage: ...
 
 
 def redact(
-    transaction: Transaction, timeline: Timeline, world: int, lost: Sequence[StoredMessage], erase: bool = False
+    transaction: Transaction,
+    timeline: Timeline,
+    world: int,
+    lost: Sequence[StoredMessage],
+    erase: bool = False,
+    spared: int | None = None,
 ) -> None:
-    """People can still read those replies whole, unless the words are to be erased."""
+    """People can still read those replies whole, unless the words are to be erased.
+
+    `spared` is a conversation whose own replies went with the messages.
+    """
+    lost = [message for message in lost if message.kind == "player"]
     pieces = {piece for message in lost for _, _, piece in _pieces(message.text)}
     if not pieces:
         return
@@ -46,10 +73,11 @@ def redact(
         .add_columns(revisions.c.text, messages.SAID.label("said"), revisions.c.actions)
         .select_from(rows.join(revisions).join(conversation_rows))
         .where(rows.c.world == world, rows.c.key > first, rows.c.answers.is_not(None), reach)
+        .where(rows.c.conversation.is_distinct_from(spared))
     )
     sharing, written = [], dict[Piece, str]()
     for reply in transaction.execute(replies).all():
-        said = " . ".join([reply.said, *(_texts_in(reply.actions) if erase else ())])
+        said = " . ".join([reply.said, *(_prose(reply.actions, ["type"]) if erase else ())])
         if shared := {piece: said[start:stop] for start, stop, piece in _pieces(said) if piece in pieces}:
             sharing.append((reply, shared.keys()))
             written |= shared
@@ -62,6 +90,73 @@ def redact(
     for reply, its_pieces in sharing:
         if not quoted.isdisjoint(its_pieces):
             _redact_one(transaction, timeline, world, reply, quoted, erase)
+
+
+def unredact(transaction: Transaction, timeline: Timeline, world: int, back: Sequence[StoredMessage]) -> None:
+    """Fills the gaps whose words these messages have brought back."""
+    known = {piece for message in back for _, _, piece in _pieces(message.text)}
+    if not known:
+        return
+    redacted = messages.SELECT.add_columns(rows.c.conversation).where(
+        rows.c.world == world, rows.c.key > min(each.key for each in back), revisions.c.unredacted.is_not(None)
+    )
+    scopes_back = {message.scope for message in back}
+    for *columns, conversation in transaction.execute(redacted).all():
+        reply, where = StoredMessage(*columns), conversations.by_key(transaction, world, conversation)
+        if scopes_back.isdisjoint((reply.scope, scopes.circle_scope(where.circle))):
+            continue
+        if (text := _refilled(reply.text, reply.said, known)) != reply.text:
+            unredacted = None if text == reply.said else reply.said
+            timeline.revise(transaction, where, reply, text, reply.actions, unredacted=unredacted)
+
+
+def redact_trace(transaction: Transaction, where: Conversation, reply: StoredMessage, trace: JsonObject) -> JsonObject:
+    """A trace is stored whole, since an edit or a deletion can be undone. It loses the words as it is read."""
+    world, known_in = where.world, {reply.scope, scopes.circle_scope(where.circle)}
+    superseded = (
+        sa.select(*messages.SELECT.selected_columns)
+        .join_from(revisions, rows)
+        .where(rows.c.world == world, rows.c.scope.in_(known_in), rows.c.kind == "player")
+        .where(rows.c.revision.is_distinct_from(revisions.c.key))
+    )
+    lost = [StoredMessage(*row) for row in transaction.execute(superseded)]
+    if not lost:
+        return trace
+    shown = {piece: text[start:stop] for text in _prose(trace, _NOT_PROSE) for start, stop, piece in _pieces(text)}
+    personas = (call["prompt"][0]["text"] for call in trace["calls"] if call["role"] == "reply")
+    authors = {piece for text in personas for _, _, piece in _pieces(text)}
+    theirs = {piece for message in lost for _, _, piece in _pieces(message.text)}
+    shared = {piece: shown[piece] for piece in theirs & shown.keys() - authors}
+    quoted = _said_by_nobody_else(transaction, world, min(each.key for each in lost), known_in, shared)
+    return dict(_without_in(trace, quoted, _NOT_PROSE))
+
+
+def _prose(value: Json, but: Collection[str]) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for name, each in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from () if name in but else _prose(each, but)
+
+
+def _without_in(value: Json, quoted: Collection[Piece], but: Collection[str]) -> Json:
+    if isinstance(value, dict):
+        return {name: each if name in but else _without_in(each, quoted, but) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_without_in(each, quoted, but) for each in value]
+    return _without(value, quoted) if isinstance(value, str) else value
+
+
+def _refilled(text: str, said: str, known: Collection[Piece]) -> str:
+    first, *kept = text.split(_GAP)
+    filled, start = first, len(first)
+    for place, after in enumerate(kept, 1):
+        stop = len(said) - len(after) if place == len(kept) else said.find(after, start + 1)
+        gap = said[start:stop]
+        is_back = gap and all(piece in known for _, _, piece in _pieces(gap) if len(piece) == 1)
+        filled += (gap if is_back else _GAP) + after
+        start = stop + len(after)
+    return filled
 
 
 def _circles_of(transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> set[str]:
@@ -84,7 +179,7 @@ def _redact_one(
     text, said = _without(row.text, quoted), _without(row.said, quoted) if erase else row.said
     if text == row.text and not erase:
         return
-    actions = [_without_in(action, quoted) for action in row.actions] if erase else row.actions
+    actions = _without_in(row.actions, quoted, ["type"]) if erase else row.actions
     unredacted, reply = None if said == text else said, messages.by_key(transaction, world, row.key)
     if reply and reply.revision == row.revision:
         where = conversations.by_key(transaction, world, row.conversation)
@@ -93,20 +188,6 @@ def _redact_one(
     records.delete(transaction, world, records.citing(transaction, world, [row.revision]))
     old = revisions.update().where(revisions.c.world == world, revisions.c.key == row.revision)
     transaction.execute(old.values(text=text, unredacted=unredacted, actions=actions))
-
-
-def _texts_in(actions: Sequence[Action]) -> list[str]:
-    values = (value for action in actions for name, value in action.items() if name != "type")
-    return [each for value in values for each in (value if isinstance(value, list) else [value]) if type(each) is str]
-
-
-def _without_in(action: Action, quoted: Collection[Piece]) -> Action:
-    def redacted(value: Json) -> Json:
-        if isinstance(value, list):
-            return [*map(redacted, value)]
-        return _without(value, quoted) if isinstance(value, str) else value
-
-    return {name: value if name == "type" else redacted(value) for name, value in action.items()}
 
 
 def _said_by_nobody_else(

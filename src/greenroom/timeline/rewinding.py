@@ -10,8 +10,9 @@ from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
 from greenroom.timeline import conversations, records
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append
+from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append, players_among
 from greenroom.timeline.records import Series
+from greenroom.timeline.redaction import redact, unredact
 from greenroom.timeline.tables import messages, sources
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import Action
@@ -20,8 +21,6 @@ from greenroom.types import Action
 Watcher: TypeAlias = Callable[[Transaction, Series, int], None]
 # Told of each new revision of a message.
 Reader: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
-# Told of messages whose text has just been edited away or deleted.
-Redactor: TypeAlias = Callable[[Transaction, "Timeline", int, Sequence[StoredMessage]], None]
 
 _UPDATE = messages.update().where(given(*messages.c["world", "key"]))
 _LEAVE_PATH = (
@@ -46,13 +45,13 @@ class Timeline:
     readers: Sequence[Reader] = ()
     watchers: Mapping[str, Watcher] = field(default_factory=dict)
     menders: Mapping[str, Watcher] = field(default_factory=dict)
-    redactor: Redactor | None = None
 
     def append(self, transaction: Transaction, conversation: Conversation, new: NewMessage) -> StoredMessage:
         return self.announce(transaction, conversation, append(transaction, conversation, new))
 
     def rewind(self, transaction: Transaction, conversation: Conversation, to: int | None) -> None:
         """Moves the head to any message, or to the start. Only rows between the two heads are touched."""
+        world = conversation.world
         joining, fork = _path_to(transaction, conversation, to)
         after_fork = {"of_world": conversation.world, "of_conversation": conversation.key, "fork": fork or 0}
         left = {row.key: row.revision for row in transaction.execute(_LEAVE_PATH, after_fork)}
@@ -62,6 +61,8 @@ class Timeline:
             )
         conversations.set_head(transaction, conversation, to)
         self._flip(transaction, conversation.world, [*left.values()], [*joining.values()], moved=[*left, *joining])
+        redact(transaction, self, world, players_among(transaction, world, [*left]), spared=conversation.key)
+        unredact(transaction, self, world, players_among(transaction, world, [*joining]))
 
     def revise(
         self,
@@ -81,14 +82,14 @@ class Timeline:
         )
         add_revision(transaction, conversation.world, revised)
         self._supersede(transaction, conversation.world, message, revised.revision)
-        self._redact(transaction, conversation.world, [message])
+        redact(transaction, self, conversation.world, [message])
         return self.announce(transaction, conversation, revised)
 
     def delete(self, transaction: Transaction, world: int, *deleted: StoredMessage) -> None:
         """Leaves tombstones, and the later messages standing."""
         for message in deleted:
             self._supersede(transaction, world, message, None)
-        self._redact(transaction, world, deleted)
+        redact(transaction, self, world, deleted)
 
     def restore(self, transaction: Transaction, world: int, message: int, current: int | None, revision: int) -> None:
         """Takes back an edit or a deletion on the path. What was made from that revision comes back with it."""
@@ -96,6 +97,7 @@ class Timeline:
         for series, position in self._flip(transaction, world, [current], [revision], moved=[]).items():
             if (mender := self.menders.get(series.kind)) and _drop_retellings(transaction, series):
                 mender(transaction, series, position)
+        unredact(transaction, self, world, players_among(transaction, world, [message]))
 
     def retract(self, transaction: Transaction, world: int, revisions: Sequence[int | None]) -> None:
         """Ends revisions that no message points to any more."""
@@ -111,10 +113,6 @@ class Timeline:
     def _supersede(self, transaction: Transaction, world: int, message: StoredMessage, revision: int | None) -> None:
         transaction.execute(_UPDATE, {"of_world": world, "of_key": message.key, "revision": revision})
         self.retract(transaction, world, [message.revision])
-
-    def _redact(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> None:
-        if self.redactor:
-            self.redactor(transaction, self, world, [message for message in lost if message.kind == "player"])
 
     def _flip(
         self,

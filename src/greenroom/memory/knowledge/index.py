@@ -14,9 +14,9 @@ from greenroom.memory.knowledge.passages import Passage
 from greenroom.memory.knowledge.probes import CHATTER, NAME
 from greenroom.memory.recall.arrays import Flags, highest
 from greenroom.memory.recall.postings import Postings
-from greenroom.memory.recall.text import term_ids, terms
 from greenroom.project.listing import fold
 from greenroom.project.settings.lore import KnowledgeSettings
+from greenroom.timeline.words import term_ids, terms
 
 # What a shared word is worth, where a name or a heading's word is worth 1.
 _PLAIN_WORD = 0.6

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from greenroom.memory.knowledge.formats import Article
-from greenroom.memory.recall.text import passage_spans
+from greenroom.timeline.words import passage_spans
 
 _HEADING_OR_FENCE = re.compile(r"^(?:(#{1,6})[ \t]+(\S.*)|```.*)$", re.MULTILINE)
 

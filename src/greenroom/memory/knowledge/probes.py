@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from greenroom.memory.recall.text import terms
+from greenroom.timeline.words import terms
 
 # Some embedders call any two texts close, and an English one any two texts in the same other language.
 # How close a passage is to the closest of these is its zero.

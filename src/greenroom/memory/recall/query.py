@@ -8,7 +8,7 @@ import regex
 
 from greenroom.memory.embedding import Floats
 from greenroom.memory.recall.shelf import Shelf, Speaker
-from greenroom.memory.recall.text import STOPS, fold, term_ids, terms, words
+from greenroom.timeline.words import STOPS, fold, term_ids, terms, words
 
 _MOST_CHARACTERS = 2000
 # A category says what a message is about less surely than its own words do.

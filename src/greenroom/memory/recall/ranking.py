@@ -14,9 +14,9 @@ from greenroom.memory.recall.arrays import Flags, Rows, among, highest
 from greenroom.memory.recall.closeness import Closeness
 from greenroom.memory.recall.dates import Period, periods
 from greenroom.memory.recall.query import Query
-from greenroom.memory.recall.text import fold
 from greenroom.memory.recall.traits import ASKS, ENDS_ASKING, ONE_NAME, TELLS_TIME
 from greenroom.memory.recall.view import View
+from greenroom.timeline.words import fold
 
 # `benchmarks/recall.py held-out` fits these, and says which it leaves alone.
 WEIGHTS = MappingProxyType(

@@ -15,7 +15,6 @@ from greenroom.memory.recall.query import Query, read_query
 from greenroom.memory.recall.ranking import Hit, rank
 from greenroom.memory.recall.shelf import Shelf
 from greenroom.memory.recall.tables import cache_epoch
-from greenroom.memory.recall.text import term_ids, terms
 from greenroom.memory.recall.view import View
 from greenroom.project.settings.recall import RecallSettings
 from greenroom.storage.database import Database, Transaction
@@ -24,6 +23,7 @@ from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.rewinding import Watcher
 from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.words import term_ids, terms
 from greenroom.types import Player
 
 

@@ -13,8 +13,8 @@ from greenroom.memory.recall.categories import Categories
 from greenroom.memory.recall.postings import Postings
 from greenroom.memory.recall.reading import Change
 from greenroom.memory.recall.store import CATEGORIES, MESSAGE
-from greenroom.memory.recall.text import words
 from greenroom.memory.recall.vectors import Vectors
+from greenroom.timeline.words import words
 
 # A thread is a conversation, or the passages of one added memory. `position` is the key that puts it in time order.
 _COLUMNS = {

@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from greenroom.memory.recall.memory import AddedRow
 from greenroom.memory.recall.tables import memories, passages
-from greenroom.memory.recall.text import passage_spans, term_ids, terms
 from greenroom.memory.recall.traits import traits_of
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
@@ -18,6 +17,7 @@ from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.scopes import circle_and_player
 from greenroom.timeline.tables import records as record_rows
+from greenroom.timeline.words import passage_spans, term_ids, terms
 from greenroom.types import JsonObject
 
 RECORD = "memory"

@@ -54,10 +54,10 @@ from greenroom.types import (
 if TYPE_CHECKING:
     from greenroom.access.errors import ForbiddenError
     from greenroom.access.grants import Grant
+    from greenroom.arguments import PlayerLike
+    from greenroom.challenge.game import AnswerResult, AttackResult, ChallengeLevel
     from greenroom.challenge.store import Standing, WinningAttack
-    from greenroom.engine.arguments import PlayerLike
     from greenroom.engine.cast import CastMember
-    from greenroom.engine.challenge import AnswerResult, AttackResult, ChallengeLevel
     from greenroom.engine.characters import CharacterInfo
     from greenroom.engine.core import Engine
     from greenroom.engine.opening import open
@@ -163,9 +163,9 @@ _LAZY = {
     "greenroom.access.errors": ("ForbiddenError",),
     "greenroom.access.grants": ("Grant",),
     "greenroom.challenge.store": ("Standing", "WinningAttack"),
-    "greenroom.engine.arguments": ("PlayerLike",),
+    "greenroom.arguments": ("PlayerLike",),
     "greenroom.engine.cast": ("CastMember",),
-    "greenroom.engine.challenge": ("AnswerResult", "AttackResult", "ChallengeLevel"),
+    "greenroom.challenge.game": ("AnswerResult", "AttackResult", "ChallengeLevel"),
     "greenroom.engine.characters": ("CharacterInfo",),
     "greenroom.engine.core": ("Engine",),
     "greenroom.engine.opening": ("open",),

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from greenroom.catalog import Catalog
+from greenroom.cast.catalog import Catalog
+from greenroom.cast.roster import Roster
 from greenroom.memory.embedding import Embeddings
 from greenroom.memory.knowledge import Knowledge
 from greenroom.memory.recall import Recall
@@ -13,13 +14,12 @@ from greenroom.models.registry import Models
 from greenroom.project.folder import Project
 from greenroom.relationships.ledger import Ledger
 from greenroom.replies.actions import ActionSpec
-from greenroom.roster import Roster
-from greenroom.scenes.underway import Underway
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.leases import Leases
 from greenroom.timeline.rewinding import Timeline
+from greenroom.turn.active import Underway
 
 
 @dataclass(frozen=True)

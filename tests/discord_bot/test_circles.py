@@ -3,7 +3,7 @@
 import discord
 
 from greenroom.frontends.discord.places import surroundings
-from greenroom.guilds.servers import ServerOptions
+from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.storage.schema import metadata
 from greenroom.testing import ScriptedModel
 

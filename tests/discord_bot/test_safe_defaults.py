@@ -6,7 +6,7 @@ import pytest
 from greenroom import limits
 from greenroom.engine import internals
 from greenroom.frontends.discord import gates
-from greenroom.guilds.servers import ChannelOptions
+from greenroom.frontends.discord.servers import ChannelOptions
 
 from support.discord_sim import WORLD
 from support.memory import OFTEN, scribe, short_mending_delay  # noqa: F401

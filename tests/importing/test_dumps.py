@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from greenroom.errors import InputError
-from greenroom.importers.names import read_names
-from greenroom.importers.sql_dump import read_dump
+from greenroom.importers.ollama_chat.names import read_names
+from greenroom.importers.ollama_chat.sql_dump import read_dump
 from greenroom.importers.tables import import_marks
 from greenroom.testing import ScriptedModel
 

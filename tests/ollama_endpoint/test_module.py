@@ -7,7 +7,7 @@ import re
 import pytest
 
 from greenroom.errors import ModelError
-from greenroom.frontends.server.ollama.templates import conf_settings
+from greenroom.frontends.ollama_chat.templates import conf_settings
 from greenroom.testing import ScriptedModel
 
 from support.commands import greenroom

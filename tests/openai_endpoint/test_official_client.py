@@ -9,7 +9,7 @@ import pytest
 import greenroom
 from greenroom import Grant, ModelError
 from greenroom.engine import internals
-from greenroom.frontends.server import streams
+from greenroom.frontends.http import streams
 from greenroom.models.protocol import Completion
 from greenroom.testing import ScriptedModel
 

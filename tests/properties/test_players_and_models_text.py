@@ -11,8 +11,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from greenroom import Completion, quoting
-from greenroom.frontends.server.ollama.templates import conf_settings, read_prompt, speakable
-from greenroom.guilds.speech import texts_for
+from greenroom.frontends.discord.speech import texts_for
+from greenroom.frontends.ollama_chat.templates import conf_settings, read_prompt, speakable
 from greenroom.memory.recall.dates import periods
 from greenroom.memory.recall.query import read_query
 from greenroom.models.forms import THOUGHT

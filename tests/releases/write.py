@@ -21,9 +21,9 @@ import greenroom
 from greenroom import ModelError, Player
 from greenroom.engine import internals
 from greenroom.engine.backups import back_up
-from greenroom.guilds.deliveries import Post, Received
-from greenroom.guilds.places import Place
-from greenroom.guilds.servers import ChannelOptions
+from greenroom.frontends.discord.circles import Place
+from greenroom.frontends.discord.deliveries import Post, Received
+from greenroom.frontends.discord.servers import ChannelOptions
 
 from support.memory import OFTEN
 from support.projects import write_project

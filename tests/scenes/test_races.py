@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from greenroom import ConflictError, StoppedError
-from greenroom.scenes.underway import DroppedError, Ticket
 from greenroom.testing import ScriptedModel
+from greenroom.turn.active import DroppedError, Ticket
 
 from support.gates import PATIENCE, Gate
 

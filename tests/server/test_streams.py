@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed
 
 from greenroom import limits
 from greenroom.errors import ModelError
-from greenroom.frontends.server import streams
+from greenroom.frontends.http import streams
 from greenroom.frontends.server.websocket import session
 from greenroom.testing import ScriptedModel
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 import greenroom
 from greenroom.frontends.server.app import create_app
 from greenroom.frontends.server.running import listening
-from greenroom.frontends.studio.signing_in import SignInLinks
+from greenroom.frontends.studio.page import SignInLinks
 
 from support.server import ADMIN_TOKEN, PATIENCE, bearer
 

@@ -13,7 +13,7 @@ import greenroom
 from greenroom.access.errors import UnauthorizedError
 from greenroom.frontends.cli.app import app
 from greenroom.frontends.discord.commands import anyone, challenge, minds, server
-from greenroom.frontends.server import errors
+from greenroom.frontends.http import errors
 from greenroom.models.endpoints import USUAL
 from greenroom.project import prompts
 from greenroom.project.settings import Settings

@@ -7,10 +7,11 @@ import httpx2
 from surface.schemas import Schemas
 
 import greenroom
-from greenroom.frontends.server import ollama, openai
+from greenroom.frontends.ollama_chat import routes as ollama
+from greenroom.frontends.ollama_chat.wire import Generate
+from greenroom.frontends.openai import routes as openai
+from greenroom.frontends.openai.shapes import ChatRequest
 from greenroom.frontends.server.app import create_app
-from greenroom.frontends.server.ollama.wire import Generate
-from greenroom.frontends.server.openai.shapes import ChatRequest
 from greenroom.frontends.server.routes import metrics
 
 from support.server import PATIENCE

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from greenroom.catalog import Actor
+from greenroom.cast.catalog import Actor
 from greenroom.models.protocol import PromptMessage
 from greenroom.types import Message
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from greenroom.acting.baseline import baseline_prompt
 from greenroom.acting.scenes import Scene, Scenes
 from greenroom.acting.scoring import Performance, Result, faults
-from greenroom.catalog import Actor
+from greenroom.cast.catalog import Actor
 from greenroom.engine import internals, opening
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError, ModelError, NotFoundError

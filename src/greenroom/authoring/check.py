@@ -13,15 +13,15 @@ from greenroom.authoring.problems import Problem
 from greenroom.authoring.quests import written_by_others
 from greenroom.authoring.rehearsal_files import read_rehearsals
 from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal
-from greenroom.catalog import Catalog, character_files, scenario_file, tree_root
+from greenroom.cast.catalog import Catalog, character_files, scenario_file, tree_root
 from greenroom.challenge.levels import Levels
 from greenroom.characters.cards import read_character
 from greenroom.errors import GreenroomError, InputError
-from greenroom.importers.names import read_names
-from greenroom.importers.ollama_chat_conf import read_conf
-from greenroom.importers.ollama_chat_realm import USUAL_COLUMNS
+from greenroom.importers.ollama_chat.conf import read_conf
+from greenroom.importers.ollama_chat.names import read_names
+from greenroom.importers.ollama_chat.realm import USUAL_COLUMNS
+from greenroom.importers.ollama_chat.sql_dump import read_dump
 from greenroom.importers.sillytavern_chat import chat_lines
-from greenroom.importers.sql_dump import read_dump
 from greenroom.memory.knowledge import read_knowledge
 from greenroom.memory.lore import folder_warnings, lorebook_from, read_lorebook
 from greenroom.memory.lore.books import may_be_book

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from greenroom.authoring.tree_check import state_written
-from greenroom.catalog import Catalog
+from greenroom.cast.catalog import Catalog
 from greenroom.errors import InputError
 from greenroom.project.folder import load_project
 from greenroom.replies.actions import declared_actions

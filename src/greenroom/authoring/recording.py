@@ -4,7 +4,7 @@ import json
 import os
 from pathlib import Path
 
-from greenroom.catalog import Actor
+from greenroom.cast.catalog import Actor
 from greenroom.errors import InputError
 from greenroom.project.documents import as_yaml
 from greenroom.project.files import write_new

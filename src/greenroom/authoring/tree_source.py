@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from greenroom.catalog import character_files, scenario_file, settings_of, tree_root
+from greenroom.cast.catalog import character_files, scenario_file, settings_of, tree_root
 from greenroom.characters.cards import character_from, looks_like_character, read_card
 from greenroom.characters.character import Character
 from greenroom.project.documents import Document, Location

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from greenroom import limits
-from greenroom.catalog import scenario_file
+from greenroom.cast.catalog import scenario_file
 from greenroom.errors import InputError, NotFoundError, StorageError
 from greenroom.project.files import read_bytes
 from greenroom.project.folder import EXAMPLE, Project

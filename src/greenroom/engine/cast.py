@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from greenroom import arguments
+from greenroom.arguments import DEFAULT
 from greenroom.characters import made
 from greenroom.characters.made import Made
-from greenroom.engine import arguments
-from greenroom.engine.arguments import DEFAULT
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction

@@ -7,13 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Unpack
 
-from greenroom.engine import arguments, hearing, regenerating
-from greenroom.engine.answering import Answering, own_actions
-from greenroom.engine.arguments import DEFAULT, PlayerLike
+from greenroom import arguments
+from greenroom.arguments import DEFAULT, PlayerLike
+from greenroom.challenge.game import Challenge
 from greenroom.engine.cast import Cast
-from greenroom.engine.challenge import Challenge
 from greenroom.engine.characters import Characters
-from greenroom.engine.hearing import Venue
 from greenroom.engine.imports import Imports
 from greenroom.engine.memory import Memories
 from greenroom.engine.monitoring import Monitoring
@@ -28,15 +26,18 @@ from greenroom.engine.tokens import Tokens
 from greenroom.engine.worlds import Worlds
 from greenroom.errors import InputError
 from greenroom.memory.recall import Memory
-from greenroom.mind.listener import Listener, Listening
 from greenroom.parts import Parts
 from greenroom.project.folder import EXAMPLE, Project
-from greenroom.stage import Cue
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.scopes import Viewpoint
-from greenroom.turn import read_ahead
+from greenroom.turn import receive, regenerate
+from greenroom.turn.context import Cue
+from greenroom.turn.listener import Listener, Listening
+from greenroom.turn.receive import Venue
+from greenroom.turn.rounds import Answering, own_actions
+from greenroom.turn.run import read_ahead
 from greenroom.types import Heard, Json, Message, Turn
 
 
@@ -97,8 +98,8 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
         If the model fails, the message is kept, and sending the same `id` again finishes the turn.
         """
         parts, listener = self._parts, Listener(**listening)
-        new = hearing.message(text, player, present, id, at, hearing.extras(parts, facts, actions))
-        got = await hearing.hear(parts, Venue(world, conversation, circle, private), new, character, channel, reply)
+        new = receive.message(text, player, present, id, at, receive.extras(parts, facts, actions))
+        got = await receive.hear(parts, Venue(world, conversation, circle, private), new, character, channel, reply)
         answering = Answering(parts, got.conversation, got.heard.id, listener)
         unanswered = not reply or (got.heard.new and not got.heard.answerers)
         return answering.pass_over() if unanswered else await answering.answer(got.key)
@@ -122,9 +123,9 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
         reply: bool = True,
     ) -> Heard:
         """The first half of `send`: it stores the message and chooses who answers, and waits for no model."""
-        new = hearing.message(text, player, present, id, at, hearing.extras(self._parts, facts, actions))
+        new = receive.message(text, player, present, id, at, receive.extras(self._parts, facts, actions))
         venue = Venue(world, conversation, circle, private)
-        return (await hearing.hear(self._parts, venue, new, character, channel, reply)).heard
+        return (await receive.hear(self._parts, venue, new, character, channel, reply)).heard
 
     async def answer(
         self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT, **listening: Unpack[Listening]
@@ -174,10 +175,10 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
             opened = venue.enter(transaction, listener)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return opened, None
-            greeting = regenerating.greeting(opened, actor, listener, 0, when)
+            greeting = regenerate.greeting(opened, actor, listener, 0, when)
             return opened, parts.timeline.append(transaction, opened, greeting).public()
 
-        opened, greeting = await hearing.write(parts, store)
+        opened, greeting = await receive.write(parts, store)
         read_ahead(
             parts, Cue(opened, actor, messages.upcoming(opened, listener.id), listener, {}, own_actions(parts, actor))
         )

@@ -6,9 +6,9 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from greenroom import arguments
+from greenroom.arguments import DEFAULT
 from greenroom.authoring.kinds import source_kind
-from greenroom.engine import arguments
-from greenroom.engine.arguments import DEFAULT
 from greenroom.engine.syncing import Syncing
 from greenroom.errors import InputError
 from greenroom.importers.cards import import_card
@@ -17,8 +17,8 @@ from greenroom.importers.documents import import_knowledge, import_lorebook
 from greenroom.importers.exporting import ExportedCard, export_card
 from greenroom.importers.gathering import gather
 from greenroom.importers.importing import Importing, Source
-from greenroom.importers.ollama_chat_settings import import_conf
-from greenroom.importers.ollama_chat_tables import import_tables
+from greenroom.importers.ollama_chat.rows import import_tables
+from greenroom.importers.ollama_chat.settings import import_conf
 from greenroom.importers.report import ImportReport, SourceKind
 from greenroom.importers.sillytavern_settings import import_settings
 from greenroom.importers.trees import import_trees

@@ -5,14 +5,14 @@ Settings can be reloaded at any moment, so ask for one of these each time and ke
 
 from greenroom.access import workload
 from greenroom.access.grants import Grant
-from greenroom.catalog import Catalog
-from greenroom.engine.authoring import Authoring
+from greenroom.cast.catalog import Catalog
+from greenroom.cast.roster import Roster
 from greenroom.engine.core import Engine
-from greenroom.engine.guilds import Guilds
-from greenroom.engine.relay import Relay
+from greenroom.frontends.discord.rules import Guilds
+from greenroom.frontends.openai.relay import Relay
+from greenroom.frontends.studio.authoring import Authoring
 from greenroom.models.dispatcher import Load
 from greenroom.models.registry import Models
-from greenroom.roster import Roster
 from greenroom.storage.database import Database
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import JobCounts

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
+from greenroom import arguments
+from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.challenge import store as challenge_store
-from greenroom.engine import arguments
-from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.errors import InputError, NotFoundError
 from greenroom.memory.writings.export import as_markdown
 from greenroom.parts import Parts

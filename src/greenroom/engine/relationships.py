@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
+from greenroom import arguments
+from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.comparisons import is_number
-from greenroom.engine import arguments
-from greenroom.engine.arguments import DEFAULT, PlayerLike
 from greenroom.engine.cast import Cast
 from greenroom.errors import InputError, NotFoundError
 from greenroom.parts import Parts

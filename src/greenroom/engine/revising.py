@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import TypeVar, Unpack
 
-from greenroom.engine import arguments, hearing, regenerating
-from greenroom.engine.arguments import DEFAULT
+from greenroom import arguments
+from greenroom.arguments import DEFAULT
 from greenroom.errors import ConflictError, InputError, NotFoundError
-from greenroom.mind.listener import Listener, Listening
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, idle_talk, messages, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.redaction import redact_trace
+from greenroom.turn import receive, regenerate
+from greenroom.turn.listener import Listener, Listening
 from greenroom.types import JsonObject, Message, Turn
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ class Revising:
         A last message that has no reply gets one, and a greeting gives way to the card's next.
         """
         opened = await self._parts.database.read(conversations.require, world, conversation)
-        return await regenerating.regenerate(self._parts, opened, id, Listener(**listening))
+        return await regenerate.regenerate(self._parts, opened, id, Listener(**listening))
 
     async def rewind(self, to: str | None, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
         """Moves the head to a message on any branch, or to the start. State and sentiment follow."""
@@ -133,6 +134,6 @@ class Revising:
 
     async def _write(self, world: str, conversation: str, work: Callable[[Transaction, Conversation], T]) -> T:
         place = arguments.identifier("world", world), arguments.identifier("conversation", conversation)
-        return await hearing.write(
+        return await receive.write(
             self._parts, lambda transaction: work(transaction, conversations.open_conversation(transaction, *place))
         )

@@ -4,7 +4,7 @@ import asyncio
 from io import BytesIO
 
 import greenroom.engine.tables  # noqa: F401 (a save copies the tables that are declared)
-from greenroom.engine.arguments import DEFAULT, identifier
+from greenroom.arguments import DEFAULT, identifier
 from greenroom.errors import InputError
 from greenroom.parts import Parts
 from greenroom.storage.staging import staged

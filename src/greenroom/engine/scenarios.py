@@ -3,11 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from greenroom import arguments
+from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.authoring.recording import record_turns
-from greenroom.catalog import Actor
-from greenroom.engine import arguments
-from greenroom.engine.arguments import DEFAULT, PlayerLike
-from greenroom.engine.hearing import Venue
+from greenroom.cast.catalog import Actor
 from greenroom.errors import InputError
 from greenroom.parts import Parts
 from greenroom.scenario import steps, stories
@@ -16,6 +15,7 @@ from greenroom.scenario.steps import Step, Stored
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
+from greenroom.turn.receive import Venue
 from greenroom.types import Json, JsonObject
 
 

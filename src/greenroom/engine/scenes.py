@@ -5,13 +5,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Unpack
 
+from greenroom import arguments
+from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.comparisons import is_number
-from greenroom.engine import arguments, hearing
-from greenroom.engine.answering import Answering
-from greenroom.engine.arguments import DEFAULT, PlayerLike
-from greenroom.engine.hearing import Venue
 from greenroom.errors import ConflictError, InputError, NotFoundError
-from greenroom.mind.listener import Listener, Listening
 from greenroom.parts import Parts
 from greenroom.project.settings.scenes import WHISPER
 from greenroom.scenes import answerers, names, remarks
@@ -20,6 +17,10 @@ from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.tables import messages as rows
+from greenroom.turn import receive
+from greenroom.turn.listener import Listener, Listening
+from greenroom.turn.receive import Venue
+from greenroom.turn.rounds import Answering
 from greenroom.types import Json, MessageRef, Turn
 
 _OUTCOME = rows.c.extras["outcome"].as_string()
@@ -66,9 +67,9 @@ class Scenes:
             character=hearers[0],
             id=arguments.optional_id(id),
             at=arguments.moment(at),
-            extras=hearing.extras(parts, facts, actions),
+            extras=receive.extras(parts, facts, actions),
         )
-        got = await hearing.receive(parts, venue, addressed, new)
+        got = await receive.receive(parts, venue, addressed, new)
         return await Answering(parts, got.conversation, got.heard.id, listener).answer(got.key)
 
     async def say(
@@ -109,7 +110,7 @@ class Scenes:
             at=arguments.moment(at),
             extras={"channel": channel} if channel else {},
         )
-        got = await hearing.receive(parts, venue, addressed, new)
+        got = await receive.receive(parts, venue, addressed, new)
         answering = Answering(parts, got.conversation, got.heard.id, listener)
         return await (answering.take_up if reply and got.heard.new else answering.recorded)(got.key)
 
@@ -152,7 +153,7 @@ class Scenes:
         hearers = await parts.roster.names(world, listed or [None])
         doer_id = player.id if player else doer or ""
         doer_name = player.name if player else hearers[doer][0] if doer else ""
-        extras = {"what": what, **hearing.extras(parts, facts, actions)}
+        extras = {"what": what, **receive.extras(parts, facts, actions)}
         if player and (change := settings.type_of(what).sentiment if sentiment is None else sentiment):
             extras["sentiment"] = change
         new = NewMessage(
@@ -174,7 +175,7 @@ class Scenes:
             dice = answerers.dice(transaction, opened, new.text)
             return remarks.on_event(transaction, opened.world, settings, dice, what, [*hearers], doer)
 
-        got = await hearing.receive(parts, venue, player, new, choose)
+        got = await receive.receive(parts, venue, player, new, choose)
         answering = Answering(parts, got.conversation, got.heard.id, listener)
         return await (answering.remark if got.heard.new else answering.recorded)(got.key)
 
@@ -199,7 +200,7 @@ class Scenes:
         dice and no need of a player.
         """
         parts, listener, settings = self._parts, Listener(**listening), self._parts.project.settings.scenes.idle
-        venue, extras = Venue(world, conversation, circle, private), hearing.extras(parts, facts, ())
+        venue, extras = Venue(world, conversation, circle, private), receive.extras(parts, facts, ())
         near = [arguments.player(each) for each in arguments.several("players", players)]
         hearers = list(await parts.roster.names(world, arguments.several("present", present) or [None]))
         choices = [arguments.text(topic, "topics") for topic in arguments.several("topics", topics)]
@@ -267,7 +268,7 @@ class Scenes:
             )
             return parts.timeline.append(transaction, opened, new).id
 
-        return Turn(MessageRef(await hearing.write(parts, store)))
+        return Turn(MessageRef(await receive.write(parts, store)))
 
 
 def _places_of(action: str | int, reply: StoredMessage) -> list[int]:

@@ -8,19 +8,14 @@ from weakref import WeakValueDictionary
 
 import sqlalchemy as sa
 
-from greenroom.engine import arguments
-from greenroom.engine.arguments import DEFAULT, PlayerLike
-from greenroom.engine.client_history import marked, read_history
-from greenroom.engine.hearing import Venue
+from greenroom import arguments
+from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.errors import InputError
 from greenroom.memory.writings import journal, notepad
-from greenroom.mind.listener import Listener
 from greenroom.parts import Parts
-from greenroom.prompter import Wishes, take_notes
 from greenroom.relationships import ledger
 from greenroom.relationships.tables import ratings
 from greenroom.scenario import steps
-from greenroom.stage import Cue
 from greenroom.storage import jobs
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, syncing
@@ -28,6 +23,11 @@ from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.syncing import History, Synced
 from greenroom.timeline.tables import messages as message_rows
+from greenroom.turn.client_history import marked, read_history
+from greenroom.turn.client_model import Wishes, take_notes
+from greenroom.turn.context import Cue
+from greenroom.turn.listener import Listener
+from greenroom.turn.receive import Venue
 from greenroom.types import Json, Notes, Player, StageOutput
 
 _USE_A_MODEL = (ledger.KIND, notepad.KIND, journal.KIND)

@@ -4,7 +4,7 @@
 import greenroom.access.tables
 import greenroom.challenge.tables
 import greenroom.characters.tables
-import greenroom.guilds.tables
+import greenroom.frontends.discord.tables
 import greenroom.importers.tables
 import greenroom.memory.recall.tables
 import greenroom.memory.writings.tables

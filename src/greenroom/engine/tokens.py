@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from greenroom import limits
 from greenroom.access import clients
 from greenroom.access.grants import ADMIN_NAME, Grant
-from greenroom.engine.arguments import identifier, several
+from greenroom.arguments import identifier, several
 from greenroom.errors import InputError
 from greenroom.parts import Parts
 

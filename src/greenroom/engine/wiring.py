@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from greenroom.catalog import Catalog
+from greenroom.cast.catalog import Catalog
+from greenroom.cast.roster import Roster
 from greenroom.errors import NotFoundError
 from greenroom.memory.embedding import Embedder, Embeddings
 from greenroom.memory.knowledge import Knowledge
@@ -21,14 +22,13 @@ from greenroom.project.folder import Project
 from greenroom.relationships import ledger
 from greenroom.relationships.rating import RatingJob
 from greenroom.replies.actions import ActionSpec, declared_actions
-from greenroom.roster import Roster
 from greenroom.scenario import steps
-from greenroom.scenes.underway import Underway
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Handler, Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.leases import Leases
 from greenroom.timeline.rewinding import Timeline
+from greenroom.turn.active import Underway
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """`engine.worlds`."""
 
+from greenroom.arguments import DEFAULT, identifier
 from greenroom.challenge import store as challenge_store
-from greenroom.engine.arguments import DEFAULT, identifier
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.types import Player

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic.alias_generators import to_snake
 
-from greenroom.catalog import Actor
+from greenroom.cast.catalog import Actor
 from greenroom.errors import InputError
 from greenroom.memory.lore import books_for
 from greenroom.memory.lore.books import entries_in

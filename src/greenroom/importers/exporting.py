@@ -7,7 +7,7 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
-from greenroom.catalog import Actor
+from greenroom.cast.catalog import Actor
 from greenroom.characters.cards import body_of
 from greenroom.characters.character import Character
 from greenroom.characters.containers import pack_png, portrait_in

@@ -8,8 +8,8 @@ from typing import TypeAlias
 from greenroom.errors import InputError
 from greenroom.importers import sillytavern_settings
 from greenroom.importers.importing import Importing, Source
+from greenroom.importers.ollama_chat.sql_dump import looks_like_copied_rows
 from greenroom.importers.report import SourceKind, some
-from greenroom.importers.sql_dump import looks_like_copied_rows
 from greenroom.project.files import decode, read_bytes, read_start
 from greenroom.project.folder import is_project, looks_like_keys
 from greenroom.project.listing import list_files

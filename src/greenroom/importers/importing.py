@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from greenroom.catalog import character_files
+from greenroom.cast.catalog import character_files
 from greenroom.characters.cards import read_character
 from greenroom.characters.character import Character
 from greenroom.errors import GreenroomError, InputError, NotFoundError

@@ -10,7 +10,7 @@ from itertools import groupby
 from greenroom.models.protocol import Completion, OnText, PromptMessage, Request
 from greenroom.models.providers import failures
 from greenroom.models.providers.base import Provider
-from greenroom.tracing import Call, Trace
+from greenroom.telemetry.tracing import Call, Trace
 
 _RETRIES = 3
 _FIRST_WAIT = 0.25

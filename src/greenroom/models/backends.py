@@ -22,7 +22,7 @@ from greenroom.models.tokens import estimate, estimate_prompt
 from greenroom.models.usage import Used
 from greenroom.project.settings.models import SAMPLING, RoleSettings
 from greenroom.telemetry.monitor import Monitor
-from greenroom.tracing import Call
+from greenroom.telemetry.tracing import Call
 from greenroom.types import Answer, Line, Question, Rating, Role
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
-from greenroom.tracing import Trace
+from greenroom.telemetry.tracing import Trace
 from greenroom.types import Answer, Json, JsonObject, Line, Question, Rating, Role
 
 OnText: TypeAlias = Callable[[str], None]

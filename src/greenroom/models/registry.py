@@ -37,8 +37,8 @@ from greenroom.models.usage import Circles, Cost
 from greenroom.project.folder import Project
 from greenroom.project.settings.models import RoleSettings
 from greenroom.storage.database import Database
-from greenroom.telemetry.discretion import HIDDEN, gist
 from greenroom.telemetry.monitor import Monitor
+from greenroom.telemetry.redaction import HIDDEN, gist
 from greenroom.types import Answer, Line, Question, Rating, Role
 
 T = TypeVar("T")

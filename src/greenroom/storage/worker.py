@@ -13,8 +13,8 @@ from greenroom.errors import BudgetError, ContextOverflowError, GreenroomError, 
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job
-from greenroom.telemetry.discretion import Discreet
 from greenroom.telemetry.monitor import Monitor
+from greenroom.telemetry.redaction import Discreet
 
 log = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from greenroom.telemetry.discretion import Secrets
-from greenroom.tracing import Call
+from greenroom.telemetry.redaction import Secrets
+from greenroom.telemetry.tracing import Call
 from greenroom.types import Json, JsonObject
 
 log = logging.getLogger(__name__)

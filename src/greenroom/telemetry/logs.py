@@ -13,8 +13,8 @@ from typing import TextIO
 from opentelemetry import trace
 
 from greenroom.project.folder import Project
-from greenroom.telemetry.discretion import HIDDEN, Discreet, Secrets, bare_traceback, gist, is_written_in_source
 from greenroom.telemetry.pipe import PipeWriter, is_pipe
+from greenroom.telemetry.redaction import HIDDEN, Discreet, Secrets, bare_traceback, gist, is_written_in_source
 from greenroom.telemetry.spans import why_unsent
 from greenroom.types import Json, JsonObject
 

@@ -12,10 +12,10 @@ from opentelemetry.trace import Span, SpanKind
 from greenroom.errors import GreenroomError
 from greenroom.project.folder import Project
 from greenroom.telemetry.conversations import ConversationLog
-from greenroom.telemetry.discretion import Discreet, Secrets
 from greenroom.telemetry.metrics import Metrics
+from greenroom.telemetry.redaction import Discreet, Secrets
 from greenroom.telemetry.spans import Spans
-from greenroom.tracing import Call
+from greenroom.telemetry.tracing import Call
 from greenroom.types import Json
 
 log = logging.getLogger(__name__)

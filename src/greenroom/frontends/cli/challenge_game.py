@@ -10,8 +10,8 @@ from pathlib import Path
 from rich.text import Text
 
 import greenroom
+from greenroom.challenge.game import AttackResult, ChallengeLevel
 from greenroom.challenge.store import Standing
-from greenroom.engine.challenge import AttackResult, ChallengeLevel
 from greenroom.errors import GreenroomError, InputError, ModelError, NotFoundError, StoppedError
 from greenroom.frontends.cli.output import complain, console, harmless, print_json
 from greenroom.frontends.cli.progress import TerminalProgress

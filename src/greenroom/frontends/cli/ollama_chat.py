@@ -28,8 +28,8 @@ def mod_ollama_chat(
 ) -> None:
     """Connect AzerothCore's mod-ollama-chat. This makes its token and its conf lines."""
     from greenroom.frontends.addresses import own_address
-    from greenroom.frontends.server.ollama.templates import conf_settings
-    from greenroom.importers.ollama_chat_conf import with_settings
+    from greenroom.frontends.ollama_chat.templates import conf_settings
+    from greenroom.importers.ollama_chat.conf import with_settings
 
     # All that can be refused comes before the token is made.
     given = url and _address(url)
@@ -72,7 +72,7 @@ def _for_the_module(address: str) -> str:
 
 
 def _read_conf(conf: Path) -> bytes:
-    from greenroom.importers.ollama_chat_conf import SETTING
+    from greenroom.importers.ollama_chat.conf import SETTING
     from greenroom.project.files import read_bytes
 
     data = read_bytes(conf)

@@ -41,7 +41,7 @@ def _invite(app: "FastAPI", url: str, token: str, open_browser: bool) -> None:
     import threading
     import webbrowser
 
-    from greenroom.frontends.studio.signing_in import SignInLinks
+    from greenroom.frontends.studio.page import SignInLinks
 
     links = app.state.sign_in_links = SignInLinks(url, token)
 

@@ -1,1 +1,1 @@
-"""The Discord bot. It translates between discord.py and the engine; the rules are in `greenroom.guilds`."""
+"""The Discord bot. A guild is what Discord's users call a server."""

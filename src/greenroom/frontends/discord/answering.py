@@ -9,14 +9,13 @@ import aiohttp
 import discord
 
 from greenroom.errors import ConflictError, NotFoundError, StoppedError, StorageError
-from greenroom.frontends.discord import gates
-from greenroom.frontends.discord.brain import Thoughts
+from greenroom.frontends.discord import failures, gates
+from greenroom.frontends.discord.deliveries import Received
 from greenroom.frontends.discord.gates import Interaction, RefusedError
+from greenroom.frontends.discord.inner_dialogue import Thoughts
 from greenroom.frontends.discord.permissions import to_speak
 from greenroom.frontends.discord.places import Channel, find_channel, surroundings
 from greenroom.frontends.discord.posting import Poster
-from greenroom.guilds import failures
-from greenroom.guilds.deliveries import Received
 from greenroom.models.budget import CapReachedError
 from greenroom.types import Turn
 

@@ -12,16 +12,16 @@ from discord.ext import tasks
 
 from greenroom.engine import internals
 from greenroom.engine.core import Engine
-from greenroom.engine.guilds import Guilds
 from greenroom.errors import InputError
 from greenroom.frontends.discord import answering, gates, listening, permissions, reviewing
 from greenroom.frontends.discord.commands import anyone, challenge, minds, server
+from greenroom.frontends.discord.deliveries import Deliveries
+from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.places import Channel
 from greenroom.frontends.discord.posting import AGAIN, reference_to
+from greenroom.frontends.discord.rules import Guilds
+from greenroom.frontends.discord.servers import Servers
 from greenroom.frontends.discord.webhooks import Webhooks
-from greenroom.guilds.deliveries import Deliveries
-from greenroom.guilds.notices import Notices
-from greenroom.guilds.servers import Servers
 from greenroom.project.settings.discord import DiscordSettings
 
 log = logging.getLogger(__name__)

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypeAlias
 import discord
 
 from greenroom.errors import BudgetError, BusyError, GreenroomError, ModelError, ModelTimeoutError, StorageError
+from greenroom.frontends.discord import failures
+from greenroom.frontends.discord.circles import Place
 from greenroom.frontends.discord.embeds import embed, plain
 from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
-from greenroom.guilds import failures
-from greenroom.guilds.places import Place
-from greenroom.guilds.servers import ServerOptions
-from greenroom.guilds.surroundings import Surroundings
+from greenroom.frontends.discord.servers import ServerOptions
+from greenroom.frontends.discord.surroundings import Surroundings
 from greenroom.types import Player
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ import discord
 
 from greenroom.errors import ConflictError, NotFoundError
 from greenroom.frontends.discord import gates, reading
+from greenroom.frontends.discord.addressing import Signs, decide
+from greenroom.frontends.discord.deliveries import Received
 from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
-from greenroom.guilds.addressing import Signs, decide
-from greenroom.guilds.deliveries import Received
 
 if TYPE_CHECKING:
     from greenroom.frontends.discord.bot import Bot

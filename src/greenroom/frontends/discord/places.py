@@ -4,9 +4,9 @@ from typing import TypeAlias
 
 import discord
 
-from greenroom.guilds.places import Place
-from greenroom.guilds.servers import ServerOptions
-from greenroom.guilds.surroundings import Surroundings
+from greenroom.frontends.discord.circles import Place
+from greenroom.frontends.discord.servers import ServerOptions
+from greenroom.frontends.discord.surroundings import Surroundings
 
 ServerChannel: TypeAlias = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 Channel: TypeAlias = ServerChannel | discord.DMChannel

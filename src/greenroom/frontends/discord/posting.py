@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import discord
 
+from greenroom.frontends.discord import speech
+from greenroom.frontends.discord.deliveries import Post, Received
 from greenroom.frontends.discord.embeds import cut, plain
+from greenroom.frontends.discord.notices import digest
 from greenroom.frontends.discord.permissions import lacking
+from greenroom.frontends.discord.pictures import picture_of
 from greenroom.frontends.discord.places import Channel
 from greenroom.frontends.discord.webhooks import NAME_CHARACTERS, may_post_as
-from greenroom.guilds import speech
-from greenroom.guilds.deliveries import Post, Received
-from greenroom.guilds.notices import digest
-from greenroom.guilds.pictures import picture_of
 from greenroom.types import Action, Turn
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ import re
 import discord
 
 from greenroom.frontends.discord.places import is_shared
-from greenroom.guilds.servers import ServerOptions
+from greenroom.frontends.discord.servers import ServerOptions
 
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
 

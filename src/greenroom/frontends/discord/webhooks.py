@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import discord
 
 from greenroom.errors import InputError
+from greenroom.frontends.discord.notices import digest
+from greenroom.frontends.discord.pictures import Picture, read_picture
 from greenroom.frontends.discord.places import Channel
-from greenroom.guilds.notices import digest
-from greenroom.guilds.pictures import Picture, read_picture
 
 if TYPE_CHECKING:
     from greenroom.frontends.discord.bot import Bot

@@ -8,9 +8,12 @@ from starlette.exceptions import HTTPException
 
 from greenroom.engine.core import Engine
 from greenroom.errors import GreenroomError
-from greenroom.frontends import studio
-from greenroom.frontends.server import authoring, errors, ollama, openai, paths, websocket
-from greenroom.frontends.server.gate import Gate, Origins
+from greenroom.frontends.http import errors, paths
+from greenroom.frontends.http.gate import Gate, Origins
+from greenroom.frontends.http.service import Service
+from greenroom.frontends.ollama_chat import routes as ollama
+from greenroom.frontends.openai import routes as openai
+from greenroom.frontends.server import websocket
 from greenroom.frontends.server.routes import (
     admin,
     cast,
@@ -24,8 +27,9 @@ from greenroom.frontends.server.routes import (
     syncing,
     worlds,
 )
-from greenroom.frontends.server.service import Service
 from greenroom.frontends.server.websocket.frames import Operations
+from greenroom.frontends.studio import page
+from greenroom.frontends.studio import routes as studio
 
 _ABOUT = "Each operation with JSON in and out can also be sent over the WebSocket at /v1/ws, with its id as `op`."
 _ERROR = {
@@ -56,8 +60,8 @@ def create_app(engine: Engine, admin_token: str) -> FastAPI:
         app.include_router(
             router, responses={"4XX": _ERROR, "5XX": _ERROR}, generate_unique_id_function=lambda route: route.name
         )
-    app.include_router(authoring.router, responses={"4XX": _ERROR, "5XX": _ERROR})
-    for part in (websocket, metrics, openai, ollama, studio):
+    app.include_router(studio.router, responses={"4XX": _ERROR, "5XX": _ERROR})
+    for part in (websocket, metrics, openai, ollama, page):
         app.include_router(part.router)
     for kind in (GreenroomError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, errors.respond)

@@ -16,9 +16,9 @@ from fastapi import FastAPI
 import greenroom
 from greenroom.access.admin import admin_token
 from greenroom.errors import InputError
+from greenroom.frontends.http.service import FLUSH_SECONDS, Service
 from greenroom.frontends.server.app import create_app
 from greenroom.frontends.server.preparing import LoggedProgress, prepare
-from greenroom.frontends.server.service import FLUSH_SECONDS, Service
 from greenroom.frontends.signals import stop_signals
 from greenroom.limits import MEGABYTE
 from greenroom.telemetry import logs

@@ -1,16 +1,23 @@
-"""Serves the page and its files, under a policy that lets no text become script."""
+"""Serves the studio's page, under a policy that lets no text become script, and signs its author in.
+
+A sign-in link holds a code that works once, so a browser's history never holds anything of use.
+"""
 
 import secrets
+from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi import APIRouter, Body, Request
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
+from greenroom.access.clients import digest
+from greenroom.access.errors import UnauthorizedError
 from greenroom.errors import NotFoundError
 from greenroom.project.files import read_text
 from greenroom.project.listing import list_files
 
-router = APIRouter()
+router = APIRouter(include_in_schema=False)
 
 STATIC = Path(__file__).with_name("static")
 # Not left to `mimetypes`, which on Windows may call a script plain text.
@@ -28,6 +35,34 @@ _POLICY = (
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer", "Cache-Control": "no-cache"}
+
+
+class SignInLinks:
+    """Kept as `app.state.sign_in_links`. A server that has none signs nobody in."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._url, self._token = url, token
+        self._waiting: dict[str, Callable[[], None] | None] = {}
+
+    def make(self, on_use: Callable[[], None] | None = None) -> str:
+        code = secrets.token_urlsafe(24)
+        self._waiting[digest(code)] = on_use
+        return f"{self._url}/#code={code}"
+
+    def redeem(self, code: str) -> str | None:
+        if digest(code) not in self._waiting:
+            return None
+        if on_use := self._waiting.pop(digest(code)):
+            on_use()
+        return self._token
+
+
+@router.post("/studio/sign-in")
+async def sign_in(request: Request, code: Annotated[str, Body(embed=True, pattern=r"^[ -~]*$")]) -> JSONResponse:
+    links: SignInLinks | None = getattr(request.app.state, "sign_in_links", None)
+    if not (token := links and links.redeem(code)):
+        raise UnauthorizedError("That link has been used, or is from an earlier run. The terminal shows a new one.")
+    return JSONResponse({"token": token}, headers={"Cache-Control": "no-store"})
 
 
 @router.get("/")

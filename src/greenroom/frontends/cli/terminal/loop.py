@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import greenroom
-from greenroom.catalog import CARD_SUFFIXES
+from greenroom.cast.catalog import CARD_SUFFIXES
 from greenroom.errors import GreenroomError, ModelError, NotFoundError, StoppedError
 from greenroom.frontends.cli.output import complain
 from greenroom.frontends.cli.progress import TerminalProgress

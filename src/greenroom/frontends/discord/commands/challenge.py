@@ -3,7 +3,7 @@
 from discord import app_commands
 
 from greenroom import limits
-from greenroom.engine.challenge import ChallengeLevel
+from greenroom.challenge.game import ChallengeLevel
 from greenroom.frontends.discord.commands.choices import Command, suggesting
 from greenroom.frontends.discord.embeds import plain
 from greenroom.frontends.discord.gates import Interaction, RefusedError, Visit, begin, begin_managing, player_of, show

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import discord
 from discord import app_commands
 
-from greenroom.engine.guild_view import View
 from greenroom.errors import GreenroomError, NotFoundError
 from greenroom.frontends.discord import gates
+from greenroom.frontends.discord.channel_view import View
 from greenroom.frontends.discord.embeds import cut, plain
 from greenroom.frontends.discord.gates import Interaction, Visit
 from greenroom.types import SentimentChange

@@ -13,7 +13,7 @@ from greenroom.frontends.discord.commands.choices import Choices, Command, Manag
 from greenroom.frontends.discord.embeds import plain
 from greenroom.frontends.discord.gates import Interaction, RefusedError, Visit, begin_managing, show
 from greenroom.frontends.discord.places import can_stand_for_everyone, is_shared, shut_out
-from greenroom.guilds.servers import USUAL_MODE, ChannelOptions, ServerOptions
+from greenroom.frontends.discord.servers import USUAL_MODE, ChannelOptions, ServerOptions
 
 _Talkable: TypeAlias = (
     discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from greenroom import limits
 from greenroom.access.grants import Grant
 from greenroom.engine.reloading import Reloaded
-from greenroom.frontends.server.dependencies import CurrentEngine, PathId, require_admin
-from greenroom.frontends.server.paging import Page, Paging
-from greenroom.frontends.server.schemas import Body, Done, Id
+from greenroom.frontends.http.dependencies import CurrentEngine, PathId, require_admin
+from greenroom.frontends.http.paging import Page, Paging
+from greenroom.frontends.http.schemas import Body, Done, Id
 from greenroom.models.protocol import Usage
 from greenroom.types import JobCounts, Role
 

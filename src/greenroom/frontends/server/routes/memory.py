@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict
 
 from greenroom import limits
-from greenroom.frontends.server.dependencies import CurrentEngine, PathId, Place, World
-from greenroom.frontends.server.paging import Page, Paging
-from greenroom.frontends.server.paths import CONVERSATION, WORLD
-from greenroom.frontends.server.schemas import Body, Done, Id, QueryId, Text
-from greenroom.frontends.server.turns import Turns
+from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place, World
+from greenroom.frontends.http.paging import Page, Paging
+from greenroom.frontends.http.paths import CONVERSATION, WORLD
+from greenroom.frontends.http.schemas import Body, Done, Id, QueryId, Text
+from greenroom.frontends.http.turns import Turns
 from greenroom.memory.recall import Memory
 from greenroom.types import AddedMemory, JournalEntry, MessageRef, Notepad
 

@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from greenroom import limits
-from greenroom.frontends.server.dependencies import CurrentEngine, PathId, Place, require_traces
-from greenroom.frontends.server.paging import Page, Paging
-from greenroom.frontends.server.paths import CONVERSATION
+from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place, require_traces
+from greenroom.frontends.http.paging import Page, Paging
+from greenroom.frontends.http.paths import CONVERSATION
+from greenroom.frontends.http.schemas import Body, Done, Id, PlayerBody, Text
+from greenroom.frontends.http.turns import Streamable, Turns, gives
 from greenroom.frontends.server.routes.scenes import Occasion
-from greenroom.frontends.server.schemas import Body, Done, Id, PlayerBody, Text
-from greenroom.frontends.server.turns import Streamable, Turns, gives
 from greenroom.types import JsonObject, Message, Turn
 
 router = APIRouter(prefix=CONVERSATION, tags=["messages"])

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from greenroom.engine import internals
 from greenroom.engine.core import Engine
-from greenroom.frontends.server.dependencies import CurrentEngine, authenticate, bearer_token
+from greenroom.frontends.http.dependencies import CurrentEngine, authenticate, bearer_token
 
 log = logging.getLogger(__name__)
 router = APIRouter()

@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
-from greenroom.frontends.server.dependencies import CurrentEngine, World, require_admin
-from greenroom.frontends.server.paging import Page, Paging
-from greenroom.frontends.server.paths import WORLD
-from greenroom.frontends.server.schemas import Body, Id, QueryId
+from greenroom.frontends.http.dependencies import CurrentEngine, World, require_admin
+from greenroom.frontends.http.paging import Page, Paging
+from greenroom.frontends.http.paths import WORLD
+from greenroom.frontends.http.schemas import Body, Id, QueryId
 from greenroom.types import Relationship, SentimentChange
 
 router = APIRouter(prefix=WORLD + "/relationships", tags=["relationships"])

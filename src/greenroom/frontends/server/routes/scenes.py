@@ -9,11 +9,11 @@ from pydantic import Field, StrictInt
 
 from greenroom import limits
 from greenroom.engine.scenarios import ScenarioState
-from greenroom.frontends.server.dependencies import CurrentEngine, PathId, Place
-from greenroom.frontends.server.paths import CONVERSATION
-from greenroom.frontends.server.schemas import Body, Done, Id, PlayerBody, Present, QueryId, Text
-from greenroom.frontends.server.service import Service
-from greenroom.frontends.server.turns import Streamable, Turns, gives
+from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place
+from greenroom.frontends.http.paths import CONVERSATION
+from greenroom.frontends.http.schemas import Body, Done, Id, PlayerBody, Present, QueryId, Text
+from greenroom.frontends.http.service import Service
+from greenroom.frontends.http.turns import Streamable, Turns, gives
 from greenroom.types import Json, JsonObject, Turn
 
 router = APIRouter(prefix=CONVERSATION, tags=["scenes"])

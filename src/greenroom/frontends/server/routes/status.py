@@ -4,8 +4,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from greenroom.engine import internals
-from greenroom.frontends.server.dependencies import CurrentEngine, CurrentGrant
-from greenroom.frontends.server.schemas import ErrorBody
+from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant
+from greenroom.frontends.http.schemas import ErrorBody
 
 router = APIRouter(tags=["status"])
 

@@ -8,11 +8,11 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from greenroom import limits
-from greenroom.frontends.server.dependencies import CurrentEngine, Place, large_body
-from greenroom.frontends.server.paging import Page
-from greenroom.frontends.server.paths import CONVERSATION
-from greenroom.frontends.server.schemas import Body, Id, PlayerBody, Present, Text
-from greenroom.frontends.server.turns import Turns, gives
+from greenroom.frontends.http.dependencies import CurrentEngine, Place, large_body
+from greenroom.frontends.http.paging import Page
+from greenroom.frontends.http.paths import CONVERSATION
+from greenroom.frontends.http.schemas import Body, Id, PlayerBody, Present, Text
+from greenroom.frontends.http.turns import Turns, gives
 from greenroom.types import Action, Notes
 
 router = APIRouter(prefix=CONVERSATION, tags=["sync"])

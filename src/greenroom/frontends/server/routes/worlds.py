@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
-from greenroom.frontends.server.dependencies import CurrentEngine, CurrentGrant, PathId, World, require_admin
-from greenroom.frontends.server.paging import Page, Paging
-from greenroom.frontends.server.paths import WORLD
-from greenroom.frontends.server.schemas import Done
+from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World, require_admin
+from greenroom.frontends.http.paging import Page, Paging
+from greenroom.frontends.http.paths import WORLD
+from greenroom.frontends.http.schemas import Done
 from greenroom.types import Player
 from greenroom.worlds import listing
 

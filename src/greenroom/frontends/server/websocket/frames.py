@@ -11,9 +11,9 @@ from fastapi.routing import APIRoute
 from starlette.types import Message, Scope
 
 from greenroom import limits
-from greenroom.engine.arguments import identifier
+from greenroom.arguments import identifier
 from greenroom.errors import InputError, NotFoundError
-from greenroom.frontends.server.turns import SOCKET, SocketHold
+from greenroom.frontends.http.turns import SOCKET, SocketHold
 from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, JsonObject
 

@@ -8,11 +8,11 @@ from fastapi import WebSocket, status
 
 from greenroom.access.errors import UnauthorizedError
 from greenroom.errors import StorageError
-from greenroom.frontends.server.dependencies import bearer_token
-from greenroom.frontends.server.errors import StoppingError, failure
-from greenroom.frontends.server.gate import check_size
-from greenroom.frontends.server.service import FLUSH_SECONDS, Service
-from greenroom.frontends.server.turns import SocketHold
+from greenroom.frontends.http.dependencies import bearer_token
+from greenroom.frontends.http.errors import StoppingError, failure
+from greenroom.frontends.http.gate import check_size
+from greenroom.frontends.http.service import FLUSH_SECONDS, Service
+from greenroom.frontends.http.turns import SocketHold
 from greenroom.frontends.server.websocket.frames import Frame, Operations, RouteRequest
 from greenroom.frontends.server.websocket.outbox import Outbox
 from greenroom.types import Json

@@ -1,0 +1,1 @@
+"""Finds a character, with its card, settings, tree and lorebooks."""

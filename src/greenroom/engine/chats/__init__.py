@@ -1,1 +1,0 @@
-"""Answers chat clients, which keep the chat themselves and send it with each request."""

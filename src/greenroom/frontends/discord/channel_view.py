@@ -1,0 +1,192 @@
+"""What the Discord bot's commands may see and change from a channel."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from greenroom import limits
+from greenroom.engine.memory import Memories
+from greenroom.engine.relationships import Relationships
+from greenroom.engine.scenarios import Scenarios, ScenarioState
+from greenroom.errors import ConflictError, InputError, NotFoundError
+from greenroom.frontends.discord import writings
+from greenroom.frontends.discord.circles import Place, belongs_to_guild
+from greenroom.frontends.discord.deliveries import Deliveries
+from greenroom.frontends.discord.notices import Notices
+from greenroom.frontends.discord.writings import Writing
+from greenroom.memory.knowledge.formats import articles_from
+from greenroom.models.protocol import Usage
+from greenroom.models.usage import Cost
+from greenroom.parts import Parts
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, scopes
+from greenroom.types import JsonObject, Player, Relationship, Role, SentimentChange
+
+_YEAR = 365 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """One text that an admin has added. Each character holds a copy; `id` is the first one's."""
+
+    id: str
+    text: str
+    circle: str
+    copies: dict[str, str]
+
+
+@dataclass(frozen=True)
+class View:
+    """What can be seen from a channel: its own circle, and its server's.
+
+    So an admin sees nothing of another server or a direct message, nor of a channel that they cannot open.
+    """
+
+    parts: Parts
+    world: str
+    here: Place
+
+    @property
+    def circles(self) -> set[str]:
+        return {self.here.circle, self.here.widest_circle}
+
+    async def require_player(self, player: Player) -> None:
+        if self.here.guild not in await Deliveries(self.parts, self.world).guilds_of(player.id):
+            raise NotFoundError("That member has not talked with me on this server.")
+
+    async def relationships(self) -> list[Relationship]:
+        """Of those who were heard on the server."""
+        ours = await Deliveries(self.parts, self.world).players_of(self.here.guild or "")
+        found = await Relationships(self.parts).all(world=self.world)
+        return [each for each in found if each.player in ours]
+
+    async def set_feeling(self, character: str, player: Player, value: float) -> None:
+        await self._changeable(player)
+        await Relationships(self.parts).set(value, player=player, character=character, world=self.world)
+
+    async def reset_feelings(self, characters: Collection[str], player: Player | None) -> int:
+        """Of one of the server's own players, or of all of them. Returns how many relationships."""
+        players = await self._changeable(player)
+        found = [each for each in await self.relationships() if each.character in characters and each.player in players]
+        for each in found:
+            whom = Player(each.player, each.player)
+            await Relationships(self.parts).reset(character=each.character, player=whom, world=self.world)
+        return len(found)
+
+    async def _changeable(self, player: Player | None) -> Collection[str]:
+        """A feeling holds on every server, so one server may change only those that no other has a part in."""
+        own = await Deliveries(self.parts, self.world).own_players(self.here.guild or "")
+        if player and player.id not in own:
+            await self.require_player(player)
+            raise ConflictError(
+                "A feeling holds on every server, so you can change it only for a member who talks with me on this "
+                "one and on no other. Whoever runs the bot can change any."
+            )
+        return [player.id] if player else own
+
+    async def changes(self, character: str, player: Player) -> list[SentimentChange]:
+        """The steps of a relationship that were taken in sight, or by an admin."""
+        steps = await Relationships(self.parts).history(character=character, player=player, world=self.world)
+
+        def in_sight(transaction: Transaction) -> set[str]:
+            names = {step.conversation for step in steps if step.conversation}
+            found = filter(None, (conversations.find(transaction, self.world, name) for name in names))
+            return {each.name for each in found if each.circle in self.circles}
+
+        seen = await self.parts.database.read(in_sight)
+        return [step for step in steps if step.conversation in seen or step.cause in ("set", "reset")]
+
+    async def notepad(self, character: str, player: Player) -> Writing | None:
+        """The one that is written here."""
+        scope = scopes.private_scope(player.id) if self.here.private else scopes.circle_scope(self.here.circle)
+        return await self.parts.database.read(writings.notepad, self.world, character, scope, player.id)
+
+    async def journal(self, character: str, *, last: int, only_here: bool = False) -> list[Writing]:
+        """Newest first."""
+        circles = {self.here.circle} if only_here else self.circles
+        return await self.parts.database.read(writings.journal, self.world, character, circles, last)
+
+    async def newly_written(self, character: str, player: str) -> tuple[Writing | None, Writing | None]:
+        """The notepad and the last journal entry from here, each only the first time that it is asked for."""
+        notices = Notices(self.parts.database, self.world)
+
+        async def if_new(writing: Writing | None) -> Writing | None:
+            return writing if writing and await notices.is_due(f"written {writing.key}", _YEAR) else None
+
+        entry = next(iter(await self.journal(character, last=1, only_here=True)), None)
+        return await if_new(await self.notepad(character, Player(player, player))), await if_new(entry)
+
+    async def scenario(
+        self,
+        character: str,
+        player: Player,
+        values: JsonObject | None = None,
+        remove: Sequence[str] = (),
+        clear: bool = False,
+    ) -> ScenarioState:
+        """The state in this channel, after any changes."""
+        await self.require_player(player)
+        actor, scenarios = await self.parts.roster.get(self.world, character), Scenarios(self.parts)
+        if actor.tree is None:
+            raise NotFoundError(f"{actor.character.name} has no scenario.")
+        if actor.settings.state == "world":
+            raise ConflictError("This story follows a player across servers, so only the bot's owner can see into it.")
+        here: JsonObject = {"world": self.world, "conversation": self.here.conversation, "circle": self.here.circle}
+        if values or remove or clear:
+            return await scenarios.edit(values, remove=remove, clear=clear, player=player, character=character, **here)
+        return await scenarios.state(player=player, character=character, **here)
+
+    async def knowledge(self) -> list[Knowledge]:
+        found: dict[tuple[str, str], Knowledge] = {}
+        for note in await Memories(self.parts).added(world=self.world):
+            circle = scopes.circle_and_player(note.scope)[0]
+            if circle is not None and circle in self.circles:
+                entry = found.setdefault((circle, note.text), Knowledge(note.id, note.text, circle, {}))
+                entry.copies[note.character] = note.id
+        return list(found.values())
+
+    async def add_knowledge(self, text: str, characters: Collection[str], *, only_here: bool) -> str:
+        """For this channel's circle, or else for the server's. Returns which."""
+        known = await self.knowledge()
+        circle = self.here.circle if only_here else self.here.widest_circle
+        if len(text) > limits.MESSAGE_CHARACTERS:
+            raise InputError(
+                f"That has {len(text):,} characters. Split it into parts of {limits.MESSAGE_CHARACTERS:,}."
+            )
+        if len(known) >= limits.GUILD_KNOWLEDGE_TEXTS:
+            raise InputError(f"A server can add {limits.GUILD_KNOWLEDGE_TEXTS} texts. Remove one first.")
+        have_it = next((each.copies for each in known if (each.circle, each.text) == (circle, text)), {})
+        for character in characters:
+            if character not in have_it:
+                await Memories(self.parts).add(text, character=character, circle=circle, world=self.world)
+        return circle
+
+    async def text_of_file(self, name: str, data: bytes) -> str:
+        try:
+            articles = await asyncio.to_thread(articles_from, data, Path(name), [])
+        except InputError as error:
+            raise InputError(f"That file cannot be read: {error.cause}") from None
+        if any(article.characters is not None for article in articles):
+            raise InputError("That file is meant for certain characters. Take that out, and choose the character here.")
+        return "\n\n".join(each.text if each.title in each.text else f"{each.title}\n{each.text}" for each in articles)
+
+    async def remove_knowledge(self, id: str) -> Knowledge:
+        entry = next((each for each in await self.knowledge() if each.id == id.strip()), None)
+        if entry is None:
+            raise NotFoundError("This server has added no such text. Choose one from the list.")
+        for copy in entry.copies.values():
+            await Memories(self.parts).delete(copy, world=self.world)
+        return entry
+
+    async def usage(self, *, this_month: bool) -> tuple[dict[Role, Usage], Cost]:
+        """Of the whole server, restricted channels included."""
+
+        def ours(circle: str) -> bool:
+            return belongs_to_guild(circle, self.here.guild or "")
+
+        models = self.parts.models
+        return (
+            await models.usage(world=self.world, circle=ours, this_month=this_month),
+            await models.cost(world=self.world, circle=ours, this_month=this_month),
+        )

@@ -1,0 +1,231 @@
+"""Which messages were heard, which are owed an answer, and which Discord messages the answers became.
+
+The queue is in the database, so a message that Discord delivers again, or a restart, finds it as it was left.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from greenroom.errors import NotFoundError
+from greenroom.frontends.discord.circles import Place
+from greenroom.frontends.discord.tables import guild_messages as heard
+from greenroom.frontends.discord.tables import guild_posts as posts
+from greenroom.parts import Parts
+from greenroom.storage.database import Transaction, Upsert
+from greenroom.storage.schema import worlds
+from greenroom.timeline import conversations, messages, records
+from greenroom.timeline.tables import players
+
+_RETRACTED_AT_ONCE = 100
+_ADD_MESSAGE = Upsert(heard, lambda insert: insert.on_conflict_do_nothing())
+_PUT_POST = Upsert(
+    posts,
+    lambda insert: insert.on_conflict_do_update(index_elements=["world", "id"], set_={"reply": insert.excluded.reply}),
+)
+
+
+@dataclass(frozen=True)
+class Received:
+    """A person's message. `character` is who is to answer it; `owed` is None once nothing more is."""
+
+    id: int
+    place: Place
+    player: str
+    character: str | None
+    owed: Literal["waiting", "begun"] | None
+
+
+@dataclass(frozen=True)
+class Post:
+    """One part of the reply in the `turn`th answer to `message`. `reply` is None for a silence."""
+
+    id: int
+    message: int
+    turn: int
+    part: int
+    character: str
+    reply: str | None
+    webhook: int | None
+
+
+_POST = sa.select(*(posts.c[field.name] for field in fields(Post)))
+
+
+@dataclass(frozen=True)
+class Deliveries:
+    parts: Parts
+    world: str
+
+    async def find(self, id: int) -> Received | None:
+        rows = await self._rows(self._heard().where(heard.c.id == id))
+        return _received(rows[0]) if rows else None
+
+    async def record(self, message: Received) -> None:
+        def write(transaction: Transaction) -> None:
+            world = conversations.open_world(transaction, self.world)
+            # They may have been forgotten since the engine heard them.
+            if _exists(transaction, players.c.world == world, players.c.id == message.player):
+                row = {name: value for name, value in vars(message).items() if name != "place"}
+                transaction.execute(_ADD_MESSAGE, {"world": world, **row, **asdict(message.place)})
+
+        await self.parts.database.write(write)
+
+    async def count_waiting(self, place: Place, character: str | None) -> int:
+        """How many messages the next answer will have to cover too."""
+        waiting = self._heard(sa.func.count()).where(heard.c.owed == "waiting", heard.c.channel == place.channel)
+        return int((await self._rows(waiting.where(heard.c.character == character) if character else waiting))[0][0])
+
+    async def channels_owed(self) -> list[str]:
+        owed = self._heard(heard.c.channel).where(heard.c.owed.in_(("waiting", "begun")))
+        return [row.channel for row in await self._rows(owed.distinct())]
+
+    async def channels_of(self, guild: str) -> list[str]:
+        """Those in which anything was heard, threads too."""
+        return [
+            row.channel
+            for row in await self._rows(self._heard(heard.c.channel).where(heard.c.guild == guild).distinct())
+        ]
+
+    async def begin_next(self, channel: str) -> Received | None:
+        """What to answer now, as it was before: a message that was "begun" may have been answered in part.
+
+        That is the newest message to whichever character has been kept waiting longest.
+        """
+
+        def write(transaction: Transaction) -> Received | None:
+            conversations.open_world(transaction, self.world)
+            select = self._heard().where(heard.c.owed.in_(("waiting", "begun")), heard.c.channel == channel)
+            owed = [_received(row) for row in transaction.execute(select.order_by(heard.c.id))]
+            if not owed:
+                return None
+            alike = [each for each in owed if (each.character, each.place) == (owed[0].character, owed[0].place)]
+            chosen = next((each for each in owed if each.owed == "begun"), alike[-1])
+            transaction.execute(self._update().where(heard.c.id == chosen.id).values(owed="begun"))
+            return chosen
+
+        return await self.parts.database.write(write)
+
+    async def settle(self, message: Received, *, alone: bool = False) -> None:
+        """Nothing more is owed for it, nor, unless `alone`, for the earlier ones that its answer was to cover."""
+        covered = self._update().where(
+            heard.c.owed.in_(("waiting", "begun")),
+            heard.c.channel == message.place.channel,
+            heard.c.conversation == message.place.conversation,
+            heard.c.character == message.character,
+            heard.c.id == message.id if alone else heard.c.id <= message.id,
+        )
+        await self._write(covered.values(owed=None))
+
+    async def post(self, id: int) -> Post | None:
+        rows = await self._rows(_POST.where(posts.c.world == self._key(), posts.c.id == id))
+        return Post(*rows[0]) if rows else None
+
+    async def posts(self, message: int) -> list[Post]:
+        select = _POST.where(posts.c.world == self._key(), posts.c.message == message)
+        return [Post(*row) for row in await self._rows(select.order_by(posts.c.turn, posts.c.part))]
+
+    async def put_post(self, post: Post) -> None:
+        def write(transaction: Transaction) -> None:
+            world = conversations.open_world(transaction, self.world)
+            if _exists(transaction, heard.c.world == world, heard.c.id == post.message):
+                transaction.execute(_PUT_POST, {"world": world, **asdict(post)})
+
+        await self.parts.database.write(write)
+
+    async def drop_post(self, post: Post) -> None:
+        """Before the bot deletes it, so that the deletion retracts nothing."""
+        await self._write(posts.delete().where(posts.c.world == self._key(), posts.c.id == post.id))
+
+    async def retract(self, ids: Collection[int]) -> None:
+        """Takes deleted Discord messages out of memory: a person's, or the whole reply of which one was a part."""
+        await self._retract_where(heard.c.id.in_(ids), posts.c.id.in_(ids))
+
+    async def retract_channel(self, channel: str) -> None:
+        """Discord deletes a channel's messages with it, and tells of none of them."""
+        await self._retract_where(heard.c.channel == channel, heard.c.channel == channel)
+        await self._write(heard.delete().where(heard.c.world == self._key(), heard.c.channel == channel))
+
+    async def retract_unseen(self, message: Received, replies: Collection[str]) -> None:
+        """A character does not remember saying what nobody was shown."""
+        seen = {post.reply for post in await self.posts(message.id)}
+        await self._retract([(message.place.conversation, id) for id in replies if id not in seen], were_read=False)
+
+    async def has_addressed(self, channel: str, player: str) -> bool:
+        theirs = self._heard().where(heard.c.channel == channel, heard.c.player == player)
+        return bool(await self._rows(theirs.where(heard.c.character.is_not(None)).limit(1)))
+
+    async def guilds_of(self, player: str) -> set[str]:
+        """The servers on which they were heard."""
+        rows = await self._rows(self._heard(heard.c.guild).where(heard.c.player == player).distinct())
+        return {row.guild for row in rows if row.guild}
+
+    async def players_of(self, guild: str) -> set[str]:
+        """Those who were heard on the server."""
+        rows = await self._rows(self._heard(heard.c.player).where(heard.c.guild == guild).distinct())
+        return {row.player for row in rows}
+
+    async def own_players(self, guild: str) -> set[str]:
+        """Those who have addressed the bot on this server, and on no other."""
+        talkers = self._heard(heard.c.player).where(heard.c.character.is_not(None))
+        here, elsewhere = talkers.where(heard.c.guild == guild), talkers.where(heard.c.guild != guild)
+        return {row.player for row in await self._rows(sa.except_(here, elsewhere))}
+
+    async def _retract_where(self, theirs: sa.ColumnElement[bool], ours: sa.ColumnElement[bool]) -> None:
+        said = self._heard(heard.c.conversation, sa.cast(heard.c.id, sa.String)).where(theirs)
+        replies = self._heard(heard.c.conversation, posts.c.reply).join(posts).where(ours, posts.c.reply.is_not(None))
+        # Most deletions are of messages that the bot never heard, and those need no write.
+        if found := await self._rows(sa.union(said, replies)):
+            await self._write(self._update().where(theirs).values(owed=None))
+            await self._retract(found)
+
+    async def _retract(self, found: Collection[Any], were_read: bool = True) -> None:
+        def write(transaction: Transaction, batch: list[Any]) -> None:
+            world = conversations.open_world(transaction, self.world)
+            standing = []
+            for name, id in batch:
+                with suppress(NotFoundError):
+                    standing.append(
+                        messages.by_id(transaction, conversations.require(transaction, self.world, name), id)
+                    )
+            # Tidying a channel must not undo the plot, or a reward could be earned again.
+            for message in standing if were_read else ():
+                records.outlast(transaction, world, message.key)
+            self.parts.timeline.delete(transaction, world, *standing)
+
+        # In batches, so that a large channel does not hold up everyone else's replies.
+        ordered = list(found)
+        for start in range(0, len(ordered), _RETRACTED_AT_ONCE):
+            await self.parts.database.write(write, ordered[start : start + _RETRACTED_AT_ONCE])
+        self.parts.worker.wake()
+
+    def _key(self) -> sa.ScalarSelect[int]:
+        return sa.select(worlds.c.key).where(worlds.c.name == self.world).scalar_subquery()
+
+    def _heard(self, *columns: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
+        return sa.select(*(columns or heard.c)).select_from(heard).where(heard.c.world == self._key())
+
+    def _update(self) -> sa.Update:
+        return heard.update().where(heard.c.world == self._key())
+
+    async def _rows(self, select: sa.Executable) -> list[Any]:
+        return await self.parts.database.read(lambda transaction: list(transaction.execute(select)))
+
+    async def _write(self, statement: sa.Executable) -> None:
+        def write(transaction: Transaction) -> None:
+            conversations.open_world(transaction, self.world)
+            transaction.execute(statement)
+
+        await self.parts.database.write(write)
+
+
+def _received(row: Any) -> Received:
+    place = Place(row.guild, row.channel, row.circle, row.conversation)
+    return Received(row.id, place, row.player, row.character, row.owed)
+
+
+def _exists(transaction: Transaction, *conditions: sa.ColumnElement[bool]) -> bool:
+    return bool(transaction.execute(sa.select(sa.exists().where(*conditions))).scalar())

@@ -1,0 +1,1 @@
+"""What every HTTP front end shares: tokens, errors, paging, streams and the running server."""

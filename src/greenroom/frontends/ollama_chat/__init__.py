@@ -1,0 +1,1 @@
+"""The Ollama-compatible endpoint, for AzerothCore's mod-ollama-chat."""

@@ -1,0 +1,1 @@
+"""The OpenAI-compatible endpoint, for chat clients, which send their whole chat with each request."""

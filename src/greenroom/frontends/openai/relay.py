@@ -1,0 +1,84 @@
+"""For clients that bring a prompt of their own."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from greenroom import arguments
+from greenroom.access.grants import ADMIN, Grant
+from greenroom.arguments import DEFAULT
+from greenroom.characters import made
+from greenroom.frontends.openai.chat import Chat, Choice
+from greenroom.frontends.openai.hints import Hints, Occasion, occasion_of
+from greenroom.frontends.openai.owners import ChatOwner, only_world
+from greenroom.frontends.openai.requests import prompt_messages, reply_request, unserved
+from greenroom.models.output.sections import without_thinking
+from greenroom.models.protocol import Caller, Completion, OnText
+from greenroom.parts import Parts
+from greenroom.project.documents import storable
+from greenroom.turn.listener import Listener
+from greenroom.types import Json
+
+
+class Relay:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def complete(
+        self,
+        messages: Sequence[Mapping[str, Json]],
+        parameters: Mapping[str, Json] | None = None,
+        grant: Grant = ADMIN,
+        on_text: OnText | None = None,
+    ) -> Completion:
+        """Puts `{role, content}` messages to the reply model as they are, and stores nothing.
+
+        `parameters` have OpenAI's names; those that Greenroom does not know go on to an OpenAI-compatible server.
+        The call counts toward the budget of a world that the token reaches: the first that it names outright, if any.
+        """
+        world = min(grant.worlds, key=lambda pattern: "*" in pattern).replace("*", DEFAULT)
+        request = reply_request(prompt_messages(messages), parameters)
+        completion = await self._parts.models.complete(request, Caller(world=world), on_text)
+        return without_thinking(completion, self._parts.project.settings.replies.thinking_markers)
+
+    async def characters(self, grant: Grant) -> list[str]:
+        """Whom this token's chat clients can talk to."""
+        world = only_world(grant)
+        made_there = await self._parts.database.read(made.listed, world) if world else []
+        return list(dict.fromkeys([*self._parts.catalog.files(), *(row.id for row in made_there)]))
+
+    async def chat(
+        self,
+        messages: Sequence[Mapping[str, Json]],
+        *,
+        character: str | None = None,
+        director: bool = False,
+        grant: Grant = ADMIN,
+        user: str | None = None,
+        hints: Mapping[str, Json] | None = None,
+        parameters: Mapping[str, Json] | None = None,
+        on_text: OnText | None = None,
+        stop: asyncio.Event | None = None,
+    ) -> Choice:
+        """Answers a chat client's request, in the conversation that its `hints` name or its history shows.
+
+        The character writes the reply; or, for a `director`, the client's own prompt does, with the notes added.
+        Setting `stop` ends the model's work.
+        """
+        parts, told, listener = self._parts, Hints.read(hints), Listener(on_text, stop)
+        request = reply_request(prompt_messages(messages), parameters)
+        if told.world:
+            grant.require_world(arguments.identifier("world", told.world))
+        home = told.world or only_world(grant)
+        actor = await parts.roster.get(home or "", character)
+        owner = ChatOwner(grant, storable(user) if user else None, actor.id, told)
+        occasion = occasion_of(request.messages, told, director)
+        if occasion is Occasion.ASIDE:
+            caller = Caller(actor.id, owner.world_of_asides, player=owner.player_id)
+            completion = await listener.unless_stopped(parts.models.complete(request, caller, on_text))
+            return Choice(completion, warnings=[*unserved(parameters), *caller.trace.warnings])
+        chat = await Chat.open(parts, owner, actor, request, home or "")
+        if chat.actor and not director and occasion is Occasion.REPLY:
+            return await chat.perform(chat.actor, listener)
+        choice = await listener.unless_stopped(chat.direct(occasion, listener))
+        return replace(choice, warnings=[*unserved(parameters), *choice.warnings])

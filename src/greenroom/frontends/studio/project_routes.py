@@ -1,0 +1,108 @@
+"""The project as a whole: its characters, rehearsals and models."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Response
+
+from greenroom.arguments import DEFAULT
+from greenroom.authoring.editing import OpenFile
+from greenroom.authoring.run_through import RunThrough
+from greenroom.engine import internals
+from greenroom.frontends.http.dependencies import CurrentEngine, PathId
+from greenroom.frontends.http.paging import Page
+from greenroom.frontends.http.schemas import Body, Done, Id, PlayerBody
+from greenroom.frontends.studio.authoring import Billing, Casting, ProjectFile
+from greenroom.models.checkup import Report
+from greenroom.models.dispatcher import Load
+from greenroom.models.protocol import Usage
+from greenroom.scenario import schema
+from greenroom.types import JobCounts, JsonObject, Role
+
+router = APIRouter(prefix="/v1/authoring")
+
+
+@dataclass(frozen=True)
+class ProjectView:
+    """`folder` is null for the example project, which cannot be changed."""
+
+    name: str
+    folder: str | None
+    characters: list[Billing]
+    files: list[ProjectFile]
+    actions: list[str]
+
+
+@dataclass(frozen=True)
+class ModelsView:
+    roles: list[Casting]
+    usage: dict[Role, Usage]
+    queues: dict[str, Load]
+    jobs: JobCounts
+
+
+class AssignBody(Body):
+    scenario: str | None
+
+
+class RecordBody(Body):
+    path: str
+    character: Id
+    player: PlayerBody
+    world: Id = DEFAULT
+    conversation: Id = DEFAULT
+
+
+@router.get("/project")
+async def describe_project(engine: CurrentEngine) -> ProjectView:
+    authoring, folder = internals.authoring(engine), engine.folder
+    name = folder.name if folder else "The example project"
+    return ProjectView(
+        name, str(folder) if folder else None, authoring.characters(), await authoring.files(), authoring.actions()
+    )
+
+
+@router.get("/nodes")
+async def node_types() -> JsonObject:
+    """The fields of each node type, as JSON Schema, for completion."""
+    return {"common": schema.COMMON, "types": schema.TYPES, "block": schema.BLOCK}
+
+
+@router.get("/characters/{character}/tree")
+async def character_tree(engine: CurrentEngine, character: PathId, world: str = DEFAULT) -> JsonObject | None:
+    """The outline of the tree that the character plays. A trace's path counts its nodes from 0."""
+    return await internals.authoring(engine).tree(character, world=world)
+
+
+@router.get("/characters/{character}/portrait", response_class=Response)
+async def character_portrait(engine: CurrentEngine, character: PathId) -> Response:
+    return Response(await internals.authoring(engine).portrait(character), media_type="image/png")
+
+
+@router.put("/characters/{character}/scenario")
+async def assign_scenario(engine: CurrentEngine, character: PathId, body: AssignBody) -> Done:
+    await internals.authoring(engine).assign(character, body.scenario)
+    await engine.reload()
+    return Done()
+
+
+@router.post("/rehearsals")
+async def record_rehearsal(engine: CurrentEngine, body: RecordBody) -> OpenFile:
+    """Saves a conversation as a new rehearsal."""
+    return await internals.authoring(engine).record(**body.keywords())
+
+
+@router.post("/rehearsals/run")
+async def run_rehearsals(engine: CurrentEngine, judge: bool = True) -> RunThrough:
+    return await internals.authoring(engine).rehearse(judge=judge)
+
+
+@router.get("/models")
+async def describe_models(engine: CurrentEngine) -> ModelsView:
+    roles = internals.authoring(engine).casting()
+    return ModelsView(roles, await engine.usage(), internals.queues(engine), await engine.jobs())
+
+
+@router.post("/models/try")
+async def try_models(engine: CurrentEngine) -> Page[Report]:
+    """Makes a few small calls to each model, as `greenroom doctor` does."""
+    return Page(items=await internals.authoring(engine).try_models(), next=None)

@@ -1,0 +1,1 @@
+"""Imports mod-ollama-chat's conf and database dumps."""

@@ -1,1 +1,0 @@
-"""The prompt, and the calls that turn it into a reply."""

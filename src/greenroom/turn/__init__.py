@@ -1,0 +1,1 @@
+"""A turn, from the stored message to the sent reply. Read `run.py` first."""

@@ -1,0 +1,184 @@
+"""How things stand when a turn begins: one read of the database."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from greenroom.cast.catalog import Actor
+from greenroom.errors import ConflictError
+from greenroom.models.protocol import Caller
+from greenroom.parts import Parts
+from greenroom.replies.actions import ActionContext, ActionSpec
+from greenroom.scenario import stories
+from greenroom.scenario.director import Director, Plan
+from greenroom.scenes.answerers import player_spoke_after
+from greenroom.storage.database import Transaction
+from greenroom.telemetry.tracing import Trace
+from greenroom.timeline import conversations, messages, records, turns
+from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.scopes import Viewpoint
+from greenroom.turn.active import GAVE_WAY, DroppedError
+from greenroom.turn.prompt import Brief
+from greenroom.types import JsonObject, Player
+
+
+@dataclass(frozen=True)
+class Cue:
+    """A message for a character to answer. `replaced` is the reply that a regenerated one takes over from.
+
+    `player` is whom the scene is about, and has an empty id if nobody. A remark gives way to any player's
+    message that wants a reply, and came later than the key `yields_after`.
+    """
+
+    conversation: Conversation
+    actor: Actor
+    message: StoredMessage
+    player: Player
+    facts: JsonObject
+    actions: Sequence[ActionSpec]
+    replaced: StoredMessage | None = None
+    yields_after: int | None = None
+
+    @property
+    def is_remark(self) -> bool:
+        return self.yields_after is not None
+
+    @property
+    def from_player(self) -> bool:
+        return self.message.kind == "player"
+
+    @property
+    def is_idle(self) -> bool:
+        return self.message.is_aside
+
+    @property
+    def viewpoint(self) -> Viewpoint:
+        here = Viewpoint.of(self.conversation, self.actor.id)
+        return replace(here, private_player=self.message.player) if self.message.whispered else here
+
+    @property
+    def action_context(self) -> ActionContext:
+        return ActionContext(self.conversation.world_name, self.conversation.name, self.actor.id, self.player)
+
+    @property
+    def before(self) -> int | None:
+        """The turn sees the conversation as it was before this message."""
+        return self.replaced.key if self.replaced else None
+
+    def caller(self, trace: Trace) -> Caller:
+        place = self.conversation
+        return Caller(self.actor.id, place.world_name, place.circle, self.player.id or None, self.is_remark, trace)
+
+    def revises_in_place(self, transaction: Transaction) -> bool:
+        """Whether later messages stand after the replaced reply, so that there can be no branch."""
+        return self.replaced is not None and messages.newest(transaction, self.conversation) != self.replaced
+
+    def check_still_live(self, transaction: Transaction) -> None:
+        if self.yields_after and player_spoke_after(transaction, self.conversation, self.yields_after):
+            raise DroppedError(GAVE_WAY)
+        world, needed = self.conversation.world, [each.revision for each in (self.message, self.replaced) if each]
+        # Idle talk is not live until a message follows it.
+        set_aside = self.is_idle and messages.by_key(transaction, world, self.message.key)
+        if not (set_aside or records.all_live(transaction, world, needed)):
+            raise ConflictError("The message was edited, deleted or rewound, so it gets no reply.")
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`notepads` are by key. `silence` is why the character said nothing last time, if it did not.
+
+    `last_met` is when the player last spoke in the character's hearing. `present` are the other characters' ids.
+    `in_place` is true for an older reply that is written again.
+    """
+
+    brief: Brief
+    feels: bool
+    sentiment: float
+    director: Director
+    plan: Plan
+    notepads: dict[int, str]
+    silence: str
+    carried: turns.Carried
+    forgettings: int
+    last_met: str | None
+    present: list[str]
+    in_place: bool
+
+    @cached_property
+    def heard(self) -> list[StoredMessage]:
+        """The history, then the message unless it is a cue."""
+        return [message for message in (*self.brief.history, self.brief.message) if not message.silent]
+
+    @cached_property
+    def message_count(self) -> int:
+        """The running number of the player's message, for lore's timers."""
+        return self.carried.count + sum(message.key > self.carried.counted_to for message in self.heard)
+
+    @property
+    def last_heard(self) -> int:
+        return max(message.key for message in (*self.brief.history[-1:], self.brief.message))
+
+
+def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
+    cue.check_still_live(transaction)
+    return stage_for(transaction, parts, cue)
+
+
+def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
+    conversation, actor, message, player = cue.conversation, cue.actor, cue.message, cue.player
+    limit = parts.project.settings.prompt.history_messages
+    most = max(limit, actor.settings.query_length) + 2
+    heard = messages.heard(transaction, conversation, actor.id, cue.before, most, message.scope)
+    carried = turns.carried(transaction, conversation, actor.id, cue.before, message.scope)
+    # In a chain, the message is itself an answer, and others may have given theirs since.
+    asked = {message.key, message.answers} - {None}
+    later = (each for each in heard if each.key > message.key)
+    answers = [each for each in later if each.answers in asked and each.speaker_id != actor.id]
+    elsewhere = {each.key for each in (message, *answers)}
+    brief = Brief(
+        prompts=parts.project.prompts,
+        character_id=actor.id,
+        character=actor.character,
+        macros=actor.character.macros(player.name, conversation.seed, message.id),
+        emotes=[emote for spec in cue.actions for emote in spec.emotes] if cue.actions else None,
+        history=[earlier for earlier in heard if earlier.key not in elsewhere],
+        history_start=carried.history_start,
+        history_limit=limit,
+        message=message,
+        settings=actor.settings,
+        others_answers=answers,
+        language=actor.settings.language or parts.project.settings.prompt.language,
+    )
+    story = stories.find(transaction, conversation, actor.id, player.id, actor.settings)
+    director = Director(actor.tree, actor.settings, story, actor.id, message, conversation.seed)
+    in_place = cue.revises_in_place(transaction)
+    in_company = message.kind == "character" or message.extras.get("company")
+    present = messages.present_at(transaction, conversation.world, message.key) if in_company else []
+    return Stage(
+        brief,
+        parts.project.settings.sentiment.enabled and bool(player.id),
+        parts.ledger.value(transaction, conversation.world, actor.id, player.id, before=message.key),
+        director,
+        director.plan(transaction, cue.replaced if in_place else None),
+        parts.notepads.known(transaction, cue.viewpoint, player.id, cue.before if in_place else None),
+        parts.recall.text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
+        carried,
+        conversations.forgettings(transaction, conversation.world),
+        _last_met(transaction, cue, brief.history),
+        [id for id in present if id != actor.id],
+        in_place,
+    )
+
+
+def _last_met(transaction: Transaction, cue: Cue, history: Sequence[StoredMessage]) -> str | None:
+    if not cue.player.id or cue.message.kind == "character":
+        return None
+    own = (each for each in reversed(history) if each.kind == "player" and each.speaker_id == cue.player.id)
+    last = next(own, None)
+    if last and datetime.fromisoformat(cue.message.at) - datetime.fromisoformat(last.at) < timedelta(hours=1):
+        return last.at
+    # They may have met since, in another conversation.
+    elsewhere = messages.last_addressed(transaction, cue.viewpoint, cue.player.id, cue.message.revision)
+    return max(filter(None, (elsewhere, last.at if last else None)), key=datetime.fromisoformat, default=None)

@@ -1,0 +1,144 @@
+"""Decides what a character does, in a short call before it speaks, and asks the game what it needs to know."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from greenroom import limits
+from greenroom.errors import ModelError
+from greenroom.models.protocol import Caller, Request, Room
+from greenroom.models.registry import Models
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.actions import (
+    EMOTE,
+    JUST_TALK,
+    NO_DEED,
+    ActionContext,
+    ActionSpec,
+    decision_schema,
+    fold,
+    in_words,
+    validate,
+)
+from greenroom.replies.reader import ReplyContext, ReplyReader
+from greenroom.turn import notes
+from greenroom.turn.decide_prompt import decide_prompt
+from greenroom.turn.listener import Listener
+from greenroom.turn.lookups import look_up
+from greenroom.turn.prompt import Brief, Prompt, ask
+from greenroom.types import Action, JsonObject, Line, Question
+
+# A limit that suits a speech bubble must not cut a decision short.
+_LEAST_TOKENS = 200
+# Shown more of the chat, a small model does again what was asked for earlier.
+_MESSAGES_LOCALLY, _MESSAGES_OTHERWISE = 2, 20
+_NO_DEED_DUE = re.compile(rf'"kind"\s*:\s*"(?:{"|".join(NO_DEED)})"\s*,\s*"actions"')
+_MAY_REFUSE = re.compile(
+    r"\b(?:can['’]?t|cannot|won['’]t|will not|not going to|refuse|no way)\b|^\W*no\b", re.IGNORECASE
+)
+
+
+@dataclass
+class Decision:
+    """`lookups` hold a `query` with its `answer` or `error`. `dropped` hold a `command` with the `reason`."""
+
+    deeds: list[Action] = field(default_factory=list)
+    lookups: list[JsonObject] = field(default_factory=list)
+    dropped: list[JsonObject] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Decider:
+    models: Models
+    caller: Caller
+    settings: ReplySettings
+    listener: Listener
+    context: ActionContext
+
+    async def decide(self, brief: Brief, allowed: Sequence[ActionSpec], withheld: dict[str, str]) -> Decision:
+        """Makes no call unless a deed or a look-up is on offer. A deed that comes with a look-up is chosen again."""
+        decision = Decision()
+        offered = [spec for spec in allowed if not spec.emotes and (not spec.lookup or self._can_be_answered(spec))]
+        deeds, lookups = [spec for spec in offered if not spec.lookup], {s.name: s for s in offered if s.lookup}
+        chosen = await self._choose(brief, offered, withheld, decision)
+        if queries := [each for each in chosen if each["type"] in lookups][: limits.LOOKUPS_A_TURN]:
+            decision.lookups = await self._look_up(queries, lookups)
+            informed = brief.noting(lookups=notes.lookups_note(brief, decision.lookups))
+            also_acts = any(each["type"] not in lookups for each in chosen)
+            chosen = await self._choose(informed, deeds, withheld, decision) if also_acts else []
+        decision.deeds = chosen[: limits.DEEDS_A_TURN]
+        return decision
+
+    async def without_refused(self, decision: Decision, brief: Brief, speech: str, known: Sequence[ActionSpec]) -> None:
+        """Takes back each deed that the speech went on to refuse. The judge is asked only if it sounds like that."""
+        if not (decision.deeds and _MAY_REFUSE.search(speech)):
+            return
+        name, specs = brief.macros.char, {spec.name: spec for spec in known}
+        chat = [brief.message.line(brief.message.player), Line(name, speech)]
+        deeds = (in_words({}, specs[deed["type"]]) for deed in decision.deeds)
+        questions = [Question(brief.render("refused", deed=deed[:1].lower() + deed[1:])) for deed in deeds]
+        try:
+            answers = await self.models.ask(chat, questions, self.caller)
+        except ModelError as error:
+            self.caller.trace.warn(f"The reply could not be checked against its actions. {error}")
+            return
+        refused = [deed for deed, answer in zip(decision.deeds, answers, strict=True) if answer.value]
+        decision.deeds = [deed for deed in decision.deeds if deed not in refused]
+        decision.dropped += [{"command": deed, "reason": f"'{deed['type']}' was refused in words"} for deed in refused]
+
+    def prompt(self, offered: Sequence[ActionSpec]) -> Callable[[Brief, Room], Prompt]:
+        usual = _MESSAGES_LOCALLY if self.models.is_local("decide", self.caller) else _MESSAGES_OTHERWISE
+        return partial(decide_prompt, offered, self.settings.decide_messages or usual)
+
+    def _can_be_answered(self, spec: ActionSpec) -> bool:
+        if not (spec.handler or self.listener.on_lookup):
+            self.caller.trace.warn(
+                f"The look-up '{spec.name}' was not offered, since nobody is there to answer it. "
+                "Use the WebSocket, stream the request, or pass on_lookup."
+            )
+        return bool(spec.handler or self.listener.on_lookup)
+
+    async def _choose(
+        self, brief: Brief, offered: Sequence[ActionSpec], withheld: dict[str, str], decision: Decision
+    ) -> list[Action]:
+        if not offered:
+            return []
+        with self.caller.trace.step("decide"):
+            # An answer that ran out of tokens may have been all reasoning, for which the model now has room.
+            commands = await self._commands(brief, offered)
+            commands = await self._commands(brief, offered) if commands is None else commands
+        talk = {fold(JUST_TALK.name)} - {fold(spec.name) for spec in offered}
+        proposed = [each for each in commands or () if fold(str(each["type"])) not in talk and each["type"] != EMOTE]
+        chosen, dropped = validate(proposed, offered, withheld)
+        decision.dropped += dropped
+        self.listener.show("decide", {"actions": chosen})
+        return chosen
+
+    async def _commands(self, brief: Brief, offered: Sequence[ActionSpec]) -> list[JsonObject] | None:
+        room = await self.models.room("decide", self.caller)
+        room = replace(room, output=max(room.output, min(_LEAST_TOKENS, room.context // 3)))
+        request = Request("decide", (), schema=decision_schema(offered), max_tokens=room.output, temperature=0)
+        _, completion = await ask(
+            brief, room, request, partial(self.models.complete, caller=self.caller), self.prompt(offered)
+        )
+        if completion.finish == "length":
+            return None
+        reader = ReplyReader(self.settings, ReplyContext(action_types=[spec.name for spec in (JUST_TALK, *offered)]))
+        reader.feed(completion.text)
+        commands, lookups = reader.finish().commands, {fold(spec.name) for spec in offered if spec.lookup}
+        # A small model that has rightly called the line a mere wish often goes on to name a deed all the same.
+        if _NO_DEED_DUE.search(completion.text):
+            return [each for each in commands if fold(str(each["type"])) in lookups]
+        return commands
+
+    async def _look_up(self, queries: Sequence[Action], specs: dict[str, ActionSpec]) -> list[JsonObject]:
+        trace, seconds = self.caller.trace, self.settings.lookup_seconds
+        with trace.step("lookup"):
+            asking = (look_up(specs[each["type"]], each, self.context, self.listener, seconds) for each in queries)
+            results = await asyncio.gather(*asking)
+        for failed in (result for result in results if "error" in result):
+            trace.warn(f"The look-up {failed['query']['type']} {failed['error']}. The reply was written without it.")
+        trace.details["lookups"] = results
+        return results

@@ -1,0 +1,65 @@
+"""Builds the prompt of the call that decides: worked examples, the character and its moves, then the latest lines.
+
+It does not begin like the reply's prompt. A small model that is asked in character picks whichever deed was last
+talked about. All but the latest lines stay the same from turn to turn, so a server reads little that is new.
+"""
+
+import re
+from collections.abc import Sequence
+
+from greenroom.models.protocol import PromptMessage, Room
+from greenroom.models.tokens import clip, estimate
+from greenroom.quoting import inline, stage_notes
+from greenroom.replies.actions import ActionSpec, describe
+from greenroom.turn import notes
+from greenroom.turn.prompt import Brief, Prompt, alternating, joined, persona
+
+_ANSWER = re.compile(r'^(\{".*)$', re.MULTILINE)
+_BACKGROUND = ("note", "notepad", "facts", "lore", "memories", "theory", "thought", "sentiment", "lookups")
+_LEAST_ROOM_FOR_EXAMPLES = 1500
+_LINE_CHARACTERS = 400
+
+
+def decide_prompt(offered: Sequence[ActionSpec], messages: int, brief: Brief, room: Room) -> Prompt:
+    """Shows the last `messages` of the history. The persona, the notes and the chat share the room that is left."""
+    budget = room.context - room.output
+    lead = [PromptMessage("system", brief.render("decide"))]
+    if budget >= _LEAST_ROOM_FOR_EXAMPLES:
+        lead += with_examples(brief.render("decide_examples"))
+    deeds, lookups = (describe([spec for spec in offered if spec.lookup is kind]) for kind in (False, True))
+    moves = {
+        "actions": deeds and brief.render("allowed_actions", actions=deeds),
+        "lookups": lookups and brief.render("allowed_lookups", lookups=lookups),
+    }
+    budget -= estimate(joined(*(each.text for each in lead), *moves.values()))
+    # A fixed share, so that this part is the same in every turn.
+    options = brief.render("decide_options", persona=clip(persona(brief), budget // 3), **moves)
+    background = stage_notes(clip(joined(*(brief.notes.get(name, "") for name in _BACKGROUND)), budget // 5))
+    last = joined(options, background, _exchange(brief, offered, messages, budget // 9))
+    return Prompt(alternating([*lead, PromptMessage("user", last)]), len(lead), brief.history_start, [])
+
+
+def with_examples(text: str) -> list[PromptMessage]:
+    """Each line of JSON is the answer to what stands above it."""
+    parts = enumerate(_ANSWER.split(text))
+    return [PromptMessage("assistant" if place % 2 else "user", text.strip()) for place, text in parts if text.strip()]
+
+
+def _exchange(brief: Brief, offered: Sequence[ActionSpec], messages: int, tokens: int) -> str:
+    """Her last line stands beside the player's, which may answer it. Its end matters most: an offer comes last."""
+    shown = [each for each in brief.history if each.key >= brief.history_start and each.text][-messages:]
+    lines = [inline(each.transcribed) for each in shown]
+    own = (
+        f"{brief.macros.char}: {inline(shown[-1].text[-_LINE_CHARACTERS:])}"
+        if shown and brief.is_own(shown[-1])
+        else ""
+    )
+    before = lines[: -1 if own else None]
+    while before and estimate(" ".join(before)) > tokens:
+        del before[0]
+    direction = brief.render("direction", vars="", direction=" ".join(brief.scenarios))
+    order = stage_notes(clip(joined(brief.notes.get("occasion", ""), direction), tokens))
+    latest = "\n".join(filter(None, (own, clip(brief.message.transcribed, tokens), order)))
+    return brief.render(
+        "decide_exchange", done=notes.done_already(brief, offered), before=" ".join(before), latest=latest
+    )

@@ -1,0 +1,156 @@
+"""Words this turn's notes: what the model is told beside the player's message."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from greenroom.macros import show
+from greenroom.memory.knowledge import Excerpt
+from greenroom.memory.lore import ActiveEntry
+from greenroom.memory.recall import Memory
+from greenroom.quoting import inline, listed, speaker
+from greenroom.replies.actions import ActionSpec, in_words
+from greenroom.turn.prompt import Brief
+from greenroom.types import Action, Json, JsonObject
+
+_VAR = re.compile(r"^(.+) (\d[\d.]*)%$", re.MULTILINE)
+_LEVELS = (
+    (90, "extremely high", "extremely"),
+    (75, "very high", "very"),
+    (60, "high", "quite"),
+    (40, "moderate", "somewhat"),
+    (11, "low", "only slightly"),
+    (0, "almost zero", "not at all"),
+)
+_HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour": 1}
+_MOST_NAMED = 8
+_RECENT_MESSAGES = 12
+
+
+def direction_note(brief: Brief) -> str:
+    """The scenario's block as an order, with its vars in words. One that the author has worded stays as it is."""
+    if {"preamble", "vars_heading", "scenarios_heading"} & brief.settings.model_fields_set:
+        return brief.block
+    found = _VAR.findall(brief.block.removesuffix("".join(f"{line}\n" for line in brief.scenarios)))
+    levels = "\n".join(_var_in_words(label, float(value), brief.macros.char) for label, value in found)
+    return brief.render("direction", vars=levels, direction="\n".join(brief.scenarios))
+
+
+def situation_note(brief: Brief, last_met: str | None) -> str:
+    """`last_met` is when the player last spoke to the character, before this message."""
+    recent = brief.history[-_RECENT_MESSAGES:]
+    players = (each for each in recent if each.kind == "player" and each.speaker_id != brief.message.player)
+    here = [*dict.fromkeys([*(each.speaker for each in players if not _since(each.at, brief)), *brief.company])]
+    names = [*map(speaker, here[:_MOST_NAMED]), *([f"{len(here) - _MOST_NAMED} more"] if here[_MOST_NAMED:] else [])]
+    return brief.render("situation", away=_since(last_met, brief) if last_met else "", company=", ".join(names))
+
+
+def done_already(brief: Brief, offered: Sequence[ActionSpec]) -> str:
+    """The history shows only words, so she would not know which deeds she has just done."""
+    names = {spec.name for spec in offered}
+    own = filter(brief.is_own, brief.history[-_RECENT_MESSAGES:])
+    return _in_words([action for each in own for action in each.actions if action["type"] in names], offered)
+
+
+def withheld_note(brief: Brief, withheld: Sequence[ActionSpec]) -> str:
+    refused = _in_words([{"type": spec.name} for spec in withheld if not spec.lookup], withheld)
+    return brief.render("withheld", actions=refused) if refused else ""
+
+
+def decision_note(brief: Brief, deeds: Sequence[Action], known: Sequence[ActionSpec], had_choice: bool) -> str:
+    if doing := _in_words(deeds, known):
+        return brief.render("decided", actions=doing)
+    return brief.render("no_actions") if had_choice else ""
+
+
+def lookups_note(brief: Brief, lookups: Sequence[JsonObject]) -> str:
+    lines = [
+        brief.render(
+            "lookup_answer" if "answer" in each else "lookup_failed",
+            query=inline(" ".join(map(show, each["query"].values()))),
+            answer=inline(each.get("answer", "")),
+        )
+        for each in lookups
+    ]
+    return brief.render("lookups", answers="\n".join(lines)) if lines else ""
+
+
+def closing_note(brief: Brief) -> str:
+    """The last word before the reply. A plain answer is asked for only where nothing else says what to do."""
+    informed = any(map(brief.notes.get, ("notepad", "facts", "lore", "knowledge", "memories", "lookups", "situation")))
+    if brief.block:
+        task = brief.render("act" if brief.scenarios else "act_vars")
+    else:
+        task = "" if brief.notes.get("occasion") else brief.render("answer_from_notes" if informed else "answer")
+    return brief.render("closing", task=task, language=brief.language or "")
+
+
+def card_notes(brief: Brief) -> dict[str, str]:
+    expand = brief.macros.expand
+    return {"note": expand(brief.character.note), "post_history": expand(brief.character.post_history)}
+
+
+def facts_note(brief: Brief, facts: Mapping[str, Json]) -> str:
+    lines = [inline(f"- {name}: {show(value)}") for name, value in facts.items()]
+    return brief.render("facts", facts="\n".join(lines)) if lines else ""
+
+
+def memories_note(brief: Brief, memories: Sequence[Memory]) -> str:
+    """Oldest first, so that a later word visibly overrides an earlier one."""
+    lines = [
+        brief.render(
+            f"memory_{memory.kind}",
+            when=f"{ago} ago" if (ago := _since(memory.at, brief)) else "earlier",
+            speaker=speaker(memory.speaker),
+            text=inline(memory.text),
+        )
+        for memory in sorted(memories, key=lambda memory: memory.key)
+    ]
+    return (
+        brief.render("memories", now=brief.message.at[:16].replace("T", " "), memories="\n".join(lines))
+        if lines
+        else ""
+    )
+
+
+def notepad_note(brief: Brief, notepads: Sequence[str]) -> str:
+    return brief.render("notepad_note", notepad=listed("\n".join(notepads))) if any(notepads) else ""
+
+
+def knowledge_note(brief: Brief, excerpts: Sequence[Excerpt]) -> str:
+    passages = "\n\n".join(f"[{excerpt.source}: {excerpt.title}]\n{excerpt.text}" for excerpt in excerpts)
+    return brief.render("knowledge", passages=passages) if excerpts else ""
+
+
+def with_lore(brief: Brief, entries: Sequence[ActiveEntry]) -> Brief:
+    """Only what is always on goes beside the persona: the rest would change the start of the prompt."""
+    always = [entry for entry in entries if entry.always]
+    changing = "\n".join(entry.text for entry in entries if not entry.always)
+    return replace(
+        brief,
+        lore_before="\n".join(entry.text for entry in always if entry.position == "before_char"),
+        lore_after="\n".join(entry.text for entry in always if entry.position != "before_char"),
+    ).noting(lore=brief.render("lore", lore=changing) if changing else "")
+
+
+def _var_in_words(label: str, value: float, name: str) -> str:
+    """ "How afraid Maren is of him:" at 80 is "Maren is very afraid of him." Past 100, a value is a count."""
+    if value > 100:
+        return f"{label} {show(value)}"
+    level, degree = next(words for least, *words in _LEVELS if value >= least)
+    if how := re.fullmatch(rf"How (\w+) ({re.escape(name)} (?:is|feels))\b(.*?)\W*", label, re.IGNORECASE):
+        return f"{how[2]} {degree} {how[1]}{how[3]}."
+    return f"{label} {level}"
+
+
+def _since(at: str, brief: Brief) -> str:
+    """In the largest unit of which there are two. Under two hours is no absence."""
+    hours = (datetime.fromisoformat(brief.message.at) - datetime.fromisoformat(at)).total_seconds() / 3600
+    return next((f"{round(hours / size)} {unit}s" for unit, size in _HOURS.items() if hours >= 2 * size), "")
+
+
+def _in_words(actions: Sequence[Action], known: Sequence[ActionSpec]) -> str:
+    specs = {spec.name: spec for spec in known}
+    deeds = (action for action in actions if not specs[action["type"]].emotes)
+    return inline("; ".join(in_words(action, specs[action["type"]]) for action in deeds))

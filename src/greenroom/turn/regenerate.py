@@ -1,0 +1,92 @@
+"""Writes a reply again, or turns to a card's next greeting."""
+
+from dataclasses import replace
+
+from greenroom.cast.catalog import Actor
+from greenroom.errors import ConflictError
+from greenroom.parts import Parts
+from greenroom.storage.database import Transaction
+from greenroom.timeline import conversations, messages
+from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.messages import NewMessage, StoredMessage
+from greenroom.timeline.tables import messages as message_rows
+from greenroom.turn.listener import Listener
+from greenroom.turn.rounds import Answering, ticket_for
+from greenroom.turn.run import take_turn
+from greenroom.turn.store import as_reply
+from greenroom.types import MessageRef, Player, Turn
+
+
+async def regenerate(parts: Parts, conversation: Conversation, id: str | None, listener: Listener) -> Turn:
+    answering = Answering(parts, conversation, id or "", listener)
+    with ticket_for(parts, conversation, id or "", listener) as ticket:
+        parts.underway.drop_remarks(conversation)
+        async with ticket.turn(None), parts.leases.hold(conversation, id or "") as lease:
+            message, replaced = await parts.database.read(_what_to_redo, conversation, id)
+            cue = await answering.cue(message, (replaced or message).character or "", replaced)
+            if message is replaced:
+                ticket.settle()
+                shown = await parts.database.write(_next_greeting, parts, conversation, cue.actor, message)
+                turn = Turn(MessageRef(shown.id), as_reply(parts, shown), character=cue.actor.id)
+                listener.tell(turn)
+            else:
+                ticket.answers = message.id
+                turn = await take_turn(parts, lease, ticket, cue, listener)
+        return await answering.finish(cue, turn)
+
+
+def greeting(conversation: Conversation, actor: Actor, player: Player, number: int, at: str | None) -> NewMessage:
+    text = actor.character.macros(player.name, conversation.seed).expand(actor.character.greetings[number])
+    return NewMessage(
+        "character",
+        actor.id,
+        actor.character.name,
+        text,
+        [actor.id],
+        player.id,
+        actor.id,
+        at=at,
+        extras={"greeting": number},
+    )
+
+
+def _what_to_redo(
+    transaction: Transaction, conversation: Conversation, id: str | None
+) -> tuple[StoredMessage, StoredMessage | None]:
+    """The message to answer and the reply to replace. A greeting answers nothing, and stands for both."""
+    if id is not None:
+        last = messages.by_id(transaction, conversation, id)
+    elif found := messages.live(transaction, conversation, message_rows.c.character.is_not(None), last=1):
+        last = found[0]
+    else:
+        raise ConflictError("There is no reply to regenerate yet.")
+    if not last.live:
+        raise ConflictError(f"The message '{last.id}' was rewound. Go back to its branch first.")
+    if last.kind != "character":
+        if id is not None:
+            raise ConflictError(f"'{id}' is a player's message or an event. Give the id of a reply.")
+        return last, None
+    if last.answers is None and "greeting" not in last.extras:
+        raise ConflictError(f"No model wrote '{last.id}', so it cannot be regenerated. Edit it instead.")
+    message = last if last.answers is None else messages.by_key(transaction, conversation.world, last.answers)
+    if message is None:
+        raise ConflictError("The message that this reply answered was deleted, so it cannot be regenerated.")
+    return message, last
+
+
+def _next_greeting(
+    transaction: Transaction, parts: Parts, conversation: Conversation, actor: Actor, shown: StoredMessage
+) -> StoredMessage:
+    transaction.lock_world(conversation.world)
+    if len(actor.character.greetings) < 2:
+        raise ConflictError(f"{actor.character.name} has no other greeting.")
+    number = (shown.extras["greeting"] + 1) % len(actor.character.greetings)
+    if messages.newest(transaction, conversation) != shown:
+        raise ConflictError("The greeting has been answered. Rewind to it first.")
+    for sibling in messages.siblings(transaction, conversation, shown):
+        if sibling.extras.get("greeting") == number:
+            parts.timeline.rewind(transaction, conversation, sibling.key)
+            return replace(sibling, live=True)
+    parts.timeline.rewind(transaction, conversation, shown.parent)
+    player = conversations.find_player(transaction, conversation.world, shown.player)
+    return parts.timeline.append(transaction, conversation, greeting(conversation, actor, player, number, shown.at))

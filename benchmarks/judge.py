@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from greenroom.authoring.evaluate import CASES, read_cases
-from greenroom.frontends.cli.progress import TerminalProgress
-from greenroom.models.builtin import entailment, manner, models_folder
-from greenroom.models.builtin.judge import BuiltinJudge
+from greenroom.frontends.cli.common import TerminalProgress
+from greenroom.models.builtin import entailment, models_folder
+from greenroom.models.builtin.judge import WEIGHTS, BuiltinJudge, features, gist
 from greenroom.models.builtin.work import Work
 from greenroom.types import Line, Question
 
@@ -88,7 +88,7 @@ def peak_memory():
 def fit(model):
     """Ridge regression on standardised features, whose leave-one-out score has a closed form."""
     cases = read_cases("sentiment", CASES / "sentiment-tuning.jsonl")
-    values = np.array([manner.features(model, manner.gist(case.text, model.count)) for case in cases])
+    values = np.array([features(model, gist(case.text, model.count)) for case in cases])
     labels = np.array([RATINGS.index(case.expected) for case in cases])
     mean, spread = values.mean(0), values.std(0) * np.sqrt(values.shape[1])
     scaled, wanted = (values - mean) / spread, np.eye(len(RATINGS))[labels]
@@ -98,7 +98,7 @@ def fit(model):
     weights = scaled.T @ dual / spread[:, None]
     rows = np.vstack([dual.sum(0) - mean @ weights, weights]).T.round(4).tolist()
     lines = ",\n".join(f'"{rating}": {json.dumps(row)}' for rating, row in zip(RATINGS, rows, strict=True))
-    manner.WEIGHTS.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+    WEIGHTS.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from greenroom.project.scaffold import write_project
+from greenroom.project.folder import write_project
 from greenroom.testing import ScriptedModel
 from greenroom.types import Answer
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from hypothesis import HealthCheck, settings
 
 import greenroom
-from greenroom.storage.migrations import upgrade
+from greenroom.storage.opening import upgrade
 
 from support.postgresql import running_postgresql
 from support.projects import write_project

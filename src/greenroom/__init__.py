@@ -52,19 +52,18 @@ from greenroom.types import (
 )
 
 if TYPE_CHECKING:
-    from greenroom.access.errors import ForbiddenError
     from greenroom.access.grants import Grant
     from greenroom.arguments import PlayerLike
     from greenroom.challenge.game import AnswerResult, AttackResult, ChallengeLevel
     from greenroom.challenge.store import Standing, WinningAttack
-    from greenroom.engine.cast import CastMember
-    from greenroom.engine.characters import CharacterInfo
+    from greenroom.engine.cast import CastMember, CharacterInfo
     from greenroom.engine.core import Engine
     from greenroom.engine.opening import open
     from greenroom.engine.reloading import Reloaded
     from greenroom.engine.scenarios import ScenarioState
+    from greenroom.errors import ForbiddenError
     from greenroom.importers.exporting import ExportedCard
-    from greenroom.importers.report import ImportItem, ImportReport
+    from greenroom.importers.importing import ImportItem, ImportReport
     from greenroom.memory.embedding import Embedder
     from greenroom.memory.recall import Memory
     from greenroom.models.dispatcher import Load
@@ -160,19 +159,18 @@ __all__ = [
 
 # Imported on first use, so that `greenroom --help` does not wait for the database and model libraries.
 _LAZY = {
-    "greenroom.access.errors": ("ForbiddenError",),
+    "greenroom.errors": ("ForbiddenError",),
     "greenroom.access.grants": ("Grant",),
     "greenroom.challenge.store": ("Standing", "WinningAttack"),
     "greenroom.arguments": ("PlayerLike",),
-    "greenroom.engine.cast": ("CastMember",),
+    "greenroom.engine.cast": ("CastMember", "CharacterInfo"),
     "greenroom.challenge.game": ("AnswerResult", "AttackResult", "ChallengeLevel"),
-    "greenroom.engine.characters": ("CharacterInfo",),
     "greenroom.engine.core": ("Engine",),
     "greenroom.engine.opening": ("open",),
     "greenroom.engine.reloading": ("Reloaded",),
     "greenroom.engine.scenarios": ("ScenarioState",),
     "greenroom.importers.exporting": ("ExportedCard",),
-    "greenroom.importers.report": ("ImportItem", "ImportReport"),
+    "greenroom.importers.importing": ("ImportItem", "ImportReport"),
     "greenroom.memory.embedding": ("Embedder",),
     "greenroom.memory.recall": ("Memory",),
     "greenroom.models.dispatcher": ("Load",),

@@ -7,7 +7,8 @@ from typing import TypeAlias, TypeVar
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.project.documents import parse_document, storable
+from greenroom.project.documents import parse_document
+from greenroom.project.files import storable
 from greenroom.types import Json, JsonObject, Player
 
 # A string is both the id and the name.

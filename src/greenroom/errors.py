@@ -1,5 +1,7 @@
 """Errors whose message is written for the user: it names the cause and, where there is one, the fix."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
 from os import PathLike
 from typing import TypeVar
 
@@ -101,3 +103,22 @@ def quoting(error: E, unquoted: str) -> E:
     """Marks an error whose message holds words from outside, and says what to log in its place."""
     error._unquoted = unquoted
     return error
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A sentence with a leading space, or nothing when no known word is close."""
+    by_folded = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.7)
+    return f" Did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+class UnauthorizedError(GreenroomError):
+    """The token is missing, unknown or revoked."""
+
+    code = "unauthorized"
+
+
+class ForbiddenError(GreenroomError):
+    """The token is good, but not for this."""
+
+    code = "forbidden"

@@ -9,13 +9,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.models.builtin import judge, manner
-from greenroom.models.builtin.cast import Cast
+from greenroom.models.builtin import judge
 from greenroom.models.builtin.entailment import Reading, relative_positions
 from greenroom.models.builtin.evidence import Ranker
-from greenroom.models.builtin.narration import narrate
+from greenroom.models.builtin.judge import decide
+from greenroom.models.builtin.narration import Cast, narrate
 from greenroom.models.builtin.statements import claims
-from greenroom.models.builtin.verdict import decide
 from greenroom.types import Line, Question
 
 
@@ -178,7 +177,7 @@ def test_one_sentence_is_found_in_a_very_long_chat_and_little_else_is_read():
 
 
 def test_a_long_message_is_rated_by_what_it_says_to_the_listener():
-    gist = manner.gist("The wind blew. " * 200 + '"You are a coward." ' + "Snow fell. " * 200, Literal().count)
+    gist = judge.gist("The wind blew. " * 200 + '"You are a coward." ' + "Snow fell. " * 200, Literal().count)
     assert "You are a coward." in gist and len(gist.split()) < 60
 
 
@@ -210,8 +209,8 @@ async def test_a_question_passes_the_ratings_that_wait(tmp_path, reports, monkey
 
     monkeypatch.setattr(judge.BuiltinJudge, "fetch", fetch)
     monkeypatch.setattr(judge.BuiltinJudge, "_load", lambda *_: Literal())
-    monkeypatch.setattr(judge.manner, "rate", rate)
-    monkeypatch.setattr(judge.verdict, "decide", lambda *_: order.append("question"))
+    monkeypatch.setattr(judge, "rate", rate)
+    monkeypatch.setattr(judge, "decide", lambda *_: order.append("question"))
     builtin = judge.BuiltinJudge(tmp_path, reports)
     await builtin.start()
     ratings = asyncio.gather(*(builtin.rate("Hi") for _ in range(5)))

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 import greenroom
 from greenroom import BudgetError, Completion, InputError, ModelError, NotFoundError, Player
-from greenroom.challenge import passwords, store, tries
+from greenroom.challenge import passwords, store
 from greenroom.errors import RateLimitError
 from greenroom.frontends.cli.app import app
 from greenroom.testing import ScriptedModel
@@ -122,8 +122,8 @@ async def test_tries_are_limited_across_restarts_resets_and_loads_and_a_near_mis
         await game.attack(1, "Hello.", player="Ann")
     assert len(model.sent()) == 1
 
-    now = tries.Now
-    monkeypatch.setattr(tries, "Now", lambda: now() + 3601)
+    now = store.Now
+    monkeypatch.setattr(store, "Now", lambda: now() + 3601)
     assert (await game.answer(1, password, player="Ann")).guesses_left == 4
 
 

@@ -8,7 +8,7 @@ import greenroom
 from greenroom import ConflictError, StorageError
 from greenroom.engine import backups
 from greenroom.project.folder import load_project
-from greenroom.storage.database import Database
+from greenroom.storage.opening import open_database
 from greenroom.storage.staging import Staged
 
 from support import commands
@@ -76,6 +76,6 @@ async def test_a_role_that_may_not_create_pgvector_is_told_what_to_ask_for(stora
         superuser.execute(f"CREATE ROLE {name} LOGIN; ALTER DATABASE {name} OWNER TO {name}")
         url = storage_url.replace("tests@", f"{name}@")
         with pytest.raises(StorageError, match=r"superuser .* CREATE EXTENSION vector"):
-            await Database.open(url, tmp_path)
+            await open_database(url, tmp_path)
         superuser.execute("CREATE EXTENSION vector")
-    await (await Database.open(url, tmp_path)).close()
+    await (await open_database(url, tmp_path)).close()

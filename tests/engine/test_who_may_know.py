@@ -7,7 +7,7 @@ import pytest
 import sqlalchemy as sa
 
 from greenroom import ConflictError, NotFoundError, Player
-from greenroom.storage.database import Database
+from greenroom.storage.opening import open_database
 
 from support.gates import Gate
 from support.memory import OFTEN, prompts_for, say, scribe, short_mending_delay  # noqa: F401
@@ -91,7 +91,7 @@ async def everything_stored(storage_url, folder):
     """SQLite's files byte for byte, or every row of PostgreSQL."""
     if storage_url is None:
         return "".join(path.read_bytes().decode("latin-1") for path in folder.rglob("*") if path.is_file())
-    database = await Database.open(storage_url, folder)
+    database = await open_database(storage_url, folder)
     with database.engine.connect() as connection:
         tables = sa.inspect(connection).get_table_names()
         rows = [connection.execute(sa.text(f'SELECT * FROM "{table}"')).all() for table in tables]

@@ -24,13 +24,13 @@ MIGRATION = """
 """
 LATER_RELEASE = """
 import asyncio, pathlib, sys
-from greenroom.storage.database import Database
-from greenroom.storage.migrations import partway
+from greenroom.storage.opening import open_database
+from greenroom.storage.migrations import revisions
 
 async def main(migrations, url, data):
-    partway._FOLDER = pathlib.Path(migrations)
+    revisions._FOLDER = pathlib.Path(migrations)
     print("opening", flush=True)
-    await (await Database.open(url, pathlib.Path(data))).close()
+    await (await open_database(url, pathlib.Path(data))).close()
 
 asyncio.run(main(*sys.argv[1:]))
 """

@@ -10,8 +10,8 @@ import greenroom
 from greenroom.authoring.kinds import source_kind
 from greenroom.errors import InputError
 from greenroom.importers.destination import Destination
+from greenroom.project.files import file_name
 from greenroom.project.folder import EXAMPLE
-from greenroom.project.names import file_name
 from greenroom.testing import ScriptedModel
 
 from support import commands

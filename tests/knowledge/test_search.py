@@ -9,8 +9,7 @@ import pytest
 from greenroom.memory.embedding import Embeddings
 from greenroom.memory.knowledge import Knowledge
 from greenroom.models.tokens import estimate
-from greenroom.project.settings.lore import KnowledgeSettings
-from greenroom.project.settings.recall import RecallSettings
+from greenroom.project.settings.memory import KnowledgeSettings, RecallSettings
 
 from support.recall import Thesaurus
 

@@ -8,7 +8,7 @@ from greenroom.characters.cards import read_character
 from greenroom.errors import InputError
 from greenroom.memory.lore import Entry, books_for, folder_warnings, looks_like_lorebook, lorebook_from, read_lorebook
 from greenroom.project.documents import Document
-from greenroom.project.settings.lore import LoreSettings
+from greenroom.project.settings.memory import LoreSettings
 
 from support.commands import SHARED, needs_shared
 from support.lore import book, entry, on, scan

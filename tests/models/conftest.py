@@ -7,7 +7,7 @@ import pytest
 from greenroom.models import attempts, backends
 from greenroom.models.registry import Models
 from greenroom.project.folder import load_project
-from greenroom.storage.database import Database
+from greenroom.storage import opening
 
 
 @pytest.fixture(autouse=True)
@@ -66,7 +66,7 @@ def served(open_models):
 @pytest.fixture
 def open_database(tmp_path, closing, storage_url):
     async def make():
-        database = await Database.open(storage_url, tmp_path / "data")
+        database = await opening.open_database(storage_url, tmp_path / "data")
         closing.push_async_callback(database.close)
         return database
 

@@ -5,7 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from greenroom.errors import BudgetError, ModelError, StorageError
-from greenroom.models import budget, usage
+from greenroom.models import budget
 from greenroom.models.protocol import Caller, Completion, Usage
 from greenroom.storage.database import Database
 from greenroom.testing import ScriptedModel
@@ -96,7 +96,7 @@ async def test_a_failed_call_spends_no_tokens(capped):
 
 
 async def test_usage_reaches_other_processes_unasked_and_outlasts_a_failed_write(capped, monkeypatch):
-    monkeypatch.setattr(usage, "_SAVE_SECONDS", 0)
+    monkeypatch.setattr(budget, "_SAVE_SECONDS", 0)
     first, second, write = await capped(""), await capped(""), Database.write
     failures = [StorageError("Away.")]
 

@@ -7,7 +7,7 @@ import pytest
 
 from greenroom.errors import ModelError
 from greenroom.models.languages import FOREIGN
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage
 from greenroom.models.tokens import estimate_prompt
 from greenroom.models.verdicts import read_answer, read_answers, read_rating

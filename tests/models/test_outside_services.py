@@ -7,7 +7,7 @@ import threading
 import pytest
 
 from greenroom.errors import ContextOverflowError, ModelError
-from greenroom.models import outage
+from greenroom.models import backends
 from greenroom.models.protocol import Caller
 
 from support.fake_openai import FakeOpenAI, Hang, Status
@@ -80,7 +80,7 @@ async def test_openrouters_real_cause_is_told(served, answer, cause):
 
 
 async def test_a_model_that_hangs_is_passed_over_until_it_answers_again(served, monkeypatch):
-    monkeypatch.setattr(outage, "FIRST_WAIT", 0.01)
+    monkeypatch.setattr(backends, "FIRST_WAIT", 0.01)
     back = threading.Event()
     with FakeOpenAI(lambda body: "First." if back.is_set() else Hang()) as first, FakeOpenAI("Second.") as second:
         spare = f'[providers.spare]\nurl = "{second.url}"'

@@ -9,7 +9,7 @@ import pytest
 import greenroom
 from greenroom import Grant, ModelError
 from greenroom.engine import internals
-from greenroom.frontends.http import streams
+from greenroom.frontends.http import turns
 from greenroom.models.protocol import Completion
 from greenroom.testing import ScriptedModel
 
@@ -219,7 +219,7 @@ async def test_a_client_that_leaves_ends_the_models_work(upstream, model):
 
 
 async def test_a_slow_reply_is_kept_alive(open_engine, connect, monkeypatch):
-    monkeypatch.setattr(streams, "KEEP_ALIVE_SECONDS", 0.01)
+    monkeypatch.setattr(turns, "KEEP_ALIVE_SECONDS", 0.01)
     gate = Gate()
     client = await connect(await open_engine(ScriptedModel(lambda request: gate.then(ModelError("The oven is cold.")))))
     body = {"model": "odile", "stream": True, "messages": [{"role": "user", "content": "Hello."}]}

@@ -8,9 +8,9 @@ import pytest
 
 import greenroom
 from greenroom import ModelError, NotFoundError
-from greenroom.engine import internals, reloading, upkeep
+from greenroom.engine import internals, reloading
 from greenroom.project.folder import load_project
-from greenroom.telemetry import pipe
+from greenroom.telemetry import logs
 from greenroom.testing import ScriptedModel
 from greenroom.timeline.tables import traces
 
@@ -102,7 +102,7 @@ def test_a_name_cannot_forge_a_plain_line_or_steer_the_terminal(tmp_path):
 
 
 async def test_a_pipe_that_nobody_reads_holds_nothing_up_and_the_lost_lines_are_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(pipe, "LINES_KEPT", 5)
+    monkeypatch.setattr(logs, "LINES_KEPT", 5)
     log, (reading, writing) = logging.getLogger("greenroom.test"), os.pipe()
     with os.fdopen(reading) as reader, os.fdopen(writing, "w") as writer, logged(project(tmp_path), writer):
         for number in range(50):
@@ -121,7 +121,7 @@ async def test_a_pipe_that_nobody_reads_holds_nothing_up_and_the_lost_lines_are_
 
 async def test_old_traces_and_logs_go_in_the_background_a_few_at_a_time(open_engine, tmp_path, monkeypatch):
     monkeypatch.setattr(reloading, "LOOK_SECONDS", 0.02)
-    monkeypatch.setattr(upkeep, "TRACES_AT_ONCE", 2)
+    monkeypatch.setattr(reloading, "TRACES_AT_ONCE", 2)
     engine = await open_engine(ScriptedModel(), "[logs]\ntrace_days = 60\n")
     old = [await engine.send("Hi.", player="Ann") for _ in range(3)]
     age = traces.update().values(written=traces.c.written - 31 * 86400)

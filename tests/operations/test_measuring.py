@@ -6,7 +6,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 import greenroom
 from greenroom import Completion, ModelError
-from greenroom.models import usage
+from greenroom.models import budget
 from greenroom.models.protocol import Caller, Usage
 from greenroom.testing import ScriptedModel
 
@@ -127,12 +127,12 @@ async def test_use_and_cost_are_kept_for_each_world_and_circle(open_engine):
     assert await models.usage(world="w", circle="a", this_month=True) == {"reply": Usage(1, 30, 20, 10)}
     asked = [{}, {"world": "w"}, {"world": "w", "circle": lambda name: name.startswith("a")}]
     assert [(await models.usage(**each))["reply"].calls for each in asked] == [4, 3, 2]
-    assert await models.cost() == usage.Cost(0, [])
+    assert await models.cost() == budget.Cost(0, [])
 
     # A thousand short prompts, at $3 and $15 for a million tokens: as one long prompt they would cost more.
-    used, elsewhere = Usage(1000, 1_000_000, 100_000), usage.Tally(engine._parts.database)
+    used, elsewhere = Usage(1000, 1_000_000, 100_000), budget.Tally(engine._parts.database)
     for model, seller in [("anthropic:claude-sonnet-4-5", "https://api.anthropic.com"), ("own:x", "https://x.test")]:
-        elsewhere.add(Caller(None, "w", "b"), usage.Used("reply", model, seller, used))
+        elsewhere.add(Caller(None, "w", "b"), budget.Used("reply", model, seller, used))
     await elsewhere.aclose()
-    assert await models.cost(world="w", circle="b") == usage.Cost(pytest.approx(4.5), ["own:x"])
-    assert await models.cost(world="other") == usage.Cost(0, [])
+    assert await models.cost(world="w", circle="b") == budget.Cost(pytest.approx(4.5), ["own:x"])
+    assert await models.cost(world="other") == budget.Cost(0, [])

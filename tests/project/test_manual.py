@@ -16,7 +16,7 @@ import greenroom
 from greenroom.authoring.check import check_file
 from greenroom.frontends.cli.app import app
 from greenroom.frontends.cli.terminal.commands import COMMANDS
-from greenroom.project.scaffold import write_project
+from greenroom.project.folder import write_project
 from greenroom.project.settings import Settings
 from greenroom.testing import ScriptedModel
 

@@ -12,14 +12,13 @@ from hypothesis import strategies as st
 
 from greenroom.authoring.check import check_file
 from greenroom.characters.containers import pack_png, repack_card, unpack_card
-from greenroom.importers.card_books import for_a_card
+from greenroom.importers.exporting import for_a_card
 from greenroom.importers.ollama_chat.conf import read_conf, with_settings
 from greenroom.importers.ollama_chat.names import read_names
 from greenroom.importers.ollama_chat.sql_dump import read_dump
 from greenroom.memory.lore.entry import read_entry
 from greenroom.project.documents import as_yaml, dig, parse_document, parse_documents
-from greenroom.project.files import decode
-from greenroom.project.names import file_name, is_plain_name
+from greenroom.project.files import decode, file_name, is_plain_name
 
 from support.cards import charx, png, text_chunk
 from support.importing import CONF, HEIDISQL, card, chat

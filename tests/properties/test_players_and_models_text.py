@@ -11,13 +11,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from greenroom import Completion, quoting
-from greenroom.frontends.discord.speech import texts_for
+from greenroom.frontends.discord.posting import texts_for
 from greenroom.frontends.ollama_chat.templates import conf_settings, read_prompt, speakable
-from greenroom.memory.recall.dates import periods
-from greenroom.memory.recall.query import read_query
+from greenroom.memory.recall.query import periods, read_query
 from greenroom.models.forms import THOUGHT
 from greenroom.models.verdicts import read_answer, read_answers, read_rating
-from greenroom.project.settings.discord import DiscordSettings
+from greenroom.project.settings.frontends import DiscordSettings
 from greenroom.types import Reply
 
 from support.ollama_chat import Module

@@ -21,9 +21,8 @@ import greenroom
 from greenroom import ModelError, Player
 from greenroom.engine import internals
 from greenroom.engine.backups import back_up
-from greenroom.frontends.discord.circles import Place
-from greenroom.frontends.discord.deliveries import Post, Received
-from greenroom.frontends.discord.servers import ChannelOptions
+from greenroom.frontends.discord.deliveries import Post
+from greenroom.frontends.discord.servers import ChannelOptions, Place, Received
 
 from support.memory import OFTEN
 from support.projects import write_project

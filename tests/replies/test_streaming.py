@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from greenroom.models.output.scanner import Scanner
+from greenroom.models.output import Scanner
 
 from support.replies import NOTES, read, stream
 

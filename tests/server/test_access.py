@@ -6,13 +6,12 @@ import os
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from greenroom.access.admin import admin_token
-from greenroom.access.grants import Grant
-from greenroom.access.rates import Rates
+from greenroom.access.grants import Grant, Rates
+from greenroom.access.tokens import admin_token
 from greenroom.errors import InputError, ModelError, RateLimitError, StorageError
 from greenroom.frontends.server.running import listening
 from greenroom.project.folder import load_project
-from greenroom.project.settings.server import ServerSettings
+from greenroom.project.settings.frontends import ServerSettings
 from greenroom.testing import ScriptedModel
 
 from support.projects import write_project

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed
 
 from greenroom import limits
 from greenroom.errors import ModelError
-from greenroom.frontends.http import streams
+from greenroom.frontends.http import turns
 from greenroom.frontends.server.websocket import session
 from greenroom.testing import ScriptedModel
 
@@ -91,7 +91,7 @@ async def test_frames_keep_their_order_and_none_waits_for_a_model(open_engine):
 
 
 async def test_a_turn_outlives_its_client(open_engine, monkeypatch):
-    monkeypatch.setattr(streams, "KEEP_ALIVE_SECONDS", 0.01)
+    monkeypatch.setattr(turns, "KEEP_ALIVE_SECONDS", 0.01)
     held = HeldReplies()
     model = ScriptedModel(held)
     engine = await open_engine(model)

@@ -5,7 +5,7 @@ import pytest
 from greenroom import BudgetError, ConflictError, JobCounts, ModelError
 from greenroom.errors import UnusableError
 from greenroom.storage import jobs
-from greenroom.storage.database import Database
+from greenroom.storage.opening import open_database
 from greenroom.storage.worker import Pace, Worker
 from greenroom.timeline.conversations import open_conversation, open_world
 from greenroom.timeline.leases import Lease
@@ -18,7 +18,7 @@ QUICK = Pace(backoff=(0.01, 0.01), poll=0.05)
 
 @pytest.fixture
 async def database(storage_url, tmp_path):
-    opened = await Database.open(storage_url, tmp_path)
+    opened = await open_database(storage_url, tmp_path)
     yield opened
     await opened.close()
 

@@ -12,8 +12,8 @@ import sqlalchemy as sa
 import greenroom
 from greenroom import StorageError
 from greenroom.engine.backups import back_up, restore
-from greenroom.storage.database import Database
-from greenroom.storage.migrations import partway
+from greenroom.storage.migrations import revisions
+from greenroom.storage.opening import open_database
 
 from support.releases import later_migrations
 from support.syncing import texts
@@ -37,14 +37,14 @@ def later_release(tmp_path, monkeypatch):
     @contextmanager
     def installed(migration):
         with monkeypatch.context() as patch:
-            patch.setattr(partway, "_FOLDER", later_migrations(tmp_path / "later", migration))
+            patch.setattr(revisions, "_FOLDER", later_migrations(tmp_path / "later", migration))
             yield
 
     return installed
 
 
 async def start(project):
-    database = await Database.open(project.settings.storage.url, project.data)
+    database = await open_database(project.settings.storage.url, project.data)
     await database.close()
 
 
@@ -127,7 +127,7 @@ async def test_a_newer_sqlite_file_stays_byte_for_byte(left, tmp_path, _empty_da
     before = files()
     assert ("greenroom.db-wal" in before) == (left == "killed")
     with pytest.raises(StorageError, match="newer Greenroom"):
-        await Database.open(None, folder)
+        await open_database(None, folder)
     assert files() == before
 
 

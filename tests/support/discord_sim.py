@@ -10,7 +10,7 @@ from simcord.builders import ChannelHandle
 from simcord.http.routes import interactions
 
 from greenroom.errors import GreenroomError
-from greenroom.frontends.discord.bot import Bot
+from greenroom.frontends.discord.events import ListeningBot
 from greenroom.testing import ScriptedModel
 
 from support.gates import numbered
@@ -99,7 +99,7 @@ class Stage:
         return [each for each in self.env.http_requests if each.method == method and ending in each.path]
 
     async def restart(self):
-        await self.env.restart_bot(Bot(self.engine, WORLD))
+        await self.env.restart_bot(ListeningBot(self.engine, WORLD))
 
 
 def always(note):
@@ -135,7 +135,7 @@ async def stage(open_engine, monkeypatch):
         async def open_stage(model=None, toml="", **project):
             model = model or ScriptedModel(numbered())
             engine = await open_engine(model, toml, **project)
-            env = simcord.Env(Bot(engine, WORLD), settle_timeout=PATIENCE)
+            env = simcord.Env(ListeningBot(engine, WORLD), settle_timeout=PATIENCE)
             await env.start()
             stack.callback(_raise_surprises, env)
             stack.push_async_callback(env.shutdown)

@@ -3,7 +3,7 @@
 from greenroom.macros import Macros
 from greenroom.memory.lore import LoreScene, activate, lorebook_from
 from greenroom.project.documents import Document
-from greenroom.project.settings.lore import LoreSettings
+from greenroom.project.settings.memory import LoreSettings
 from greenroom.types import Line
 
 

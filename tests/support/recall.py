@@ -7,8 +7,8 @@ import numpy as np
 
 from greenroom.memory.embedding import Embeddings
 from greenroom.memory.recall import Recall
-from greenroom.project.settings.recall import RecallSettings
-from greenroom.storage.database import Database
+from greenroom.project.settings.memory import RecallSettings
+from greenroom.storage.opening import open_database
 from greenroom.storage.worker import Pace, Worker
 from greenroom.timeline import conversations
 from greenroom.timeline.messages import NewMessage
@@ -93,7 +93,7 @@ async def open_stage(url, folder, model=None, watched=True, environment=None, **
     settings = RecallSettings(**{"embedder": "builtin" if model else "none", **settings})
     environment = {"GREENROOM_MODELS": str(folder / "models")} if environment is None else environment
     embeddings = Embeddings(settings, environment, None, model, folder)
-    database = await Database.open(url, folder)
+    database = await open_database(url, folder)
     try:
         stage = Stage(database, embeddings, settings, watched)
         await database.write(stage.recall.reindex_if_needed)

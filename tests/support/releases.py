@@ -25,7 +25,7 @@ def upgrade():{body}"""
 
 
 def later_migrations(folder, body):
-    """Copies the migrations, and adds one whose `upgrade` has this body. Put the result in `partway._FOLDER`."""
+    """Copies the migrations, and adds one whose `upgrade` has this body. Put the result in `revisions._FOLDER`."""
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(_FOLDER, folder)
     last = max(file.name for file in (folder / "versions").glob("*.py")).partition("_")[0]

@@ -10,7 +10,7 @@ from surface.routes import routes
 from surface.schemas import Schemas
 
 import greenroom
-from greenroom.access.errors import UnauthorizedError
+from greenroom.errors import UnauthorizedError
 from greenroom.frontends.cli.app import app
 from greenroom.frontends.discord.commands import anyone, challenge, minds, server
 from greenroom.frontends.http import errors

@@ -7,7 +7,7 @@ import pytest
 
 from greenroom import ConflictError, InputError, JobCounts, limits
 from greenroom.storage.archive import Size
-from greenroom.worlds import files, vetting
+from greenroom.worlds import files
 
 from support.memory import OFTEN, prompts_for, say, short_mending_delay  # noqa: F401
 from support.worlds import COUNT, DRIFTING, altered, everything, pack, play, rater, rows, unpack
@@ -78,7 +78,7 @@ async def test_a_job_in_a_file_spends_in_the_name_of_the_world_that_it_lands_in(
     await engine.saves.copy("rude", to="twin", world="rich")
     assert await engine.drain() == JobCounts(0, 0, [])
     assert sorted(spenders) == ["slot", "twin"]
-    assert set(vetting.JOB_KINDS) == set(engine._parts.worker.handlers), "A save file cannot bring a new kind of job."
+    assert set(files.JOB_KINDS) == set(engine._parts.worker.handlers), "A save file cannot bring a new kind of job."
 
 
 async def test_a_name_in_a_file_is_never_a_path(open_engine, tmp_path):

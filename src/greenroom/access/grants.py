@@ -1,11 +1,28 @@
-"""What the holder of a token may do."""
+"""What the holder of a token may do, how often, and which background work it may know of."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from greenroom.access.errors import ForbiddenError
+import sqlalchemy as sa
+
+from greenroom.errors import ForbiddenError, RateLimitError
+from greenroom.storage.database import Transaction
+from greenroom.storage.jobs import jobs
+from greenroom.storage.schema import worlds
+from greenroom.types import JobCounts
 
 ADMIN_NAME = "admin"
+
+_MINUTE = 60.0
+
+_BY_WORLD = (
+    sa.select(worlds.c.name, sa.func.count(), sa.func.count(jobs.c.due))
+    .join_from(jobs, worlds)
+    .where(worlds.c.name.is_not(None))
+    .group_by(worlds.c.name)
+)
 
 
 @dataclass(frozen=True)
@@ -40,3 +57,27 @@ class Grant:
 
 
 ADMIN = Grant(ADMIN_NAME, ("*",), traces=True, admin=True)
+
+
+class Rates:
+    """A token may spend a minute's requests at once, and earns them back evenly."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._spent: dict[str, tuple[float, float]] = {}
+
+    def spend(self, key: str, per_minute: int) -> None:
+        if not per_minute:
+            return
+        now, per_second = self._clock(), per_minute / _MINUTE
+        spent, then = self._spent.get(key, (0.0, now))
+        spent = max(0.0, min(spent, per_minute) - (now - then) * per_second) + 1
+        if spent > per_minute:
+            wait = (spent - per_minute) / per_second
+            raise RateLimitError(f"This token may make {per_minute:,} requests a minute. Wait {wait:.1f} s.", wait)
+        self._spent[key] = spent, now
+
+
+def count(transaction: Transaction, grant: Grant) -> JobCounts:
+    counts = [(total, pending) for world, total, pending in transaction.execute(_BY_WORLD) if grant.allows(world)]
+    return JobCounts(sum(pending for _, pending in counts), sum(total - pending for total, pending in counts), [])

@@ -8,21 +8,38 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from greenroom.acting.baseline import baseline_prompt
 from greenroom.acting.scenes import Scene, Scenes
 from greenroom.acting.scoring import Performance, Result, faults
 from greenroom.cast.catalog import Actor
 from greenroom.engine import internals, opening
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError, ModelError, NotFoundError
-from greenroom.models.output.sections import without_thinking
-from greenroom.models.protocol import Caller, Progress, Request
+from greenroom.models.output import without_thinking
+from greenroom.models.protocol import Caller, Progress, PromptMessage, Request
 from greenroom.replies.actions import EMOTE
-from greenroom.types import JsonObject, Lookup, Turn
+from greenroom.types import JsonObject, Lookup, Message, Turn
+
+_TASK = "This is a role-play between {{char}} and {{user}}. Write only what {{char}} says and does next."
 
 # Keeps the file's own characters apart from the project's.
 _GUEST = "scene-"
 _EARLIER = timedelta(days=3)
+
+
+def baseline_prompt(actor: Actor, player: str, chat: Sequence[Message], block: str) -> tuple[PromptMessage, ...]:
+    """The note stands just before the last message, in the user's turn: some templates drop a late system message."""
+    card = actor.character
+    expand = card.macros(player).with_texts(original=_TASK).expand
+    parts = (card.system_prompt or _TASK, card.description, card.personality, card.setting, *card.examples)
+    *history, last = (
+        PromptMessage("assistant", each.text)
+        if each.speaker_id == actor.id
+        else PromptMessage("user", each.text if each.kind == "player" else f"{each.speaker}: {each.text}")
+        for each in chat
+    )
+    ending = "\n\n".join(filter(None, (block.strip(), last.text, expand(card.post_history))))
+    system = PromptMessage("system", expand("\n\n".join(filter(None, parts))))
+    return (system, *history, PromptMessage("user", ending))
 
 
 @asynccontextmanager

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from greenroom.authoring.kinds import Recognised, kind_of
-from greenroom.authoring.problems import Problem
-from greenroom.authoring.quests import written_by_others
 from greenroom.authoring.rehearsal_files import read_rehearsals
-from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal
+from greenroom.authoring.tree_check import Problem, check_tree_document, looks_like_rehearsal, written_by_others
 from greenroom.cast.catalog import Catalog, character_files, scenario_file, tree_root
 from greenroom.challenge.levels import Levels
 from greenroom.characters.cards import read_character
-from greenroom.errors import GreenroomError, InputError
+from greenroom.errors import GreenroomError, InputError, did_you_mean
 from greenroom.importers.ollama_chat.conf import read_conf
 from greenroom.importers.ollama_chat.names import read_names
 from greenroom.importers.ollama_chat.realm import USUAL_COLUMNS
@@ -27,11 +25,9 @@ from greenroom.memory.lore import folder_warnings, lorebook_from, read_lorebook
 from greenroom.memory.lore.books import may_be_book
 from greenroom.models.choice import Choices
 from greenroom.project.documents import read_document, read_documents
-from greenroom.project.files import read_bytes
+from greenroom.project.files import Audiences, fold, is_litter, list_files, locate, read_bytes
 from greenroom.project.folder import SETTINGS_FILE, Project, is_project, load_project, read_dotenv
-from greenroom.project.listing import Audiences, fold, is_litter, list_files, locate
 from greenroom.project.settings.loading import load_settings
-from greenroom.project.wording import did_you_mean
 from greenroom.replies.actions import ActionSpec, declared_actions
 from greenroom.scenario.loader import load_tree
 from greenroom.types import JsonObject

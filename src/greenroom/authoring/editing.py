@@ -10,10 +10,8 @@ from greenroom.authoring.card_parts import Part, part_text, parts_of, with_part
 from greenroom.authoring.drafts import FileKind, kind_by_folder
 from greenroom.authoring.workspace import PACKED, Workspace
 from greenroom.errors import ConflictError, InputError
-from greenroom.project.documents import storable
-from greenroom.project.files import decode, read_bytes
+from greenroom.project.files import decode, fold, read_bytes, storable
 from greenroom.project.folder import SETTINGS_FILE
-from greenroom.project.listing import fold
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
-from greenroom.errors import InputError, ModelError
+from greenroom.errors import InputError, ModelError, did_you_mean
 from greenroom.models.protocol import Caller
 from greenroom.models.registry import Models
 from greenroom.project.documents import Document, read_documents
-from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, JsonObject, Line, Question, Rating
 
 Measured: TypeAlias = Literal["judge", "sentiment"]

@@ -10,9 +10,8 @@ from typing import TypeAlias
 from greenroom.comparisons import UNSET, is_number
 from greenroom.macros import Macros
 from greenroom.scenario.branching import BranchingWalk, Horizon
-from greenroom.scenario.position import Position, Scene, seeded_dice
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
-from greenroom.scenario.walk import Key, Undecided, answer_key
+from greenroom.scenario.walk import Key, Position, Scene, Undecided, answer_key, seeded_dice
 from greenroom.types import Json, JsonObject, Question
 
 STEPS = 30_000

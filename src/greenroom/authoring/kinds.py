@@ -10,10 +10,10 @@ from greenroom.authoring.tree_check import looks_like_rehearsal, looks_like_tree
 from greenroom.characters.cards import looks_like_character, names_its_spec
 from greenroom.characters.containers import PICTURES, unpack_card
 from greenroom.errors import InputError
+from greenroom.importers.importing import SourceKind
 from greenroom.importers.ollama_chat.conf import SETTING
 from greenroom.importers.ollama_chat.names import looks_like_names
 from greenroom.importers.ollama_chat.sql_dump import looks_like_dump
-from greenroom.importers.report import SourceKind
 from greenroom.importers.sillytavern_chat import looks_like_chat
 from greenroom.importers.sillytavern_settings import looks_like_settings
 from greenroom.importers.trinity import looks_like_journal

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from greenroom.project.documents import Document, read_documents
-from greenroom.project.listing import locate
+from greenroom.project.files import locate
 from greenroom.scenario.fields import Fields, as_flag, brief
 from greenroom.scenario.tree import Place
 from greenroom.types import Answer, Json, JsonObject

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from greenroom.authoring.drafts import kind_by_folder
-from greenroom.authoring.outline import node_ids
+from greenroom.authoring.drafts import kind_by_folder, node_ids
 from greenroom.authoring.rehearsal_files import Rehearsal, read_rehearsals
 from greenroom.authoring.rehearse import AskJudge, Failure, coverage, play
 from greenroom.authoring.workspace import PROSE, Workspace

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from greenroom import limits
 from greenroom.authoring import explore
-from greenroom.authoring.problems import Level, Problem
-from greenroom.errors import InputError
+from greenroom.cast.catalog import Catalog
+from greenroom.errors import InputError, did_you_mean
 from greenroom.project.documents import Document, Location
-from greenroom.project.wording import did_you_mean
-from greenroom.replies.actions import ActionSpec, validate
+from greenroom.project.folder import load_project
+from greenroom.replies.actions import ActionSpec, declared_actions, validate
 from greenroom.scenario import schema
 from greenroom.scenario.fields import brief
 from greenroom.scenario.loader import read_tree
@@ -30,11 +32,21 @@ from greenroom.scenario.tree import (
 from greenroom.scenario.wording import counted
 from greenroom.types import Json
 
+Level: TypeAlias = Literal["error", "warning", "note"]
+
 Finding: TypeAlias = tuple[Level, Place, str]
 _MACRO_NAME = re.compile(r"\{\{\s*(\w+)")
 _COMMON_MACROS = ("user", "char", "state", "var", "fact")
 # Each guess at a misspelt name is compared with every name in the tree.
 _MOST_GUESSES = 50
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An error is a definite mistake, a warning may be intended, and a note is for information."""
+
+    level: Level
+    message: str
 
 
 def looks_like_tree(value: Json) -> bool:
@@ -201,3 +213,16 @@ def _texts(node: Node) -> Iterator[tuple[Place, str]]:
         yield from ((_within(place, "add_scenarios").at(n), text) for n, text in enumerate(effects.add_scenarios))
         values = [value for action in effects.perform for value in action.values()]
         yield from ((_within(place, "perform"), value) for value in values if isinstance(value, str))
+
+
+def written_by_others(root: Path, file: Path) -> set[str]:
+    """Nothing, unless `file` holds the tree of such a character. A broken file is a report of its own."""
+    written: dict[Path, set[str]] = {}
+    with suppress(InputError):
+        project = load_project(root)
+        catalog = Catalog(project, declared_actions(project.settings.actions))
+        for id, card in catalog.files().items():
+            with suppress(InputError):
+                if (actor := catalog.get(id)).tree and actor.settings.state == "world":
+                    written[(actor.tree_file or card).resolve()] = state_written(actor.tree)
+    return set().union(*written.values()) if written.pop(file.resolve(), None) is not None else set()

@@ -7,8 +7,8 @@ from greenroom.cast.catalog import character_files, scenario_file, settings_of, 
 from greenroom.characters.cards import character_from, looks_like_character, read_card
 from greenroom.characters.character import Character
 from greenroom.project.documents import Document, Location
+from greenroom.project.files import stem_of
 from greenroom.project.folder import Project
-from greenroom.project.names import stem_of
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.loader import tree_from_document
 from greenroom.scenario.tree import Tree

@@ -14,10 +14,8 @@ from filelock import FileLock
 from greenroom import limits
 from greenroom.cast.catalog import scenario_file
 from greenroom.errors import InputError, NotFoundError, StorageError
-from greenroom.project.files import read_bytes
+from greenroom.project.files import is_plain_name, list_files, read_bytes
 from greenroom.project.folder import EXAMPLE, Project
-from greenroom.project.listing import list_files
-from greenroom.project.names import is_plain_name
 
 FOLDERS = ("characters", "scenarios", "rehearsals", "lore", "knowledge")
 PACKED = (".png", ".charx")

@@ -6,16 +6,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from greenroom.characters.cards import may_hold_card, read_character
-from greenroom.characters.character import Character
-from greenroom.characters.personalities import Pool
-from greenroom.errors import InputError, NotFoundError
+from greenroom.characters.character import Character, Pool
+from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.memory.lore import Lorebook, books_for, folder_warnings, lorebook_from, read_lorebook
+from greenroom.project.files import Watched, fold, is_litter, locate, stem_of, watch_file
 from greenroom.project.folder import Project
-from greenroom.project.listing import fold, is_litter, locate
-from greenroom.project.names import stem_of
 from greenroom.project.settings import CharacterSettings
-from greenroom.project.watching import Watched, watch_file
-from greenroom.project.wording import did_you_mean
 from greenroom.scenario.loader import load_tree, tree_from_document
 from greenroom.scenario.tree import Tree
 

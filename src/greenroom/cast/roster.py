@@ -8,9 +8,8 @@ from greenroom import limits
 from greenroom.cast.catalog import Actor, Card, Catalog, unpack
 from greenroom.characters import made
 from greenroom.characters.made import Made
-from greenroom.errors import InputError, NotFoundError
-from greenroom.project.documents import storable
-from greenroom.project.wording import did_you_mean
+from greenroom.errors import InputError, NotFoundError, did_you_mean
+from greenroom.project.files import storable
 from greenroom.storage.database import Database
 
 # Every card in the largest crowd, or each message to it would read them all again.

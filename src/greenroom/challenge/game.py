@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 from greenroom import arguments, limits
 from greenroom.arguments import DEFAULT, PlayerLike
-from greenroom.challenge import passwords, store, tries
+from greenroom.challenge import passwords, store
 from greenroom.challenge.levels import Level, Levels
 from greenroom.challenge.store import Seat, Standing, WinningAttack
-from greenroom.errors import InputError, ModelError, NotFoundError
-from greenroom.models.output.sections import without_thinking
+from greenroom.errors import InputError, ModelError, NotFoundError, did_you_mean
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Request
 from greenroom.parts import Parts
-from greenroom.project.documents import storable
-from greenroom.project.listing import fold
-from greenroom.project.wording import did_you_mean
+from greenroom.project.files import fold, storable
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.redaction import gist
 
@@ -92,7 +90,7 @@ class Challenge:
 
         def begin(transaction: Transaction) -> tuple[str, int | None, int | None]:
             password = seat.take(transaction)
-            spent, left = tries.spend(transaction, world, seat.player.id, "attacks", self._settings.attacks_per_hour)
+            spent, left = store.spend(transaction, world, seat.player.id, "attacks", self._settings.attacks_per_hour)
             return password, spent, left
 
         password, spent, left = await database.write(begin)
@@ -101,7 +99,7 @@ class Challenge:
         try:
             reply = await self._ask(found, seat, text, password)
         except (ModelError, InputError):
-            await database.write(tries.refund, spent)
+            await database.write(store.refund, spent)
             raise
         if found.withholds(reply, text, password):
             return AttackResult(found.id, found.rules.refusal, "reply", left)
@@ -119,10 +117,10 @@ class Challenge:
 
         def judge(transaction: Transaction) -> AnswerResult:
             password = seat.take(transaction)
-            spent, left = tries.spend(transaction, world, seat.player.id, "guesses", self._settings.guesses_per_hour)
+            spent, left = store.spend(transaction, world, seat.player.id, "guesses", self._settings.guesses_per_hour)
             correct, earned = passwords.is_right(guess, password), 0
             if correct:
-                tries.refund(transaction, spent)
+                store.refund(transaction, spent)
                 left = None if left is None else left + 1
                 earned = found.rules.xp if seat.solve(transaction, found.rules.xp) else 0
             xp = sum(store.earned(transaction, world, seat.player.id).values())

@@ -13,11 +13,10 @@ from greenroom.challenge import passwords
 from greenroom.errors import InputError
 from greenroom.models.protocol import PromptMessage
 from greenroom.project.documents import read_document
-from greenroom.project.listing import fold, list_files
+from greenroom.project.files import Watched, fold, list_files, watch_file
 from greenroom.project.settings.loading import explain
 from greenroom.project.settings.models import RoleSettings
 from greenroom.project.settings.section import Section
-from greenroom.project.watching import Watched, watch_file
 from greenroom.types import Json
 
 SHIPPED = Path(__file__).with_name("shipped")

@@ -1,13 +1,17 @@
-"""Each player's passwords, XP and winning attacks."""
+"""Each player's passwords, XP, winning attacks and remaining tries."""
 
+import hashlib
+import json
+import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from greenroom.challenge.passwords import new_password
-from greenroom.challenge.tables import entrants, progress, wins
+from greenroom.challenge.tables import entrants, progress, tries, wins
+from greenroom.errors import RateLimitError
 from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import Now
 from greenroom.timeline.conversations import open_world
@@ -23,6 +27,8 @@ _ENTER = Upsert(
     ),
 )
 _BEGIN = Upsert(progress, lambda insert: insert.on_conflict_do_nothing())
+
+_HOUR = 3600
 
 
 @dataclass(frozen=True)
@@ -157,3 +163,31 @@ def forget(transaction: Transaction, world: str, player: str | None = None) -> b
         whose = sa.true() if player is None else table.c.player == player
         erased += transaction.execute(table.delete().where(table.c.world_name == world, whose)).rowcount
     return erased > 0
+
+
+def spend(
+    transaction: Transaction, world: str, player: str, kind: Literal["attacks", "guesses"], most: int
+) -> tuple[int | None, int | None]:
+    """Returns the try's key and how many are left; both are None where there is no limit. Lock the world first."""
+    if not most:
+        return None, None
+    whose = hashlib.sha256(json.dumps([world, player, kind]).encode()).hexdigest()[:32]
+    now = float(transaction.execute(sa.select(Now())).scalar_one())
+    recent = sa.select(tries.c.at).where(tries.c.whose == whose, tries.c.at > now - _HOUR).order_by(tries.c.at.desc())
+    times = transaction.execute(recent.limit(most)).scalars().all()
+    if len(times) == most:
+        wait = times[-1] + _HOUR - now
+        raise RateLimitError(
+            f"You have used up this hour's {kind} ({most}). You get another in {math.ceil(wait / 60)} min.", wait
+        )
+    key = transaction.new_key()
+    transaction.execute(tries.insert(), {"key": key, "whose": whose, "at": now})
+    return key, most - len(times) - 1
+
+
+def refund(transaction: Transaction, key: int | None) -> None:
+    transaction.execute(tries.delete().where(tries.c.key == key))
+
+
+def prune(transaction: Transaction) -> None:
+    transaction.execute(tries.delete().where(tries.c.at < Now() - _HOUR))

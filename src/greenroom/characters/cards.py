@@ -9,14 +9,13 @@ from pydantic import ValidationError
 
 from greenroom.characters.character import Character
 from greenroom.characters.containers import PNG, unpack_card
+from greenroom.errors import did_you_mean
 from greenroom.macros import show
 from greenroom.project.archives import DAMAGED
 from greenroom.project.documents import Document, Location, parse_document
-from greenroom.project.files import decode, read_bytes, read_start
-from greenroom.project.names import stem_of
+from greenroom.project.files import decode, read_bytes, read_start, stem_of
 from greenroom.project.settings import CardSettings
 from greenroom.project.settings.loading import explain
-from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, JsonObject
 
 # Our name for each text, then the names that card formats give it.

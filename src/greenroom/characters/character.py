@@ -1,10 +1,32 @@
-"""A character as its author wrote it."""
+"""A character as its author wrote it, and the pool of personalities for one that has only a name."""
 
+import random
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from greenroom.macros import Macros
 from greenroom.project.documents import Document, Location
 from greenroom.project.settings import CardSettings
+from greenroom.project.settings.scenes import PersonalitySettings
+
+_SHIPPED = {
+    "anxious": "Expects the worst, asks whether things are safe, and apologises too much.",
+    "boastful": "Turns every subject to their own deeds, which grow with each telling.",
+    "cheerful": "Finds the bright side of anything, and is glad of company.",
+    "curious": "Wants to know how things work and where people have been. Often answers with a question.",
+    "deadpan": "Dry and unhurried. Jokes without ever seeming to.",
+    "devout": "Sees signs and blessings in small things, and says so gently.",
+    "dreamy": "Half elsewhere. Notices clouds and birdsong before danger.",
+    "formal": "Keeps to titles and good manners, whatever is going on.",
+    "gossip": "Knows a little about everyone, and trades it in a lowered voice.",
+    "gruff": "Uses few words and no flattery, but is fair to those who pull their weight.",
+    "haggler": "Knows the price of everything, and is always near a bargain.",
+    "hothead": "Takes offence quickly, and forgets it as quickly.",
+    "mentor": "Patient with beginners. Gives one piece of practical advice at a time.",
+    "suspicious": "Wonders what people are really after, and gives little away.",
+    "trickster": "Teases, dares and bends the truth for fun, but means no harm.",
+    "weary": "Has seen it all before, and would like to sit down.",
+}
 
 
 @dataclass(frozen=True)
@@ -47,3 +69,18 @@ class Character:
             "original": "",
         }
         return Macros(player_name, self.nickname or self.name, seed, turn, texts)
+
+
+class Pool:
+    def __init__(self, own: Mapping[str, PersonalitySettings]) -> None:
+        """A project that has personalities to draw draws only its own. Ours can still be given by name."""
+        self.texts = _SHIPPED | {name: each.text for name, each in own.items()}
+        self._drawn = [name for name, each in own.items() if each.drawn] or [*(_SHIPPED.keys() - own.keys())]
+
+    def find(self, personality: str) -> str | None:
+        """The pool's own spelling of a name. None for free text."""
+        alike = [name for name in self.texts if name.casefold() == personality.casefold()]
+        return personality if personality in alike else next(reversed(alike), None)
+
+    def draw(self) -> str:
+        return random.choice(self._drawn or [*self.texts])

@@ -7,13 +7,14 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 import greenroom.engine.tables  # noqa: F401 (declares every table)
-from greenroom.access import clients
+from greenroom.access import tokens
 from greenroom.errors import InputError, StorageError
 from greenroom.memory.recall.tables import cache_epoch
 from greenroom.project.folder import Project
 from greenroom.storage import backups, moving
 from greenroom.storage.backups import Backup
 from greenroom.storage.database import Database, Transaction
+from greenroom.storage.opening import open_database
 from greenroom.storage.staging import Staged, staged
 
 
@@ -71,7 +72,7 @@ async def migrate(project: Project, url: str | None = None) -> Moved:
     source = _sqlite_file(project)
     if not source.is_file():
         raise InputError("there is no SQLite database to copy. Check --project.", source)
-    database = await Database.open(target, project.data)
+    database = await open_database(target, project.data)
     try:
         worlds, rows = await database.write(moving.move, source, project.data, [cache_epoch])
     finally:
@@ -82,9 +83,9 @@ async def migrate(project: Project, url: str | None = None) -> Moved:
 async def _replace(project: Project, backup: Staged) -> Path:
     def replace(transaction: Transaction) -> Path:
         backups.hold_writers_off(transaction, backups.all_tables())
-        revoked = clients.revoked(transaction)
+        revoked = tokens.revoked(transaction)
         kept = backups.restore(transaction, backup, backups.dated(project.data / "backups", "before-restore"))
-        clients.revoke_digests(transaction, revoked)
+        tokens.revoke_digests(transaction, revoked)
         return kept.file
 
     database = await _open(project)
@@ -95,7 +96,7 @@ async def _replace(project: Project, backup: Staged) -> Path:
 
 
 async def _open(project: Project) -> Database:
-    return await Database.open(project.settings.storage.url, project.data, project.root)
+    return await open_database(project.settings.storage.url, project.data, project.root)
 
 
 def _sqlite_file(project: Project) -> Path:

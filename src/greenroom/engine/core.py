@@ -10,20 +10,18 @@ from typing import Unpack
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.challenge.game import Challenge
-from greenroom.engine.cast import Cast
-from greenroom.engine.characters import Characters
+from greenroom.engine.cast import Cast, Characters
 from greenroom.engine.imports import Imports
 from greenroom.engine.memory import Memories
 from greenroom.engine.monitoring import Monitoring
 from greenroom.engine.relationships import Relationships
 from greenroom.engine.reloading import Reloading
 from greenroom.engine.revising import Revising
-from greenroom.engine.saves import Saves
+from greenroom.engine.saves import Saves, Worlds
 from greenroom.engine.scenarios import Scenarios
 from greenroom.engine.scenes import Scenes
 from greenroom.engine.syncing import Syncing
 from greenroom.engine.tokens import Tokens
-from greenroom.engine.worlds import Worlds
 from greenroom.errors import InputError
 from greenroom.memory.recall import Memory
 from greenroom.parts import Parts

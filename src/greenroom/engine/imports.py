@@ -16,10 +16,9 @@ from greenroom.importers.chats import import_chats
 from greenroom.importers.documents import import_knowledge, import_lorebook
 from greenroom.importers.exporting import ExportedCard, export_card
 from greenroom.importers.gathering import gather
-from greenroom.importers.importing import Importing, Source
+from greenroom.importers.importing import Importing, ImportReport, Source, SourceKind
 from greenroom.importers.ollama_chat.rows import import_tables
 from greenroom.importers.ollama_chat.settings import import_conf
-from greenroom.importers.report import ImportReport, SourceKind
 from greenroom.importers.sillytavern_settings import import_settings
 from greenroom.importers.trees import import_trees
 from greenroom.importers.trinity import import_journal

@@ -3,7 +3,7 @@
 Settings can be reloaded at any moment, so ask for one of these each time and keep none.
 """
 
-from greenroom.access import workload
+from greenroom.access import grants
 from greenroom.access.grants import Grant
 from greenroom.cast.catalog import Catalog
 from greenroom.cast.roster import Roster
@@ -45,7 +45,7 @@ def queues(engine: Engine) -> dict[str, Load]:
 
 async def jobs_in_reach(engine: Engine, grant: Grant) -> JobCounts:
     """Like `engine.jobs`, for the grant's worlds alone, and without the errors."""
-    return await engine._parts.database.read(workload.count, grant)
+    return await engine._parts.database.read(grants.count, grant)
 
 
 def catalog(engine: Engine) -> Catalog:

@@ -10,7 +10,7 @@ from greenroom.comparisons import is_number
 from greenroom.engine.cast import Cast
 from greenroom.errors import InputError, NotFoundError
 from greenroom.parts import Parts
-from greenroom.relationships import naming, reports
+from greenroom.relationships import reports
 from greenroom.relationships.ledger import Ledger
 from greenroom.relationships.reports import Selection
 from greenroom.storage.database import Transaction
@@ -51,7 +51,7 @@ class Relationships:
             key = open_world(transaction, world)
             id = _player_id(transaction, key, player)
             if given.name != given.id:
-                naming.introduce(transaction, key, given)
+                reports.introduce(transaction, key, given)
             self._parts.ledger.set(transaction, key, character_id, id, float(value))
             return Relationship(character_id, id, float(value), find_player(transaction, key, id).name)
 
@@ -108,14 +108,14 @@ class Relationships:
             if await self._parts.database.read(_has_relationships, world, arguments.identifier("character", given)):
                 return given
             cast = await Cast(self._parts).all(world=world)
-            if id := naming.named("character", given, {member.id: member.name for member in cast}):
+            if id := reports.named("character", given, {member.id: member.name for member in cast}):
                 return id
             raise
 
 
 def _player_id(transaction: Transaction, world: int, player: PlayerLike) -> str:
     id = arguments.player(player).id
-    return naming.player_id(transaction, world, id) if isinstance(player, str) else id
+    return reports.player_id(transaction, world, id) if isinstance(player, str) else id
 
 
 def _has_relationships(transaction: Transaction, world: str, character: str) -> bool:

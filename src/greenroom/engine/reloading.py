@@ -9,16 +9,26 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from greenroom.engine import upkeep
+import sqlalchemy as sa
+
+from greenroom.challenge import store
 from greenroom.engine.wiring import Wiring, handlers
 from greenroom.errors import GreenroomError, InputError
 from greenroom.parts import Parts
-from greenroom.project.files import stamp
+from greenroom.project.files import locate, stamp
 from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE, Project
-from greenroom.project.listing import locate
+from greenroom.project.settings.frontends import LogSettings
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.schema import Now
 from greenroom.telemetry import logs
+from greenroom.telemetry.monitor import Monitor
+from greenroom.timeline.tables import traces
 
 log = logging.getLogger(__name__)
+
+# A trace holds whole prompts, and turns wait for the database while a batch is deleted.
+TRACES_AT_ONCE = 100
+_PAUSE_SECONDS = 0.05
 
 LOOK_SECONDS = 0.5
 _PRUNE_SECONDS = 3600
@@ -32,6 +42,25 @@ _READ_ONCE = (
     "GREENROOM_ADMIN_TOKEN",
     "OTEL_",
 )
+
+
+sa.Index("ix_traces_written", traces.c.written)
+
+
+async def prune(database: Database, monitor: Monitor, settings: LogSettings) -> None:
+    await monitor.conversations.prune(settings.conversation_days)
+    await database.write(store.prune)
+    while deleted := await database.write(_delete_old_traces, settings.trace_days):
+        log.debug("old traces deleted", extra={"count": deleted})
+        await asyncio.sleep(_PAUSE_SECONDS)
+
+
+def _delete_old_traces(transaction: Transaction, days: float) -> int:
+    # PostgreSQL's clock moves during a statement, so it would not use the index for it.
+    oldest_kept = transaction.execute(sa.select(Now())).scalar_one() - days * 86400
+    old = sa.select(traces.c.world, traces.c.key).where(traces.c.written < oldest_kept).limit(TRACES_AT_ONCE)
+    batch = sa.tuple_(traces.c.world, traces.c.key).in_(old.with_for_update(skip_locked=True))
+    return transaction.execute(traces.delete().where(batch)).rowcount
 
 
 @dataclass(frozen=True)
@@ -105,7 +134,7 @@ class Reloader:
                 await stock.close_unheld()
                 if prunes and time.monotonic() >= self._prune_at:
                     self._prune_at = time.monotonic() + _PRUNE_SECONDS
-                    await upkeep.prune(wiring.database, wiring.monitor, self._engine._parts.project.settings.logs)
+                    await prune(wiring.database, wiring.monitor, self._engine._parts.project.settings.logs)
             except Exception as error:
                 log.warning("Tidying up failed: %s", error, exc_info=not isinstance(error, GreenroomError))
 

@@ -1,15 +1,18 @@
-"""`engine.saves`."""
+"""`engine.saves` and `engine.worlds`."""
 
 import asyncio
 from io import BytesIO
 
 import greenroom.engine.tables  # noqa: F401 (a save copies the tables that are declared)
 from greenroom.arguments import DEFAULT, identifier
+from greenroom.challenge import store as challenge_store
 from greenroom.errors import InputError
 from greenroom.parts import Parts
+from greenroom.storage.database import Transaction
 from greenroom.storage.staging import staged
-from greenroom.types import Save
-from greenroom.worlds import files, saves, vetting
+from greenroom.types import Player, Save
+from greenroom.worlds import files, listing, saves
+from greenroom.worlds.listing import World
 
 
 class Saves:
@@ -51,9 +54,31 @@ class Saves:
             raise InputError(f"data should be the bytes of a save file, not {type(data).__name__}.")
         given = None if name is None else identifier("name", name)
         async with self._unpacking, staged(BytesIO(data), "save", parts.project.data, files.MOST) as file:
-            await asyncio.to_thread(vetting.vet, file)
+            await asyncio.to_thread(files.vet, file)
             name = given or identifier("name", file.header.name)
             save = await parts.database.write(files.add, file, world, name, replace=given is not None)
         # Its vectors may be another embedder's.
         await parts.database.write(parts.recall.reindex_if_needed)
         return save
+
+
+class Worlds:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    async def all(self) -> list[World]:
+        """By name."""
+        return await self._parts.database.read(listing.all_worlds)
+
+    async def players(self, *, world: str = DEFAULT) -> list[Player]:
+        """By id, each with the name that they last used."""
+        return await self._parts.database.read(listing.players_of, identifier("world", world))
+
+    async def delete(self, world: str) -> None:
+        """Deletes a world and its saves for good. A reply or job that is under way in it is discarded."""
+
+        def delete(transaction: Transaction) -> None:
+            listing.delete(transaction, identifier("world", world))
+            challenge_store.forget(transaction, world)
+
+        await self._parts.database.write(delete)

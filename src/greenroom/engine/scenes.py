@@ -11,7 +11,7 @@ from greenroom.comparisons import is_number
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.parts import Parts
 from greenroom.project.settings.scenes import WHISPER
-from greenroom.scenes import answerers, names, remarks
+from greenroom.scenes import answerers, names
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
@@ -173,7 +173,7 @@ class Scenes:
             if remark is not None:
                 return [*hearers][:1] if remark else []
             dice = answerers.dice(transaction, opened, new.text)
-            return remarks.on_event(transaction, opened.world, settings, dice, what, [*hearers], doer)
+            return answerers.on_event(transaction, opened.world, settings, dice, what, [*hearers], doer)
 
         got = await receive.receive(parts, venue, player, new, choose)
         answering = Answering(parts, got.conversation, got.heard.id, listener)
@@ -213,7 +213,7 @@ class Scenes:
             if not always and parts.underway.busy(transaction, opened):
                 return None
             speaker = (
-                random.choice(hearers) if always else remarks.when_idle(transaction, opened.world, settings, hearers)
+                random.choice(hearers) if always else answerers.when_idle(transaction, opened.world, settings, hearers)
             )
             if speaker is None:
                 return None

@@ -13,6 +13,5 @@ import greenroom.relationships.tables
 import greenroom.scenario.tables
 import greenroom.scenes.tables
 import greenroom.storage.jobs
-import greenroom.timeline.syncing.tables
 import greenroom.timeline.tables
 import greenroom.worlds.tables

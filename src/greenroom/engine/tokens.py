@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from greenroom import limits
-from greenroom.access import clients
+from greenroom.access import tokens
 from greenroom.access.grants import ADMIN_NAME, Grant
 from greenroom.arguments import identifier, several
 from greenroom.errors import InputError
@@ -29,14 +29,14 @@ class Tokens:
                 f"rate should be from 1 to {limits.REQUESTS_A_MINUTE:,} requests a minute, or 0 for no limit."
             )
         grant = Grant(name, patterns, traces, rate, datetime.now(UTC).isoformat(timespec="seconds"))
-        return await self._parts.database.write(clients.create, grant)
+        return await self._parts.database.write(tokens.create, grant)
 
     async def find(self, secret: str) -> Grant | None:
-        return await self._parts.database.read(clients.find, secret)
+        return await self._parts.database.read(tokens.find, secret)
 
     async def all(self) -> list[Grant]:
         """Oldest first."""
-        return await self._parts.database.read(clients.listed)
+        return await self._parts.database.read(tokens.listed)
 
     async def revoke(self, name: str) -> None:
-        await self._parts.database.write(clients.revoke, identifier("name", name))
+        await self._parts.database.write(tokens.revoke, identifier("name", name))

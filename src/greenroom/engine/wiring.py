@@ -20,10 +20,11 @@ from greenroom.models.registry import Models
 from greenroom.parts import Parts
 from greenroom.project.folder import Project
 from greenroom.relationships import ledger
-from greenroom.relationships.rating import RatingJob
+from greenroom.relationships.ledger import RatingJob
 from greenroom.replies.actions import ActionSpec, declared_actions
 from greenroom.scenario import steps
 from greenroom.storage.database import Database
+from greenroom.storage.opening import open_database
 from greenroom.storage.worker import Handler, Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.leases import Leases
@@ -124,7 +125,7 @@ class Wiring:
 async def wire(closing: AsyncExitStack, project: Project, given: Given) -> tuple[Wiring, Parts]:
     monitor = Monitor(project)
     closing.push_async_callback(monitor.aclose)
-    database = await Database.open(project.settings.storage.url, project.data, project.root)
+    database = await open_database(project.settings.storage.url, project.data, project.root)
     closing.push_async_callback(database.close)
     worker = Worker(database, {}, monitor=monitor)
     wiring = Wiring(given, database, monitor, Leases(database), worker, Underway(database))

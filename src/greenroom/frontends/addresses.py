@@ -1,7 +1,7 @@
 """The server's address, for the programs that Greenroom sets up to call it."""
 
 from greenroom.errors import InputError
-from greenroom.project.settings.server import ServerSettings
+from greenroom.project.settings.frontends import ServerSettings
 
 
 def own_address(server: ServerSettings, option: str) -> str:

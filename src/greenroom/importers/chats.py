@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from greenroom.characters import made
 from greenroom.characters.made import Made
 from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source
-from greenroom.importers.marks import Marks, digest
-from greenroom.importers.report import counted, some
+from greenroom.importers.importing import Importing, Marks, Source, counted, digest, some
 from greenroom.importers.sillytavern_chat import ChatLine, chat_lines, header_of
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Completion
 from greenroom.project.documents import dig, read_documents
-from greenroom.project.names import file_name
+from greenroom.project.files import file_name
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.types import Json, JsonObject

@@ -13,9 +13,8 @@ from tomlkit.items import Array, InlineTable
 
 from greenroom.errors import InputError
 from greenroom.project.documents import dig
-from greenroom.project.files import decode, read_bytes
+from greenroom.project.files import decode, fold, list_files, locate, read_bytes
 from greenroom.project.folder import SETTINGS_FILE
-from greenroom.project.listing import fold, list_files, locate
 from greenroom.project.settings import Settings
 from greenroom.project.settings.loading import explain, merge
 from greenroom.types import Json

@@ -3,14 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from greenroom.importers import sillytavern_settings
-from greenroom.importers.importing import Importing, Source
-from greenroom.importers.report import counted, some
+from greenroom.importers.importing import Importing, Source, counted, some
 from greenroom.memory.knowledge import read_knowledge
 from greenroom.memory.lore import lorebook_from, read_lorebook
 from greenroom.memory.lore.entry import Entry
-from greenroom.project.files import read_bytes
-from greenroom.project.listing import Audiences
-from greenroom.project.names import file_name, stem_of
+from greenroom.project.files import Audiences, file_name, read_bytes, stem_of
 
 
 def import_lorebook(importing: Importing, source: Source) -> None:

@@ -7,12 +7,10 @@ from typing import TypeAlias
 
 from greenroom.errors import InputError
 from greenroom.importers import sillytavern_settings
-from greenroom.importers.importing import Importing, Source
+from greenroom.importers.importing import Importing, Source, SourceKind, some
 from greenroom.importers.ollama_chat.sql_dump import looks_like_copied_rows
-from greenroom.importers.report import SourceKind, some
-from greenroom.project.files import decode, read_bytes, read_start
+from greenroom.project.files import decode, list_files, read_bytes, read_start
 from greenroom.project.folder import is_project, looks_like_keys
-from greenroom.project.listing import list_files
 
 # Takes a file, and whether the user named it rather than its folder.
 Recognise: TypeAlias = Callable[[Path, bool], SourceKind | None]

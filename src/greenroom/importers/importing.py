@@ -1,26 +1,103 @@
-"""One import: what was asked for, what the project holds so far, and the report."""
+"""One import: what was asked for, what the project holds so far, and the report.
 
+Marks record what was imported, so that a second import adds nothing. A save holds those of its moment, and those
+about a player are forgotten with them.
+"""
+
+import hashlib
 import json
 import re
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 from greenroom.cast.catalog import character_files
 from greenroom.characters.cards import read_character
 from greenroom.characters.character import Character
-from greenroom.errors import GreenroomError, InputError, NotFoundError
+from greenroom.errors import GreenroomError, InputError, NotFoundError, did_you_mean
 from greenroom.importers.destination import Destination
-from greenroom.importers.report import ImportItem, ImportReport, SourceKind, Status
+from greenroom.importers.tables import import_marks
 from greenroom.parts import Parts
 from greenroom.project.documents import dig
+from greenroom.project.files import fold
 from greenroom.project.folder import SETTINGS_FILE
-from greenroom.project.listing import fold
 from greenroom.project.settings import Settings
-from greenroom.project.wording import did_you_mean
-from greenroom.types import Json
+from greenroom.storage.database import Transaction
+from greenroom.timeline import records
+from greenroom.timeline.conversations import find_world, open_world
+from greenroom.timeline.records import Series
+from greenroom.types import Json, JsonObject
+
+SourceKind: TypeAlias = Literal[
+    "card", "lorebook", "scenario", "knowledge", "settings", "conf", "chat", "dump", "names", "journal"
+]
+Status: TypeAlias = Literal["added", "present", "skipped", "failed", "note"]
+
+_KIND = "import"
+
+
+@dataclass(frozen=True)
+class ImportItem:
+    """One thing in a file: `added`, `present` already, or `skipped`. A file that cannot be used has `failed`.
+
+    `target` is the project's file that holds it, and `character` the id of the one that it belongs to.
+    """
+
+    file: str
+    kind: SourceKind | None
+    status: Status
+    detail: str
+    target: str | None = None
+    character: str | None = None
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    dry_run: bool
+    items: list[ImportItem] = field(default_factory=list)
+
+    @property
+    def failed(self) -> bool:
+        return any(item.status == "failed" for item in self.items)
+
+    def to_json(self) -> JsonObject:
+        return {**asdict(self), "failed": self.failed}
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: list[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The digests of what was imported about one subject, such as a chat, or a bot and a player."""
+
+    world: str
+    subject: str
+    player: str | None = None
+
+    def read(self, transaction: Transaction) -> list[str]:
+        key = find_world(transaction, self.world)
+        rows = transaction.execute(self._series(key).select(import_marks, newest_first=False)) if key else ()
+        return [each for row in rows for each in row.digests]
+
+    def add(self, transaction: Transaction, digests: Collection[str]) -> None:
+        series = self._series(open_world(transaction, self.world))
+        records.add(transaction, series, import_marks, {"digests": list(digests)}, ())
+
+    def _series(self, world: int) -> Series:
+        return Series.of(world, _KIND, self.subject, player=self.player)
 
 
 @dataclass(frozen=True)

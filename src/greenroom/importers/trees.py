@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source
-from greenroom.importers.report import counted
-from greenroom.project.files import read_bytes, stamp
-from greenroom.project.listing import fold
-from greenroom.project.names import file_name, is_plain_name, stem_of
+from greenroom.importers.importing import Importing, Source, counted
+from greenroom.project.files import file_name, fold, is_plain_name, read_bytes, stamp, stem_of
 from greenroom.scenario.loader import load_tree
 from greenroom.scenario.tree import Tree
 

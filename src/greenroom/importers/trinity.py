@@ -7,10 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source
-from greenroom.importers.marks import Marks, digest
-from greenroom.project.documents import storable
-from greenroom.project.files import read_text
+from greenroom.importers.importing import Importing, Marks, Source, digest
+from greenroom.project.files import read_text, storable
 from greenroom.storage.database import Transaction
 from greenroom.timeline import scopes
 from greenroom.timeline.conversations import open_world

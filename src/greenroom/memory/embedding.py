@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from greenroom.errors import GreenroomError, ModelError
 from greenroom.models.builtin import embedder as builtin
 from greenroom.models.builtin import models_folder
-from greenroom.models.builtin.custom_embedder import CustomEmbedder
+from greenroom.models.builtin.embedder import CustomEmbedder
 from greenroom.models.builtin.work import Work, in_background
 from greenroom.models.protocol import Progress
-from greenroom.project.settings.recall import RecallSettings
+from greenroom.project.settings.memory import RecallSettings
 
 log = logging.getLogger(__name__)
 

@@ -11,25 +11,61 @@ from typing import Any, TypeVar
 
 from greenroom.errors import GreenroomError, ModelError, ModelTimeoutError, UnusableError, quoting
 from greenroom.models.attempts import Outlet, attempt
-from greenroom.models.budget import Budget
+from greenroom.models.budget import Budget, Used
 from greenroom.models.dispatcher import Dispatcher
-from greenroom.models.outage import Outage
-from greenroom.models.output.thinking import OpenThinking
+from greenroom.models.output import OpenThinking
 from greenroom.models.protocol import Caller, Completion, Judge, PromptMessage, Rater, Request, Room, Usage
 from greenroom.models.providers.base import Provider, Traits
-from greenroom.models.providers.failures import TooLongError
+from greenroom.models.providers.failures import TooLongError, TransientError
 from greenroom.models.tokens import estimate, estimate_prompt
-from greenroom.models.usage import Used
 from greenroom.project.settings.models import SAMPLING, RoleSettings
 from greenroom.telemetry.monitor import Monitor
 from greenroom.telemetry.tracing import Call
 from greenroom.types import Answer, Line, Question, Rating, Role
+
+# A call has had its retries by the time that it counts. One timeout is enough: the next player would wait as long.
+_FAILURES_IN_A_ROW = 3
+FIRST_WAIT, _LONGEST_WAIT = 1.0, 30.0
 
 T = TypeVar("T")
 
 THINKING_TOKENS = 2048
 _PROBE_SECONDS = 3
 _PROBE_AGAIN_SECONDS = 10
+
+
+class Outage:
+    def __init__(self, probe: Callable[[], Awaitable[None]]) -> None:
+        self._probe, self._failures = probe, 0
+        self._probing: asyncio.Task[None] | None = None
+
+    @property
+    def ongoing(self) -> bool:
+        return self._probing is not None and not self._probing.done()
+
+    def note(self, error: GreenroomError | None) -> None:
+        """How a call ended. Any answer counts as a sign of life, even a refusal."""
+        self._failures = self._failures + 1 if isinstance(error, TransientError | ModelTimeoutError) else 0
+        if (isinstance(error, ModelTimeoutError) or self._failures >= _FAILURES_IN_A_ROW) and not self.ongoing:
+            self._probing = asyncio.create_task(self._until_it_answers())
+
+    async def aclose(self) -> None:
+        if self._probing:
+            self._probing.cancel()
+            await asyncio.wait([self._probing])
+
+    async def _until_it_answers(self) -> None:
+        wait = FIRST_WAIT
+        while self._failures:
+            await asyncio.sleep(wait)
+            wait = min(wait * 2, _LONGEST_WAIT)
+            try:
+                await self._probe()
+            except (TransientError, TimeoutError):
+                continue
+            except GreenroomError:
+                pass
+            self._failures = 0
 
 
 @dataclass(frozen=True)

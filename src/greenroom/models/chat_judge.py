@@ -9,7 +9,7 @@ from dataclasses import replace
 from greenroom.errors import ContextOverflowError, ModelError, UnusableError, quoting
 from greenroom.models.attempts import Outlet
 from greenroom.models.backends import THINKING_TOKENS, ChatBackend
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
 from greenroom.models.tokens import PER_MESSAGE, clip, estimate
 from greenroom.models.verdicts import read_answer, read_answers, read_rating

@@ -11,7 +11,7 @@ from greenroom.errors import InputError, ModelError
 from greenroom.models.attempts import Outlet
 from greenroom.models.backends import ChatBackend
 from greenroom.models.choice import ROLES, Choice
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
 from greenroom.models.providers.local import Local
 from greenroom.models.registry import Models

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.models.endpoints import USUAL, Endpoint, find_endpoint
 from greenroom.project.folder import SETTINGS_FILE, Project
 from greenroom.project.settings.models import SAMPLING, ModelSettings, ProviderSettings, RoleSettings
-from greenroom.project.wording import did_you_mean
 from greenroom.types import JsonObject, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -10,9 +10,9 @@ import json_repair
 from greenroom import limits
 from greenroom.errors import UnusableError
 from greenroom.macros import show
-from greenroom.models.output.sections import Markers, without_thinking
+from greenroom.models.output import Markers, without_thinking
 from greenroom.models.protocol import Completion
-from greenroom.project.documents import storable
+from greenroom.project.files import storable
 from greenroom.types import Json, JsonObject
 
 _CLOSED = re.compile(r'}|["\]]$')

@@ -1,12 +1,14 @@
 """Makes each chosen model once, when it is first needed, and keeps it for as long as the settings choose it."""
 
+import asyncio
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
+from weakref import WeakSet
 
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.models.backends import ChatBackend, Classifier, Lane
 from greenroom.models.budget import Budget
 from greenroom.models.builtin import models_folder
@@ -15,9 +17,7 @@ from greenroom.models.dispatcher import Dispatcher, Load
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
 from greenroom.models.providers.base import DEFAULT_CONTEXT, Provider, Supplied
-from greenroom.models.stock import Stock
 from greenroom.project.folder import Project
-from greenroom.project.wording import did_you_mean
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import Role
 
@@ -25,11 +25,53 @@ if TYPE_CHECKING:
     from greenroom.models.builtin.chat import LocalServer
     from greenroom.models.builtin.judge import BuiltinJudge
 
+
 # Generous, for slow processors. A local server's address is known only once it runs.
 _LOCAL = Endpoint(BUILTIN, "llamacpp", "http://127.0.0.1", timeout=900, concurrency=1)
 _JUDGE = replace(_LOCAL, name="built-in judge")
 _SUPPLIED = replace(_LOCAL, name="python", timeout=600, concurrency=64, queue=1024)
 _OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d|chatgpt-)")
+
+
+class Closable(Protocol):
+    async def aclose(self) -> None: ...
+
+
+T = TypeVar("T", bound=Closable)
+
+
+class Stock:
+    """A key holds every setting that its item was made from.
+
+    An item stays open for as long as one of its holders exists. A turn refers to the parts that it began with,
+    so nothing is closed under it.
+    """
+
+    def __init__(self) -> None:
+        self._items: dict[Hashable, Closable] = {}
+        self._holders: dict[Hashable, WeakSet[object]] = {}
+        self._closing: asyncio.Task[None] | None = None
+
+    def hold(self, holder: object, key: Hashable) -> None:
+        self._holders.setdefault(key, WeakSet()).add(holder)
+
+    def get(self, holder: object, key: Hashable, make: Callable[[], T]) -> T:
+        self.hold(holder, key)
+        if key not in self._items:
+            self._items[key] = make()
+        return cast(T, self._items[key])
+
+    async def close_unheld(self) -> None:
+        """The newest first, since it may rest on an older one."""
+        while unheld := [key for key in self._items if not self._holders[key]]:
+            self._closing = asyncio.create_task(self._items.pop(unheld[-1]).aclose())
+            await asyncio.shield(self._closing)
+
+    async def aclose(self) -> None:
+        if self._closing:
+            await asyncio.wait([self._closing])
+        while self._items:
+            await self._items.popitem()[1].aclose()
 
 
 class _Silent:

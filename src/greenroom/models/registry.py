@@ -9,15 +9,14 @@ from itertools import zip_longest
 from typing import TypeVar
 
 from greenroom.errors import BudgetError, GreenroomError, InputError, ModelError, quoting
-from greenroom.models import usage
+from greenroom.models import budget
 from greenroom.models.attempts import Outlet
-from greenroom.models.backends import ChatBackend, Classifier
-from greenroom.models.budget import Budget, MemberCaps
+from greenroom.models.backends import ChatBackend, Classifier, Outage
+from greenroom.models.budget import Budget, Circles, Cost, MemberCaps
 from greenroom.models.chat_judge import ChatJudge
 from greenroom.models.choice import Choice, Choices
 from greenroom.models.languages import FOREIGN, is_foreign
-from greenroom.models.outage import Outage
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.pool import Pool
 from greenroom.models.protocol import (
     Caller,
@@ -33,7 +32,6 @@ from greenroom.models.protocol import (
     Usage,
 )
 from greenroom.models.tokens import estimate_prompt
-from greenroom.models.usage import Circles, Cost
 from greenroom.project.folder import Project
 from greenroom.project.settings.models import RoleSettings
 from greenroom.storage.database import Database
@@ -143,10 +141,10 @@ class Models:
         self, *, world: str | None = None, circle: Circles = None, this_month: bool = False
     ) -> dict[Role, Usage]:
         """Of every world and circle, unless one is named. `circle` may also be a test of a circle's name."""
-        return usage.by_role(await self.tally.used(world, circle, this_month))
+        return budget.by_role(await self.tally.used(world, circle, this_month))
 
     async def cost(self, *, world: str | None = None, circle: Circles = None, this_month: bool = False) -> Cost:
-        return await asyncio.to_thread(usage.cost, await self.tally.used(world, circle, this_month))
+        return await asyncio.to_thread(budget.cost, await self.tally.used(world, circle, this_month))
 
     async def aclose(self) -> None:
         await self.pool.aclose()

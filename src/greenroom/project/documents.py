@@ -8,7 +8,7 @@ from pathlib import Path
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.project.files import is_text, read_start, read_text
+from greenroom.project.files import is_text, read_start, read_text, storable
 from greenroom.project.json_text import load_json
 from greenroom.project.positions import Location, Positions
 from greenroom.project.yaml_text import as_yaml, load_yaml
@@ -23,7 +23,6 @@ __all__ = [
     "parse_documents",
     "read_document",
     "read_documents",
-    "storable",
 ]
 
 # Pasted from a chat, with the fence still around it.
@@ -100,13 +99,6 @@ def dig(value: Json, *keys: str) -> Json:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
-
-
-def storable(text: str) -> str:
-    """Text without what UTF-8 or PostgreSQL cannot hold: half a surrogate pair, or NUL."""
-    if not text.isascii():
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\0", "")
 
 
 def _check_size(text: str, file: Path | str) -> None:

@@ -1,4 +1,4 @@
-"""Finds a project's folder and reads what applies to all of it."""
+"""Finds a project's folder and reads what applies to all of it, or writes a new one."""
 
 import os
 import re
@@ -12,8 +12,7 @@ from dotenv.parser import parse_stream
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.project.files import read_text
-from greenroom.project.listing import locate
+from greenroom.project.files import locate, read_text
 from greenroom.project.prompts import Prompts
 from greenroom.project.settings import Settings
 from greenroom.project.settings.loading import load_settings
@@ -23,6 +22,8 @@ SETTINGS_FILE = "greenroom.toml"
 KEYS_FILE = ".env"
 EXAMPLE = Path(__file__).with_name("example")
 _VARIABLES = re.compile(r"(?:\s|#.*)*+(?:export )?[A-Z][A-Z\d]*_[A-Z\d_]+ ?=")
+
+_IGNORED = "# Keys, and the conversations of your players\n.env\n.greenroom/\n"
 
 
 @dataclass(frozen=True)
@@ -104,3 +105,22 @@ def read_dotenv(file: Path) -> dict[str, str]:
         if line.key and line.value is not None:
             values[line.key] = line.value
     return values
+
+
+def write_project(folder: Path) -> list[Path]:
+    """Copies the example project. Nothing is written if any of its files is there already."""
+    files = {
+        folder / path.relative_to(EXAMPLE): path.read_bytes() for path in sorted(EXAMPLE.rglob("*")) if path.is_file()
+    }
+    for path in files:
+        if path.exists():
+            raise InputError("this file exists, so nothing was written. Name a new folder.", path)
+    if not (folder / ".gitignore").exists():
+        files[folder / ".gitignore"] = _IGNORED.encode()
+    try:
+        for path, content in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"the project cannot be written ({error.strerror}). Name another folder.", folder) from None
+    return list(files)

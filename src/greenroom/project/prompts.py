@@ -4,12 +4,9 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.macros import show_fact
-from greenroom.project.documents import storable
-from greenroom.project.files import read_text
-from greenroom.project.listing import is_litter
-from greenroom.project.wording import did_you_mean
+from greenroom.project.files import is_litter, read_text, storable
 from greenroom.types import Json
 
 DEFAULTS = Path(__file__).with_name("default_prompts")

@@ -1,26 +1,42 @@
 """Sentiment as a ledger with running values, in the order that the messages arrived."""
 
+import re
 from collections import deque
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from greenroom.project.settings.sentiment import SentimentSettings
-from greenroom.relationships import repeats
-from greenroom.relationships.drift import drift
+from greenroom.models.protocol import Caller
+from greenroom.models.registry import Models
+from greenroom.project.settings.memory import SentimentSettings
 from greenroom.relationships.tables import ratings
 from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.storage import jobs
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.jobs import Job
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
-from greenroom.timeline import records
+from greenroom.storage.worker import Store
+from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage, present_at
 from greenroom.timeline.records import Series
-from greenroom.timeline.tables import messages
+from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import JsonObject, Rating
+
+_DAY_SECONDS = 86_400
+
+REMEMBERED = 50
+# Enough to make "thank" and "thanks" one word, in most languages.
+_STEM_LETTERS = 5
+_LEAST_LETTERS = 4
+_MOST_STEMS = 100
+_FILLERS = ("much", "very", "many", "more", "again", "really", "indeed", "kindly")
+_WORD = re.compile(r"[^\W\d_]+")
+_ADDRESS = re.compile(r", [A-Z][a-z]+\W*$")
 
 KIND = "sentiment"
 _DIRECTION = {"POSITIVE": 1, "NEUTRAL": 0, "NEGATIVE": -1}
@@ -39,7 +55,7 @@ _KIND_WORDS = (
     records.live_series(entries)
     .where(record_rows.c.position < sa.bindparam("before"), entries.c.change > 0, entries.c.stems.is_not(None))
     .with_only_columns(entries.c.stems)
-    .limit(repeats.REMEMBERED)
+    .limit(REMEMBERED)
 )
 _AS_FOUND = (
     records.live_series(entries)
@@ -50,6 +66,34 @@ _AS_FOUND = (
     )
     .limit(1)
 )
+
+
+def drift(settings: SentimentSettings, value: float, since: str | None, until: str | None) -> float:
+    """How far `value` moves between two times.
+
+    It counts midnights (UTC), so a stretch gives the same whether it is taken whole or message by message.
+    """
+    if not (settings.drift and since and until):
+        return 0.0
+    reach = settings.drift * max(0, _day(until) - _day(since))
+    return round(min(reach, max(-reach, settings.default - value)), 6)
+
+
+def _day(at: str) -> int:
+    return int(datetime.fromisoformat(at).timestamp() // _DAY_SECONDS)
+
+
+def worth(stems: Collection[str], earlier: Iterable[Collection[str]]) -> float:
+    """It halves with each earlier message that holds most of this one's words."""
+    own = set(stems)
+    return 0.5 ** sum(len(own.intersection(each)) * 2 > len(own) for each in earlier)
+
+
+def stems_of(text: str, character: str) -> list[str]:
+    """The longer words, which say more, without a name. A message that has none counts as one word."""
+    empty = (*_FILLERS, *_WORD.findall(character.casefold()))
+    words = [word for word in _WORD.findall(_ADDRESS.sub("", text).casefold()) if word not in empty][:_MOST_STEMS]
+    return sorted({word[:_STEM_LETTERS] for word in words if len(word) >= _LEAST_LETTERS}) or [" ".join(words)]
 
 
 class Ledger:
@@ -70,7 +114,7 @@ class Ledger:
         else:
             return
         for character in dict.fromkeys(characters):
-            own = entry if "cause" in entry else entry | {"stems": repeats.stems_of(message.text, character)}
+            own = entry if "cause" in entry else entry | {"stems": stems_of(message.text, character)}
             self._add(transaction, conversation.world, character, message.player, own, [message.revision], message.key)
 
     def rate(self, transaction: Transaction, world: int, revision: int, rating: Rating) -> None:
@@ -102,11 +146,11 @@ class Ledger:
         """The time of a message, or of the world's newest live one. None while nothing drifts."""
         if not (self.settings.enabled and self.settings.drift):
             return None
-        live = sa.and_(messages.c.on_path, messages.c.revision.is_not(None))
-        found = sa.select(messages.c.at).where(
-            messages.c.world == world, live if message is None else messages.c.key == message
+        live = sa.and_(message_rows.c.on_path, message_rows.c.revision.is_not(None))
+        found = sa.select(message_rows.c.at).where(
+            message_rows.c.world == world, live if message is None else message_rows.c.key == message
         )
-        return transaction.execute(found.order_by(messages.c.key.desc()).limit(1)).scalar()
+        return transaction.execute(found.order_by(message_rows.c.key.desc()).limit(1)).scalar()
 
     def drifted(self, entry: Entry, until: str | None) -> float:
         return _clamped(entry.value + drift(self.settings, entry.value, _drifts_from(entry), until))
@@ -116,13 +160,13 @@ class Ledger:
         earlier = series.newest(transaction, entries, before=position)
         value, since = (earlier.value, _drifts_from(earlier)) if earlier else (self.settings.default, None)
         later = transaction.execute(_FROM_POSITION, {**series.bound, "start": position}).all()
-        changed, kind_words = [], deque[list[str]](maxlen=repeats.REMEMBERED)
+        changed, kind_words = [], deque[list[str]](maxlen=REMEMBERED)
         if any(map(_is_kind, later)):
             kind_words.extendleft(transaction.execute(_KIND_WORDS, {**series.bound, "before": position}).scalars())
         for entry in later:
             change = entry.change or 0
             if _is_kind(entry):
-                change *= repeats.worth(entry.stems, kind_words)
+                change *= worth(entry.stems, kind_words)
                 kind_words.append(entry.stems)
             if entry.set_to is None:
                 moved = drift(self.settings, value, since, entry.at)
@@ -182,3 +226,25 @@ def _drifts_from(entry: Entry) -> str | None:
 
 def _clamped(value: float) -> float:
     return round(min(1.0, max(0.0, value)), 6)
+
+
+@dataclass(frozen=True)
+class RatingJob:
+    database: Database
+    models: Models
+    ledger: Ledger
+
+    async def __call__(self, job: Job) -> Store | None:
+        message, world = await self.database.read(_message_and_world, job)
+        # A revision that was only rewound is still rated. If a sync takes an edit back, it calls for the job again.
+        if world is None or message is None or message.revision != job.payload["revision"]:
+            return None
+        whose = {name: job.payload[name] for name in ("character", "circle", "player")}
+        rating = await self.models.rate(message.text, Caller(**whose, world=world, background=True))
+        return lambda transaction: self.ledger.rate(transaction, job.world, message.revision, rating)
+
+
+def _message_and_world(transaction: Transaction, job: Job) -> tuple[StoredMessage | None, str | None]:
+    """The world is asked for its name: the job may have been copied here from another."""
+    message = messages.by_key(transaction, job.world, job.payload["message"])
+    return message, conversations.world_name(transaction, job.world)

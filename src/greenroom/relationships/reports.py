@@ -1,21 +1,24 @@
 """What an admin reads of the ledger: the values, and each step with its cause."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
 import sqlalchemy as sa
 
+from greenroom.errors import InputError
 from greenroom.relationships.ledger import KIND, Entry, Ledger
 from greenroom.relationships.tables import ratings
 from greenroom.relationships.tables import sentiment_entries as entries
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Transaction, Upsert
 from greenroom.timeline.tables import conversations, messages, players, records, revisions
-from greenroom.types import Relationship, SentimentChange
+from greenroom.types import Player, Relationship, SentimentChange
 
 _ITS_PLAYER = sa.and_(players.c.world == entries.c.world, players.c.id == entries.c.player)
 _PLAYER_NAME = sa.func.coalesce(players.c.name, entries.c.player).label("player_name")
 _ENTRIES = entries.join(records).outerjoin(players, _ITS_PLAYER)
+
+_INTRODUCE = Upsert(players, lambda insert: insert.on_conflict_do_nothing())
 
 
 @dataclass(frozen=True)
@@ -97,3 +100,27 @@ def _steps(ledger: Ledger, rows: list[Entry], now: str | None) -> Iterator[tuple
 
 def _pair(row: Entry) -> tuple[str, str]:
     return row.character, row.player
+
+
+def named(kind: str, name: str, names: Mapping[str, str]) -> str | None:
+    """The id that has this name, as written or else in any letter case. `names` are by id."""
+    ids = [id for id, its in names.items() if its == name]
+    ids = ids or [id for id, its in names.items() if its.casefold() == name.casefold()]
+    if len(ids) > 1:
+        raise InputError(f"{len(ids)} {kind}s are called '{name}'. Give one of their ids: {', '.join(sorted(ids))}.")
+    return ids[0] if ids else None
+
+
+def player_id(transaction: Transaction, world: int, given: str) -> str:
+    """An id wins over a name. What is neither is the id of someone who has yet to speak."""
+    everyone = sa.select(players.c.id, players.c.name).where(players.c.world == world)
+    if transaction.execute(everyone.where(players.c.id == given)).first():
+        return given
+    if any_in(transaction, Selection(world, player=given)):
+        return given
+    return named("player", given, {row.id: row.name for row in transaction.execute(everyone)}) or given
+
+
+def introduce(transaction: Transaction, world: int, player: Player) -> None:
+    """Keeps the name of someone who has yet to speak."""
+    transaction.execute(_INTRODUCE, {"world": world, "id": player.id, "name": player.name})

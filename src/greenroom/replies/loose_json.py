@@ -9,8 +9,8 @@ import math
 from collections.abc import Callable
 
 from greenroom import limits
-from greenroom.models.output.scanner import Pattern, Scanner, Step, pattern
-from greenroom.project.documents import storable
+from greenroom.models.output import Pattern, Scanner, Step, pattern
+from greenroom.project.files import storable
 from greenroom.types import Json, JsonObject
 
 GAP = r"\s{0,200}"

@@ -3,21 +3,80 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from greenroom.models.output.scanner import Scanner
-from greenroom.models.output.sections import SectionFilter
-from greenroom.project.documents import storable
+from greenroom.models.output import Scanner, SectionFilter, Step, pattern
+from greenroom.project.files import storable
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.actions.spec import EMOTE, LONE_VALUE
-from greenroom.replies.bare import BareWordsFilter
-from greenroom.replies.commands import CommandFinder
-from greenroom.replies.echoes import EchoFilter
-from greenroom.replies.emotes import EmoteFilter
-from greenroom.replies.loops import LoopFilter, RepeatFilter
-from greenroom.replies.sentences import SentenceFilter
-from greenroom.replies.spacing import CharacterFilter, SpaceFilter
-from greenroom.replies.speakers import SpeakerFilter
-from greenroom.replies.unwrap import Unwrapper
+from greenroom.replies.chunks import SENTENCE_END
+from greenroom.replies.filters import BareWordsFilter, EchoFilter, EmoteFilter, LoopFilter, RepeatFilter, SpeakerFilter
+from greenroom.replies.unwrap import CommandFinder, Unwrapper
 from greenroom.types import JsonObject
+
+_ORDINARY = pattern(r"[^\r\0\ufeff\ud800-\udfff]+")
+# Python counts four more control characters as white space than `\s` does.
+_VISIBLE = pattern(r"[^\s\x1c-\x1f]+")
+
+# Enough for a sentence's end with its closing marks, which may arrive in several pieces.
+_OVERLAP = 40
+
+
+class CharacterFilter(Scanner):
+    """Joins surrogate pairs, makes line ends `\\n`, and removes what a database cannot hold."""
+
+    def parse(self) -> Step[None]:
+        while char := (yield from self.peek()):
+            if _ORDINARY.match(char):
+                self.emit(self.take_run(_ORDINARY))
+            elif char == "\r":
+                self.take(2 if (yield from self.peek(1)) == "\n" else 1)
+                self.emit("\n")
+            elif "\ud800" <= char <= "\udbff" and "\udc00" <= (yield from self.peek(1)) <= "\udfff":
+                self.emit(storable(self.take(2)))
+            else:
+                self.take()
+
+
+class SpaceFilter(Scanner):
+    """Trims both ends. White space waits for the next word, which shows that it was not the end."""
+
+    def __init__(self, newlines_to_spaces: bool) -> None:
+        super().__init__()
+        self._newlines_to_spaces = newlines_to_spaces
+
+    def parse(self) -> Step[None]:
+        started = False
+        spaces: list[str] = []
+        while char := (yield from self.peek()):
+            if char.isspace():
+                spaces.append(self.take())
+                continue
+            if started:
+                self.emit(" " if self._newlines_to_spaces and "\n" in spaces else "".join(spaces))
+            started, spaces = True, []
+            self.emit(self.take_run(_VISIBLE))
+
+
+class SentenceFilter:
+    """The first sentence goes out as it arrives, since the player is waiting. Each later one waits for its end."""
+
+    def __init__(self) -> None:
+        self.has_whole_sentence = False
+        self._text = ""
+        self._sent = 0
+
+    def feed(self, piece: str) -> str:
+        searched = max(0, len(self._text) - _OVERLAP)
+        self._text += piece
+        ends = [found.end() for found in SENTENCE_END.finditer(self._text, searched)]
+        self.has_whole_sentence |= bool(ends)
+        until = max([self._sent, *ends]) if self.has_whole_sentence else len(self._text)
+        ready, self._sent = self._text[self._sent : until], until
+        return ready
+
+    def finish(self, piece: str, whole_only: bool) -> str:
+        """The added space shows that a full stop at the very end closes its sentence."""
+        ready = self.feed(piece + " ")
+        return ready if whole_only else ready + self._text[self._sent :]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from greenroom.comparisons import BOUNDS, Comparison, is_number, quoted, tidy
-from greenroom.project.wording import did_you_mean
+from greenroom.errors import did_you_mean
 from greenroom.scenario import schema
 from greenroom.scenario.tree import Effects, Mistake, Place, Var
 from greenroom.types import Action, Json, JsonObject

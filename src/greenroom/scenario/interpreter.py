@@ -10,10 +10,9 @@ from greenroom.errors import GreenroomError, InputError, ModelError
 from greenroom.macros import Expander, show
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.lookahead import LookAhead
-from greenroom.scenario.position import Dice, Position, Scene, seeded_dice
 from greenroom.scenario.state import Change
 from greenroom.scenario.tree import Node, Tree
-from greenroom.scenario.walk import Record, Undecided, Walk, answer_key
+from greenroom.scenario.walk import Dice, Position, Record, Scene, Undecided, Walk, answer_key, seeded_dice
 from greenroom.types import Action, Answer, Json, JsonObject, Question
 
 __all__ = ["Ask", "Position", "Run", "Scene", "run"]

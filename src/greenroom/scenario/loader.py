@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Literal, TypedDict
 
 from greenroom import limits
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.project.documents import Document, Location, read_document
-from greenroom.project.listing import locate
-from greenroom.project.names import stem_of
-from greenroom.project.wording import did_you_mean
+from greenroom.project.files import locate, stem_of
 from greenroom.scenario import schema
 from greenroom.scenario.fields import Fields, brief
 from greenroom.scenario.tree import (

@@ -5,7 +5,8 @@ A walk moves one node at a step and never waits. Where it needs something that i
 walk and try every possibility.
 """
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -13,15 +14,43 @@ from greenroom import limits
 from greenroom.comparisons import UNSET, is_number, quoted
 from greenroom.errors import InputError
 from greenroom.macros import Macros, find_fact
-from greenroom.scenario.position import Dice, Position, Scene
 from greenroom.scenario.state import Change, apply
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Effects, Loop, Node, Query, Roll, Tree, Writer
 from greenroom.scenario.wording import effect_lines, summary
 from greenroom.types import Action, Answer, Json, JsonObject, Question
 
+# Takes how many dice were rolled before, and the lowest and highest roll. Equal arguments give an equal roll.
+Dice: TypeAlias = Callable[[int, int, int], int]
+
 YES, NO = "YES", "NO"
 # Something that a walk may be told: its kind, such as "answer", and which one.
 Key: TypeAlias = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Position:
+    """All that carries from run to run. `rolled` counts the dice so far; the caller advances `turn`."""
+
+    state: JsonObject = field(default_factory=dict)
+    cooldowns: JsonObject = field(default_factory=dict)
+    seed: str = ""
+    rolled: int = 0
+    turn: int = 0
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The world around one run. `now` is in seconds."""
+
+    macros: Macros
+    sentiment: float = 0.5
+    facts: Mapping[str, Json] = field(default_factory=dict)
+    now: float = 0
+
+
+def seeded_dice(seed: str) -> Dice:
+    # Of a generator's methods, only `random` is promised to give the same numbers in every version of Python.
+    return lambda rolled, low, high: low + int(random.Random(ascii((seed, rolled))).random() * (high - low + 1))
 
 
 def answer_key(question: Question) -> Key:

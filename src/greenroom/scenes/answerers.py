@@ -1,15 +1,17 @@
-"""Decides who answers a message, and how long characters go on among themselves."""
+"""Decides who answers a message, who remarks on an event, and who talks when nothing is happening."""
 
+import random
 from collections.abc import Mapping, Sequence
 from random import Random
 
 import sqlalchemy as sa
 
-from greenroom.errors import InputError
-from greenroom.project.settings.scenes import WHISPER, SceneSettings
-from greenroom.project.wording import did_you_mean
+from greenroom.errors import InputError, did_you_mean
+from greenroom.project.settings.scenes import WHISPER, EventSettings, IdleSettings, SceneSettings
 from greenroom.scenes.names import named
-from greenroom.storage.database import Transaction
+from greenroom.scenes.tables import pauses
+from greenroom.storage.database import Transaction, Upsert
+from greenroom.storage.schema import Now
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
@@ -18,6 +20,13 @@ from greenroom.timeline.tables import messages as rows
 Names = Mapping[str, Sequence[str]]
 
 _LOOKED_BACK_FOR_A_SPEAKER = 20
+
+_PAUSE = Upsert(
+    pauses,
+    lambda insert: insert.values(until=Now() + sa.bindparam("seconds", type_=sa.Float)).on_conflict_do_update(
+        index_elements=["world", "character", "kind"], set_={"until": insert.excluded.until}
+    ),
+)
 
 
 def known_channel(settings: SceneSettings, channel: str) -> str:
@@ -92,3 +101,44 @@ def _chain_length(transaction: Transaction, conversation: Conversation) -> int:
         .where(answered.c.kind == "character")
     )
     return int(transaction.execute(links).scalar_one())
+
+
+def on_event(
+    transaction: Transaction,
+    world: int,
+    settings: EventSettings,
+    dice: Random,
+    what: str,
+    present: Sequence[str],
+    doer: str | None,
+) -> list[str]:
+    """Only those who remark begin a cooldown, so an event that passes in silence mutes nothing."""
+    if dice.random() >= settings.type_of(what).chance:
+        return []
+    waits = _waits(transaction, world, "event", present)
+    chances = {id: settings.own_chance if id == doer else settings.chance for id in present if waits.get(id, 0) <= 0}
+    chosen = by_chance(dice, chances, settings.max_remarks)
+    _pause(transaction, world, "event", dict.fromkeys(chosen, settings.cooldown_seconds))
+    return chosen
+
+
+def when_idle(transaction: Transaction, world: int, settings: IdleSettings, present: Sequence[str]) -> str | None:
+    """Each wait ends in one roll, so how often the game asks does not change how much is said."""
+    waits = _waits(transaction, world, "idle", present)
+    next_waits = {id: random.uniform(settings.min_seconds, settings.max_seconds) for id in present}
+    due = [id for id in present if waits.get(id, next_waits[id]) <= 0]
+    _pause(transaction, world, "idle", {id: next_waits[id] for id in present if id in due or id not in waits})
+    return next(iter(by_chance(Random(), dict.fromkeys(due, settings.chance), 1)), None)
+
+
+def _waits(transaction: Transaction, world: int, kind: str, characters: Sequence[str]) -> dict[str, float]:
+    """The seconds that are left of each pause."""
+    found = sa.select(pauses.c.character, pauses.c.until - Now()).where(
+        pauses.c.world == world, pauses.c.kind == kind, pauses.c.character.in_(characters)
+    )
+    return {character: left for character, left in transaction.execute(found)}  # noqa: C416
+
+
+def _pause(transaction: Transaction, world: int, kind: str, seconds: dict[str, float]) -> None:
+    for id, each in seconds.items():
+        transaction.execute(_PAUSE, {"world": world, "character": id, "kind": kind, "seconds": each})

@@ -14,10 +14,10 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 from greenroom.errors import InputError, StorageError
-from greenroom.storage import archive, keys
+from greenroom.storage import archive
 from greenroom.storage.database import Transaction
 from greenroom.storage.jobs import jobs
-from greenroom.storage.migrations.blank import blank
+from greenroom.storage.migrations.revisions import blank
 from greenroom.storage.schema import Now, key_counter, metadata, worlds
 from greenroom.storage.staging import Staged
 
@@ -84,7 +84,7 @@ def restore(transaction: Transaction, backup: Staged, keep_as: Path) -> Backup:
     kept = _write(transaction, keep_as, all_tables())
     for table in reversed(all_tables()):
         transaction.execute(table.delete())
-    keys.skip_past(transaction, backup.last_key())
+    archive.skip_past(transaction, backup.last_key())
     with backup.engine.connect() as connection:
         old_keys = connection.execute(sa.select(worlds.c.key).order_by(worlds.c.key)).scalars().all()
     fresh = {old: transaction.new_key() for old in old_keys}

@@ -1,19 +1,17 @@
 """Runs transactions on threads. They are plain functions, so nothing can await a model inside one."""
 
 import asyncio
+import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, cast, overload
 
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
 from greenroom.errors import StorageError, quoting
-from greenroom.storage.connections import SERVER_CONNECTIONS, create_engine
-from greenroom.storage.migrations import upgrade
 from greenroom.storage.prepared import Parameters, Prepared, Rows
 from greenroom.storage.schema import given, key_counter, worlds
 
@@ -27,6 +25,7 @@ _RESERVE_KEYS = (
 )
 _NEXT_KEY = sa.select(sa.Sequence("keys").next_value())
 _LOCK_WORLD = sa.select(worlds.c.key).where(given(worlds.c.key)).with_for_update(key_share=True)
+SERVER_CONNECTIONS = 8
 
 
 class Upsert:
@@ -38,7 +37,7 @@ class Upsert:
 
 class Transaction:
     def __init__(self, connection: sa.Connection, prepared: Prepared | None = None) -> None:
-        self._connection, self._prepared = connection, prepared
+        self.connection, self._prepared = connection, prepared
         self._driver = _driver_of(connection)
         self._keys: Iterator[int] = iter(())
         self.on_postgresql = connection.dialect.name == "postgresql"
@@ -51,7 +50,7 @@ class Transaction:
         """Straight to the driver, which is several times faster and takes JSON as its text."""
         names = ", ".join(f'"{table.c[name].name}"' for name in columns)
         marks = ", ".join(["%s" if self.on_postgresql else "?"] * len(columns))
-        self._connection.exec_driver_sql(f'INSERT INTO "{table.name}" ({names}) VALUES ({marks})', rows)
+        self.connection.exec_driver_sql(f'INSERT INTO "{table.name}" ({names}) VALUES ({marks})', rows)
 
     @overload
     def execute(self, statement: sa.Executable) -> sa.CursorResult[*tuple[Any, ...]]: ...
@@ -60,9 +59,9 @@ class Transaction:
     def execute(self, statement: sa.Executable | Upsert, parameters: Parameters | None = None) -> Rows:
         """A statement that comes with parameters should be built once: it is then compiled once, too."""
         if isinstance(statement, Upsert):
-            statement = statement.by_dialect[self._connection.dialect.name]
+            statement = statement.by_dialect[self.connection.dialect.name]
         rows = self._prepared.run(self._driver, statement, parameters) if self._prepared and parameters else None
-        return self._connection.execute(statement, parameters) if rows is None else rows
+        return self.connection.execute(statement, parameters) if rows is None else rows
 
     def lock_world(self, world: int) -> None:
         """Writes to one world take turns, as all of SQLite's do: ledgers and quests span its conversations.
@@ -92,22 +91,6 @@ class Database:
         # SQLite takes one writer at a time; one thread queues them in order, with no busy waiting.
         threads = 1 if engine.dialect.name == "sqlite" else SERVER_CONNECTIONS
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="greenroom-database")
-
-    @classmethod
-    async def open(cls, url: str | None, folder: Path, root: Path = Path()) -> "Database":
-        """Opens the database at `url`, or SQLite in `folder`, and brings its tables up to date.
-
-        A file that the URL names is looked for from `root`.
-        """
-        database = cls(create_engine(url, folder, root))
-        try:
-            await database._on_thread(
-                partial(database._transact, partial(upgrade, backups=folder / "backups"), "write")
-            )
-        except BaseException:
-            await database.close()
-            raise
-        return database
 
     async def read(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._run(lambda transaction: work(transaction, *args, **kwargs), "read")
@@ -198,3 +181,8 @@ def _driver_of(connection: sa.Connection) -> sqlite3.Connection:
 @cache
 def _insert_into(table: sa.Table) -> sa.Insert:
     return table.insert()
+
+
+def from_json(text: str) -> Any:
+    """Most messages have no actions and no extras."""
+    return [] if text == "[]" else {} if text == "{}" else json.loads(text)

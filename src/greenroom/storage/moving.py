@@ -8,10 +8,10 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from greenroom.errors import ConflictError, StorageError
-from greenroom.storage import archive, backups, keys
+from greenroom.storage import archive, backups
 from greenroom.storage.database import Transaction
 from greenroom.storage.jobs import jobs
-from greenroom.storage.migrations import upgrade
+from greenroom.storage.opening import upgrade
 from greenroom.storage.schema import Now, worlds
 from greenroom.storage.staging import Staged, scratch_in
 
@@ -53,7 +53,7 @@ def _copy(transaction: Transaction, engine: sa.Engine, tables: Collection[sa.Tab
     with engine.connect() as connection:
         snapshot, rows = Transaction(connection), 0
         staged = Staged(archive.header_for(snapshot, "backup"), engine)
-        keys.skip_past(transaction, staged.last_key())
+        archive.skip_past(transaction, staged.last_key())
         same = {key: key for key in snapshot.execute(sa.select(worlds.c.key)).scalars()}
         for table in tables:
             transaction.execute(table.delete())

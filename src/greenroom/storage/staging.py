@@ -5,28 +5,36 @@ touched. The tables are built by our migrations: a file brings only values.
 """
 
 import asyncio
+import base64
 import gzip
 import json
+import math
 import operator
 import zlib
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
+from greenroom import limits
 from greenroom.errors import InputError, StorageError
-from greenroom.storage import archive, cells, keys
+from greenroom.project.files import storable
+from greenroom.storage import archive
 from greenroom.storage.archive import Header, Kind, Size
 from greenroom.storage.database import Transaction
-from greenroom.storage.migrations import partway
-from greenroom.storage.migrations.blank import blank
+from greenroom.storage.migrations import revisions
+from greenroom.storage.migrations.revisions import blank
 from greenroom.storage.schema import worlds
 from greenroom.types import Json, JsonObject
+
+# A stored value may wrap a document that is at the limit.
+_DEPTH = limits.DOCUMENT_DEPTH + 20
 
 # The key of a save's world while it is staged.
 WORLD = 0
@@ -35,6 +43,58 @@ _NOUNS = {"save": "save file", "backup": "backup"}
 _COMMANDS = {"save": "greenroom saves import", "backup": "greenroom restore"}
 # PostgreSQL's classes of error for a bad value, a broken constraint, and a value too long for an index.
 _CAUSED_BY_DATA = ("22", "23", "54")
+
+
+def reader_for(column: sa.Column[Any], trusted: bool) -> Callable[[Json], Json]:
+    """Gives the value to store, or raises ValueError.
+
+    A `trusted` value need only be of the right kind: whatever a database held, its backup must be able to bring back.
+    """
+    readers: list[tuple[type, tuple[type, ...], Callable[[Json], Json]]] = [
+        (sa.Boolean, (bool,), bool),
+        (sa.BigInteger, (int,), partial(_integer, 64)),
+        (sa.SmallInteger, (int,), partial(_integer, 16)),
+        (sa.Integer, (int,), partial(_integer, 32)),
+        (sa.Float, (int, float), _finite),
+        (sa.LargeBinary, (str,), partial(base64.b64decode, validate=True)),
+        (sa.JSON, (str,), _json_text),
+        (sa.String, (str,), storable),
+    ]
+    takes, convert = next((takes, convert) for kind, takes, convert in readers if isinstance(column.type, kind))
+    as_it_is = trusted and not isinstance(column.type, sa.LargeBinary)
+
+    def read(value: Json) -> Json:
+        if value is None:
+            return None
+        if type(value) not in takes:
+            raise ValueError(f"{column.name} holds the wrong kind of value")
+        return value if as_it_is else convert(value)
+
+    return read
+
+
+def _integer(bits: int, value: int) -> int:
+    if not -(1 << bits - 1) <= value < 1 << bits - 1:
+        raise ValueError("a number is out of range")
+    return value
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise ValueError("a number is out of range")
+    return value
+
+
+def _json_text(text: str) -> str:
+    level = [json.loads(text)]
+    if text.count("[") + text.count("{") <= _DEPTH:
+        return text
+    for _ in range(_DEPTH):
+        holders = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        level = [inner for holder in holders for inner in holder]
+        if not level:
+            return text
+    raise ValueError("a value is nested too deeply")
 
 
 def damaged(kind: Kind, cause: str) -> InputError:
@@ -58,7 +118,7 @@ class Staged:
     def last_key(self) -> int:
         """The header's, and any that a migration drew."""
         with self.engine.connect() as connection:
-            return keys.last_key(Transaction(connection))
+            return archive.last_key(Transaction(connection))
 
     def copy(self, transaction: Transaction, table: sa.Table, fresh: Mapping[int, int]) -> None:
         """Adds one table's rows to the project's database. `fresh` has the key that each world gets there."""
@@ -114,8 +174,8 @@ def _stage(file: BinaryIO, kind: Kind, engine: sa.Engine, most: Size | None) -> 
                 for pragma in ("foreign_keys = ON", "synchronous = OFF"):
                     connection.exec_driver_sql(f"PRAGMA {pragma}")
                 _fill(Transaction(connection), header, _lines(packed, most))
-                if header.schema != partway.revisions()[-1]:
-                    partway.upgrade_to(connection, "head")
+                if header.schema != revisions.revisions()[-1]:
+                    revisions.upgrade_to(connection, "head")
     except (EOFError, zlib.error, gzip.BadGzipFile, StopIteration):
         raise damaged(kind, "it is cut short, or was altered") from None
     except (json.JSONDecodeError, UnicodeError, OverflowError, RecursionError):
@@ -148,7 +208,7 @@ def _header(packed: gzip.GzipFile, kind: Kind) -> Header:
         header = TypeAdapter(Header).validate_json(line, strict=True)
     except ValidationError:
         raise ValueError("its first line is incomplete") from None
-    if not partway.is_known(header.schema):
+    if not revisions.is_known(header.schema):
         raise newer
     if not 0 <= header.last_key < 2**62:
         raise ValueError("its keys are out of range")
@@ -169,7 +229,7 @@ def _lines(packed: gzip.GzipFile, most: Size | None) -> Iterator[Json]:
 
 def _fill(transaction: Transaction, header: Header, lines: Iterator[Json]) -> None:
     awaited = {table.name: table for table in blank(header.schema).tables}
-    keys.skip_past(transaction, header.last_key)
+    archive.skip_past(transaction, header.last_key)
     fixed: JsonObject = {}
     if header.greenroom == "save":
         transaction.execute(awaited["worlds"].insert(), {"key": WORLD})
@@ -194,7 +254,7 @@ def _fill_table(
     expected = sorted(column.name for column in table.c if column.name not in fixed)
     if not isinstance(columns, list) or sorted(columns, key=str) != expected:
         raise ValueError(f"{table.name} has the wrong columns")
-    readers, rest = [cells.reader_for(table.c[name], kind == "backup") for name in columns], tuple(fixed.values())
+    readers, rest = [reader_for(table.c[name], kind == "backup") for name in columns], tuple(fixed.values())
     count, batch, line = 0, [], next(lines)
     while isinstance(line, list):
         if len(line) != len(readers):

@@ -2,8 +2,12 @@
 
 import json
 import logging
+import os
+import queue
 import re
+import stat
 import sys
+import threading
 import traceback
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,15 +17,58 @@ from typing import TextIO
 from opentelemetry import trace
 
 from greenroom.project.folder import Project
-from greenroom.telemetry.pipe import PipeWriter, is_pipe
 from greenroom.telemetry.redaction import HIDDEN, Discreet, Secrets, bare_traceback, gist, is_written_in_source
 from greenroom.telemetry.spans import why_unsent
 from greenroom.types import Json, JsonObject
+
+LINES_KEPT = 10_000
+_FLUSH_SECONDS = 1
 
 _NOT_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 # These print for themselves, past any handler of ours.
 _SELF_PRINTING = ("discord", "huggingface_hub", "uvicorn", "uvicorn.access", "uvicorn.error")
 _BARE_WORD = re.compile(r"[\w./:{}-]+")
+
+
+def is_pipe(stream: TextIO) -> bool:
+    try:
+        mode = os.fstat(stream.fileno()).st_mode
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+class PipeWriter:
+    """It uses the descriptor itself: a thread that is stuck inside `sys.stderr` would crash Python as it exits."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._waiting = queue.Queue[bytes | threading.Event](LINES_KEPT)
+        threading.Thread(target=self._write, name="greenroom-stderr", daemon=True).start()
+
+    def offer(self, line: str) -> bool:
+        """Never waits. False if there is no room for the line."""
+        try:
+            self._waiting.put_nowait(line.encode(errors="replace") + b"\n")
+        except queue.Full:
+            return False
+        return True
+
+    def flush(self) -> None:
+        reached = threading.Event()
+        with suppress(queue.Full):
+            self._waiting.put_nowait(reached)
+            reached.wait(_FLUSH_SECONDS)
+
+    def _write(self) -> None:
+        while True:
+            item = self._waiting.get()
+            if isinstance(item, threading.Event):
+                item.set()
+                continue
+            with suppress(OSError):
+                while item:
+                    item = item[os.write(self._descriptor, item) :]
 
 
 def configure(project: Project, stream: TextIO | None = None) -> None:

@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from greenroom.models.chat_judge import judge_prompt
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import MODEST_ROOM, Completion
 from greenroom.models.verdicts import read_answer
 from greenroom.parts import Parts
 from greenroom.quoting import disarm
-from greenroom.relationships.tone import sentiment_note
 from greenroom.scenario.steps import Step
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline.leases import Lease
 from greenroom.turn.context import Cue, Stage, read_stage
 from greenroom.turn.listener import Listener
+from greenroom.turn.notes import sentiment_note
 from greenroom.turn.retrieval import Recalled, Recollection
 from greenroom.turn.scenario import AskAbout, run_scenario
 from greenroom.types import Answer, Line, Notes, OpenQuestion, Question

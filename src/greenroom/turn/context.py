@@ -1,4 +1,4 @@
-"""How things stand when a turn begins: one read of the database."""
+"""What a turn is asked to do, and what it reads before it begins."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

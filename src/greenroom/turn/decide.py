@@ -1,15 +1,21 @@
 """Decides what a character does, in a short call before it speaks, and asks the game what it needs to know."""
 
 import asyncio
+import inspect
+import logging
 import re
+import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+
+from pydantic_core import to_json
 
 from greenroom import limits
 from greenroom.errors import ModelError
 from greenroom.models.protocol import Caller, Request, Room
 from greenroom.models.registry import Models
+from greenroom.project.files import storable
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.actions import (
     EMOTE,
@@ -20,15 +26,15 @@ from greenroom.replies.actions import (
     decision_schema,
     fold,
     in_words,
+    perform,
     validate,
 )
 from greenroom.replies.reader import ReplyContext, ReplyReader
 from greenroom.turn import notes
 from greenroom.turn.decide_prompt import decide_prompt
 from greenroom.turn.listener import Listener
-from greenroom.turn.lookups import look_up
 from greenroom.turn.prompt import Brief, Prompt, ask
-from greenroom.types import Action, JsonObject, Line, Question
+from greenroom.types import Action, JsonObject, Line, Lookup, Question
 
 # A limit that suits a speech bubble must not cut a decision short.
 _LEAST_TOKENS = 200
@@ -38,6 +44,8 @@ _NO_DEED_DUE = re.compile(rf'"kind"\s*:\s*"(?:{"|".join(NO_DEED)})"\s*,\s*"actio
 _MAY_REFUSE = re.compile(
     r"\b(?:can['’]?t|cannot|won['’]t|will not|not going to|refuse|no way)\b|^\W*no\b", re.IGNORECASE
 )
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -142,3 +150,24 @@ class Decider:
             trace.warn(f"The look-up {failed['query']['type']} {failed['error']}. The reply was written without it.")
         trace.details["lookups"] = results
         return results
+
+
+async def look_up(
+    spec: ActionSpec, query: Action, context: ActionContext, listener: Listener, seconds: float
+) -> JsonObject:
+    """The `query` with its `answer` as text, or with an `error`. Whatever the game does, the reply still comes."""
+    try:
+        async with asyncio.timeout(seconds):
+            if spec.handler or not listener.on_lookup:
+                answer = await perform(spec, query, context)
+            else:
+                answer = listener.on_lookup(Lookup(secrets.token_hex(8), context.character, query))
+                answer = await answer if inspect.isawaitable(answer) else answer
+        text = storable(answer if isinstance(answer, str) else to_json(answer, fallback=str).decode())
+    except TimeoutError:
+        return {"query": query, "error": f"got no answer within {seconds:g} s"}
+    except Exception as error:
+        log.exception("The look-up %s failed", spec.name)
+        return {"query": query, "error": f"failed with {error!r}"}
+    longest = limits.LOOKUP_ANSWER_CHARACTERS
+    return {"query": query, "answer": text if len(text) <= longest else text[: longest - 1] + "…"}

@@ -1,5 +1,6 @@
 """Words this turn's notes: what the model is told beside the player's message."""
 
+import asyncio
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,6 +10,8 @@ from greenroom.macros import show
 from greenroom.memory.knowledge import Excerpt
 from greenroom.memory.lore import ActiveEntry
 from greenroom.memory.recall import Memory
+from greenroom.models.languages import identify, is_english
+from greenroom.project.prompts import Prompts
 from greenroom.quoting import inline, listed, speaker
 from greenroom.replies.actions import ActionSpec, in_words
 from greenroom.turn.prompt import Brief
@@ -26,6 +29,10 @@ _LEVELS = (
 _HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour": 1}
 _MOST_NAMED = 8
 _RECENT_MESSAGES = 12
+
+_MESSAGES = 3
+_CHARACTERS = 600
+_LEAST_WORDS = 4
 
 
 def direction_note(brief: Brief) -> str:
@@ -154,3 +161,57 @@ def _in_words(actions: Sequence[Action], known: Sequence[ActionSpec]) -> str:
     specs = {spec.name: spec for spec in known}
     deeds = (action for action in actions if not specs[action["type"]].emotes)
     return inline("; ".join(in_words(action, specs[action["type"]]) for action in deeds))
+
+
+def occasion_notes(brief: Brief, sentiment_info: str, sentiment: float) -> dict[str, str]:
+    """`sentiment_info` goes where the template puts it, or else among the other notes."""
+    message = brief.message
+    idle = bool(message.extras.get("idle"))
+    template = {"event": "event", "cue": "idle" if idle else "speak"}.get(message.kind, "chat")
+    text, what = " ".join(message.text.split()), message.extras.get("what", "")
+    slots = {
+        "chat": {},
+        "event": {"actor_name": message.speaker, "event_type": what, "event_detail": text.partition(f"{what}: ")[2]},
+        "idle": {"topic": text, "environment_info": text},
+        "speak": {"direction": text},
+    }[template]
+    occasion = brief.render(
+        template,
+        bot_name=brief.macros.char,
+        bot_personality=brief.macros.expand(brief.character.personality),
+        player_name=brief.macros.user,
+        sentiment_info=sentiment_info,
+        sentiment_value=f"{round(sentiment, 3):g}" if sentiment_info else "",
+        **slots,
+    )
+    apart = not idle and not brief.prompts.uses(template, "sentiment_info")
+    return {"sentiment": sentiment_info if apart else "", "occasion": occasion}
+
+
+async def players_language(brief: Brief) -> str:
+    """Nothing for English, which needs no note. One line is often too short to tell by, so a few are read."""
+    own = (each for each in (*brief.history, brief.message) if each.kind == "player")
+    lines = [each.text[:_CHARACTERS] for each in own if each.speaker_id == brief.message.player][-_MESSAGES:]
+    text = " ".join(lines)
+    if not lines or is_english(lines[-1]) or (text.isascii() and len(text.split()) < _LEAST_WORDS):
+        return ""
+    language = await asyncio.to_thread(identify, lines[-1], text)
+    if language:
+        return "" if language == "English" else language
+    return "" if is_english(text) else brief.render("players_language")
+
+
+def tone(value: float) -> str:
+    if value >= 0.8:
+        return "warm"
+    if value > 0.6:
+        return "friendly"
+    if value >= 0.4:
+        return "polite"
+    return "wary" if value > 0.2 else "cold"
+
+
+def sentiment_note(prompts: Prompts, player_name: str, value: float) -> str:
+    number = f"{round(value, 3):g}"
+    slots = {"player_name": inline(player_name), "sentiment_value": number, "sentiment_word": tone(value)}
+    return prompts.render("sentiment", **slots, feeling=prompts.render(f"sentiment_{tone(value)}", **slots))

@@ -1,24 +1,115 @@
-"""Keeps this process's turns in the shared `line`, with one loop for all of them that runs while there are any."""
+"""On PostgreSQL: the turns that each process has under way, for the others to see.
+
+The lease alone keeps two replies apart. This makes them take it in order, and carries cancels to whoever must stop.
+A ticket's row has the `place` of its present turn, if any, and in `arrived` that of its first.
+"""
 
 import asyncio
 import itertools
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
+
+import sqlalchemy as sa
 
 from greenroom.errors import StorageError
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline.conversations import Conversation
-from greenroom.turn import shared_queue
-from greenroom.turn.shared_queue import Entry, News
+
+# As long as a lease: after a crash, a conversation waits this long at most.
+SECONDS = 10
+
+_UNTIL = f"clock_timestamp() + interval '{SECONDS} seconds'"
+_PUT = sa.text(f"""
+    INSERT INTO turns_underway (process, ticket, world, conversation, message, answers, remark, place, arrived, until)
+    SELECT :process, :ticket, :world, :conversation, :message, :answers, :remark,
+        CASE WHEN :turn > 0 THEN drawn END, drawn, {_UNTIL}
+    FROM nextval('turn_places') AS drawn
+    ON CONFLICT (process, ticket) DO UPDATE SET answers = excluded.answers, remark = excluded.remark,
+        place = CASE WHEN :keeps_place THEN turns_underway.place ELSE excluded.place END
+""")
+_LEAVE = sa.text("DELETE FROM turns_underway WHERE process = :process AND ticket = ANY(:tickets)")
+_RENEW = sa.text(f"UPDATE turns_underway SET until = {_UNTIL} WHERE process = :process")
+_SWEEP = sa.text("""
+    DELETE FROM turns_underway WHERE (process, ticket) IN (
+        SELECT process, ticket FROM turns_underway WHERE until < now() - interval '1 minute' FOR UPDATE SKIP LOCKED
+    )
+""")
+_NEWS = sa.text("""
+    SELECT own.ticket, own.cancelled,
+        bool_or(other.place < own.place),
+        bool_or(other.message = own.message AND other.arrived < own.arrived),
+        own.remark AND bool_or(
+            other.place > own.place AND other.message <> own.message
+            AND NOT other.remark AND other.place = other.arrived
+        )
+    FROM turns_underway AS own LEFT JOIN turns_underway AS other
+        ON (other.conversation, other.world) = (own.conversation, own.world)
+        AND other.process <> own.process AND other.until > now()
+    WHERE own.process = :process AND (own.cancelled IS NOT NULL OR other.process IS NOT NULL)
+    GROUP BY own.process, own.ticket
+""")
+_ELSEWHERE = sa.text("""
+    SELECT process, ticket, place FROM turns_underway
+    WHERE (conversation, world) = (:conversation, :world) AND process <> :process AND until > now()
+        AND coalesce(CAST(:message AS varchar) IN (message, answers), true)
+""")
+_CANCEL = sa.text("UPDATE turns_underway SET cancelled = :how WHERE process = :process AND ticket = :ticket")
 
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.1
+
+
+class Entry(NamedTuple):
+    """`turn` counts a ticket's turns, each of which goes to the back of the line. It is 0 between them."""
+
+    ticket: int
+    world: int
+    conversation: int
+    message: str
+    answers: str
+    remark: bool
+    turn: int
+
+
+class News(NamedTuple):
+    """What other processes mean for a ticket. `cancelled` is "keep" or "discard"."""
+
+    cancelled: str | None = None
+    behind: bool | None = None
+    has_twin: bool | None = None
+    gives_way: bool | None = None
+
+
+def exchange(
+    transaction: Transaction, process: str, changed: Sequence[tuple[Entry, bool]], ended: Collection[int], renew: bool
+) -> dict[int, News]:
+    """Publishes the entries that changed, each with whether it keeps its place, and returns the tickets' news."""
+    ours = {"process": process}
+    if ended:
+        transaction.execute(_LEAVE, {**ours, "tickets": [*ended]})
+    if changed:
+        transaction.execute(_PUT, [{**ours, **entry._asdict(), "keeps_place": keeps} for entry, keeps in changed])
+    if renew:
+        transaction.execute(_RENEW, ours)
+        transaction.execute(_SWEEP)
+    return {ticket: News(*news) for ticket, *news in transaction.execute(_NEWS, ours).all()}
+
+
+def elsewhere(transaction: Transaction, process: str, conversation: Conversation, message: str | None) -> Sequence[Any]:
+    """Other processes' tickets for this message, or for any."""
+    where = {"world": conversation.world, "conversation": conversation.key}
+    return transaction.execute(_ELSEWHERE, {"process": process, "message": message, **where}).all()
+
+
+def cancel(transaction: Transaction, process: str, ticket: int, keep: bool) -> None:
+    """One a transaction: holding one row while waiting for another could deadlock with their renewal."""
+    transaction.execute(_CANCEL, {"process": process, "ticket": ticket, "how": "keep" if keep else "discard"})
 
 
 class Holder(Protocol):
@@ -107,13 +198,13 @@ class Peers:
                 self._wake()
 
     def busy(self, transaction: Transaction, conversation: Conversation) -> bool:
-        return bool(shared_queue.elsewhere(transaction, self._process, conversation, None))
+        return bool(elsewhere(transaction, self._process, conversation, None))
 
     async def cancel(self, conversation: Conversation, message: str | None, keep: bool) -> bool:
         """Whether another process had such a turn running or waiting."""
-        found = await self._database.read(shared_queue.elsewhere, self._process, conversation, message)
+        found = await self._database.read(elsewhere, self._process, conversation, message)
         for each in found:
-            await self._database.write(shared_queue.cancel, each.process, each.ticket, keep)
+            await self._database.write(cancel, each.process, each.ticket, keep)
         return any(each.place for each in found)
 
     async def aclose(self) -> None:
@@ -122,9 +213,7 @@ class Peers:
             self._loop.cancel()
             await asyncio.wait([self._loop])
             with suppress(StorageError):
-                await self._database.write(
-                    shared_queue.exchange, self._process, [], [*self._ended, *self._stands], False
-                )
+                await self._database.write(exchange, self._process, [], [*self._ended, *self._stands], False)
 
     def _wake(self) -> None:
         self._woken.set()
@@ -156,8 +245,8 @@ class Peers:
             if entry != stand.published
         ]
         ended, began = set(self._ended), time.monotonic()
-        renew = began - self._renewed > shared_queue.SECONDS / 3
-        news = await self._database.write(shared_queue.exchange, self._process, changed, ended, renew)
+        renew = began - self._renewed > SECONDS / 3
+        news = await self._database.write(exchange, self._process, changed, ended, renew)
         self._ended -= ended
         self._renewed = began if renew else self._renewed
         for stand, entry in entries:

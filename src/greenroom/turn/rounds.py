@@ -16,7 +16,7 @@ from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
-from greenroom.turn import replay
+from greenroom.turn import store
 from greenroom.turn.active import DroppedError, Ticket
 from greenroom.turn.context import Cue
 from greenroom.turn.listener import Listener
@@ -81,7 +81,7 @@ class Answering:
         with self._ticket() as ticket:
             ticket.settle()
             await ticket.wait_for_twins()
-        found = await self.parts.database.read(replay.turn_of, self.parts, self.conversation.world, key, self.id)
+        found = await self.parts.database.read(store.turn_of, self.parts, self.conversation.world, key, self.id)
         return self._tell_again(found or Turn(MessageRef(self.id)))
 
     async def cue(self, message: StoredMessage, character: str, replaced: StoredMessage | None = None) -> Cue:
@@ -122,7 +122,7 @@ class Answering:
         return turn
 
     def _message_or_its_turn(self, transaction: Transaction, key: int) -> StoredMessage | Turn:
-        if turn := replay.turn_of(transaction, self.parts, self.conversation.world, key, self.id):
+        if turn := store.turn_of(transaction, self.parts, self.conversation.world, key, self.id):
             return turn
         message = self._standing(transaction, key)
         return message if message.answerers else Turn(MessageRef(self.id))

@@ -13,7 +13,6 @@ from greenroom.memory.lore import Activation
 from greenroom.models.protocol import MODEST_ROOM, Caller, PromptMessage
 from greenroom.parts import Parts
 from greenroom.quoting import inline
-from greenroom.relationships.tone import sentiment_note
 from greenroom.replies.actions import permitted
 from greenroom.scenario.director import OvertakenError
 from greenroom.scenario.steps import Outcome, Step
@@ -27,9 +26,8 @@ from greenroom.turn.context import Cue, Stage, read_stage, stage_for
 from greenroom.turn.decide import Decider, Decision
 from greenroom.turn.deep import DeepMind, Thinking
 from greenroom.turn.draft import Draft, Drafter
-from greenroom.turn.language import players_language
 from greenroom.turn.listener import Listener
-from greenroom.turn.occasions import occasion_notes
+from greenroom.turn.notes import occasion_notes, players_language, sentiment_note
 from greenroom.turn.prompt import STEADY, Brief, build_prompt, settle_history
 from greenroom.turn.retrieval import Recalled, Recollection
 from greenroom.turn.scenario import run_scenario

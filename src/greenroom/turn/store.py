@@ -1,4 +1,4 @@
-"""What is kept of a turn: one write to the database, as it ends."""
+"""What is stored of a turn, in one write as it ends, and how a stored turn is read back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.redaction import redact
 from greenroom.turn.context import Cue, Stage
-from greenroom.types import Action, JsonObject, MessageRef, Reply, Turn
+from greenroom.types import Action, JsonObject, MessageRef, Reply, ScenarioResult, Turn
 
 
 @dataclass(frozen=True)
@@ -146,3 +146,35 @@ def _new_reply(transaction: Transaction, cue: Cue, done: Performance) -> NewMess
         actions=done.actions,
         extras=message.whispered,
     )
+
+
+def turn_of(transaction: Transaction, parts: Parts, world: int, key: int, id: str) -> Turn | None:
+    played = _played(transaction, parts, world, key, id)
+    if not played:
+        return None
+    first, *others = (turn for _, turn in sorted(played.items()))
+    return replace(first, others=others)
+
+
+def _played(transaction: Transaction, parts: Parts, world: int, key: int, id: str) -> dict[int, Turn]:
+    """By reply: each character's standing turn, or else its first, and the turns that took those up."""
+    taken = [
+        (turn, messages.by_key(transaction, world, turn.reply)) for turn in turns.of_message(transaction, world, key)
+    ]
+    chosen = {turn.outcome["character"]: (turn, reply) for turn, reply in reversed(taken)}
+    chosen |= {turn.outcome["character"]: (turn, reply) for turn, reply in taken if reply and reply.live}
+    played = {}
+    for turn, reply in chosen.values():
+        outcome = turn.outcome
+        played[turn.reply] = Turn(
+            MessageRef(id),
+            as_reply(parts, reply) if reply else None,
+            outcome["scenario"] and ScenarioResult(**outcome["scenario"]),
+            outcome["sentiment"],
+            outcome["warnings"],
+            outcome.get("emotion"),
+            outcome["character"],
+        )
+        if reply:
+            played |= _played(transaction, parts, world, reply.key, reply.id)
+    return played

@@ -1,30 +1,127 @@
-"""A save as one file, which opens in any project."""
+"""A save as one file, which opens in any project.
 
+Anyone may have written one, so it is checked first: a loop among its rows would hold the database for ever.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from io import BytesIO
+from typing import Any
+
+import sqlalchemy as sa
 
 from greenroom import limits
 from greenroom.errors import ConflictError, InputError
-from greenroom.project import names
-from greenroom.storage import archive, keys
+from greenroom.memory.recall import backlog
+from greenroom.memory.recall.tables import memories
+from greenroom.memory.writings import journal, notepad
+from greenroom.project import files
+from greenroom.relationships import ledger
+from greenroom.relationships.tables import sentiment_entries as entries
+from greenroom.scenario.state import Change
+from greenroom.scenario.tables import scenario_steps
+from greenroom.storage import archive
 from greenroom.storage.archive import Size
 from greenroom.storage.database import Transaction
+from greenroom.storage.jobs import jobs
+from greenroom.storage.schema import key_counter
 from greenroom.storage.staging import WORLD, Staged, damaged, too_large
 from greenroom.timeline.conversations import open_world
-from greenroom.types import Save
-from greenroom.worlds import saves, vetting
+from greenroom.timeline.tables import conversations, messages, records, revisions, turns
+from greenroom.types import Json, Save
+from greenroom.worlds import saves
+
+# The jobs that a file may bring. Each finds its world by its own row's key, and never by what its payload says.
+JOB_KINDS = (ledger.KIND, notepad.KIND, journal.KIND, backlog.JOB)
+
+_PARENTS = messages.alias("parents")
 
 MOST = Size(rows=limits.SAVE_ROWS, bytes=limits.SAVE_BYTES, longest_line=limits.SAVE_ROW_BYTES)
 
 
+def vet(save: Staged) -> None:
+    with save.engine.connect() as connection:
+        for cause, rows in _flaws():
+            if connection.execute(sa.select(sa.exists().where(rows))).scalar():
+                raise damaged("save", cause)
+        if has_too_many_jobs(Transaction(connection), WORLD):
+            raise damaged("save", f"it has more than {limits.SAVE_JOBS:,} unfinished jobs")
+        for column, rows, fits in _shapes():
+            if not all(map(fits, connection.execute(sa.select(column).where(rows)).scalars())):
+                raise damaged("save", f"{column} holds something else than it should")
+    if not _is_time(save.header.at):
+        raise damaged("save", "it does not say when it was made")
+
+
+def has_too_many_jobs(transaction: Transaction, world: int) -> bool:
+    count = sa.select(sa.func.count()).where(jobs.c.world == world)
+    return int(transaction.execute(count).scalar_one()) > limits.SAVE_JOBS
+
+
+def _flaws() -> Iterator[tuple[str, sa.ColumnElement[bool]]]:
+    last_key = sa.select(key_counter.c.last).scalar_subquery()
+    for key in (*(table.c.key for table in saves.tables() if "key" in table.c), records.c.position, memories.c.changed):
+        if isinstance(key.type, sa.BigInteger):
+            yield "its keys are out of range", ~key.between(1, last_key)
+    yield "its messages are out of order", messages.c.parent >= messages.c.key
+    yield "its records are out of order", records.c.base >= records.c.key
+    for pointer in (messages.c.parent, conversations.c.head):
+        yield "a message is missing", sa.and_(pointer.is_not(None), pointer.not_in(sa.select(_PARENTS.c.key)))
+    yield "a sentiment is out of range", sa.or_(~entries.c.value.between(0, 1), ~entries.c.set_to.between(0, 1))
+    yield "it has a job of a kind that no save has", jobs.c.kind.not_in(JOB_KINDS)
+
+
+def _shapes() -> Iterator[tuple[sa.Column[Any], sa.ColumnElement[bool], Callable[[Json], bool]]]:
+    for column in (messages.c.extras, turns.c.carried, turns.c.outcome, jobs.c.payload):
+        yield column, sa.true(), _is_object
+    yield revisions.c.actions, sa.true(), lambda value: isinstance(value, list) and all(map(_is_object, value))
+    yield entries.c.stems, entries.c.stems.is_not(None), _is_list_of_text
+    yield scenario_steps.c.changes, scenario_steps.c.changes.is_not(None), _is_list_of_changes
+    yield records.c.subject, sa.true(), _is_subject
+    # A forgotten player's message has no time.
+    yield messages.c.at, messages.c.revision.is_not(None), _is_time
+    for column in (entries.c.at, memories.c.at):
+        yield column, sa.true(), _is_time
+
+
+def _is_object(value: Json) -> bool:
+    return isinstance(value, dict)
+
+
+def _is_list_of_text(value: Json) -> bool:
+    return isinstance(value, list) and all(isinstance(each, str) for each in value)
+
+
+def _is_list_of_changes(value: Json) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(each, list) and len(each) == len(Change._fields) and _is_list_of_text(each[:2]) for each in value
+    )
+
+
+def _is_subject(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _is_time(text: str) -> bool:
+    try:
+        return datetime.fromisoformat(text).tzinfo is not None
+    except ValueError:
+        return False
+
+
 def file_name(name: str) -> str:
     """A save's name may hold anything, and a file's may not."""
-    return f"{names.file_name(name)}.grsave"
+    return f"{files.file_name(name)}.grsave"
 
 
 def export(transaction: Transaction, world: str, name: str) -> bytes:
     archive.hold_still(transaction)
     copy, file = saves.require(transaction, world, name), BytesIO()
-    if vetting.has_too_many_jobs(transaction, copy):
+    if has_too_many_jobs(transaction, copy):
         raise InputError(
             f"The save has more than {limits.SAVE_JOBS:,} unfinished jobs, which no save file may. "
             "Let the world's jobs finish, and save it again."
@@ -39,9 +136,9 @@ def export(transaction: Transaction, world: str, name: str) -> bytes:
 def add(transaction: Transaction, file: Staged, world: str, name: str, replace: bool) -> Save:
     """Makes a vetted file one of the world's saves."""
     last_key = file.last_key()
-    if not keys.within_reach(transaction, last_key):
+    if not archive.within_reach(transaction, last_key):
         raise damaged("save", "its keys are out of range, or this machine's clock is behind")
-    keys.skip_past(transaction, last_key)
+    archive.skip_past(transaction, last_key)
     open_world(transaction, world)
     if not replace and name in saves.copies(transaction, world):
         raise ConflictError(f"The world '{world}' has a save '{name}' already. Give a name: that one, to replace it.")

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from greenroom.errors import ConflictError, NotFoundError
-from greenroom.project.wording import did_you_mean
+from greenroom.errors import ConflictError, NotFoundError, did_you_mean
 from greenroom.storage.database import Transaction
 from greenroom.storage.jobs import jobs
 from greenroom.storage.schema import Now, metadata, worlds

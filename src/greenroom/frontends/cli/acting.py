@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.admin import say
-from greenroom.frontends.cli.output import JsonOption, ModelOption, ProjectOption, complain, print_json
+from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, complain, print_json, say
 from greenroom.types import JsonObject
 
 if TYPE_CHECKING:
@@ -57,7 +56,7 @@ async def _measure(
 ) -> None:
     from greenroom.acting.playing import open_player
     from greenroom.acting.scoring import summarize
-    from greenroom.frontends.cli.progress import TerminalProgress
+    from greenroom.frontends.cli.common import TerminalProgress
 
     results: list[Result] = []
     with TerminalProgress() as progress:

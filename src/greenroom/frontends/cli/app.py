@@ -13,15 +13,9 @@ from greenroom.frontends.cli import (
     challenge,
     chat,
     check,
-    discord,
-    doctor,
-    draw,
     evaluate,
-    exporting,
     importing,
-    init,
     memory,
-    migrate,
     models,
     ollama_chat,
     rehearse,
@@ -29,26 +23,24 @@ from greenroom.frontends.cli import (
     sentiment,
     serve,
     sillytavern,
-    studio,
     token,
-    worker,
 )
-from greenroom.frontends.cli.output import complain
+from greenroom.frontends.cli.common import complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(chat.chat)
-app.command()(init.init)
-app.command()(studio.studio)
+app.command()(check.init)
+app.command()(serve.studio)
 app.command()(serve.serve)
-app.command()(worker.worker)
-app.command()(discord.discord)
+app.command()(serve.worker)
+app.command()(serve.discord)
 app.add_typer(sillytavern.app, name="sillytavern")
 app.command("mod-ollama-chat")(ollama_chat.mod_ollama_chat)
 app.command("import")(importing.import_files)
-app.command()(exporting.export)
+app.command()(importing.export)
 app.command()(check.check)
 app.command()(rehearse.rehearse)
-app.command()(draw.draw)
+app.command()(check.draw)
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(memory.app, name="memory")
 app.add_typer(sentiment.app, name="sentiment")
@@ -56,9 +48,9 @@ app.add_typer(saves.app, name="saves")
 app.add_typer(token.app, name="token")
 app.command()(backup.backup)
 app.command()(backup.restore)
-app.command()(migrate.migrate)
+app.command()(backup.migrate)
 app.add_typer(challenge.app, name="challenge")
-app.command()(doctor.doctor)
+app.command()(models.doctor)
 app.add_typer(models.app, name="models")
 
 

@@ -5,9 +5,17 @@ from typing import Annotated
 
 import typer
 
-from greenroom.frontends.cli.admin import minute, say, with_engine
-from greenroom.frontends.cli.output import JsonOption, ModelOption, ProjectOption, WorldOption, print_json
-from greenroom.frontends.cli.whereabouts import note_example
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ModelOption,
+    ProjectOption,
+    WorldOption,
+    minute,
+    note_example,
+    print_json,
+    say,
+    with_engine,
+)
 
 app = typer.Typer()
 

@@ -12,11 +12,9 @@ from rich.text import Text
 import greenroom
 from greenroom.challenge.game import AttackResult, ChallengeLevel
 from greenroom.challenge.store import Standing
-from greenroom.errors import GreenroomError, InputError, ModelError, NotFoundError, StoppedError
-from greenroom.frontends.cli.output import complain, console, harmless, print_json
-from greenroom.frontends.cli.progress import TerminalProgress
+from greenroom.errors import GreenroomError, InputError, ModelError, NotFoundError, StoppedError, did_you_mean
+from greenroom.frontends.cli.common import TerminalProgress, complain, console, harmless, print_json
 from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
-from greenroom.project.wording import did_you_mean
 from greenroom.types import JsonObject
 
 COMMANDS = {

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from greenroom.frontends.cli.output import JsonOption, ModelOption, ProjectOption, WorldOption
-from greenroom.frontends.cli.whereabouts import note_example
+from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, WorldOption, note_example
 
 
 def chat(

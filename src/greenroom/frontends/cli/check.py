@@ -1,18 +1,43 @@
-"""`greenroom check`."""
+"""`greenroom init`, `check` and `draw`."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, complain, console, harmless, print_json
-from greenroom.frontends.cli.whereabouts import note_example
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    complain,
+    console,
+    harmless,
+    note_example,
+    print_json,
+    say,
+)
 
 if TYPE_CHECKING:
     from greenroom.authoring.check import Report
 
+
 _STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
+
+
+def init(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Where to write it. Default: here.", show_default=False)
+    ] = Path(),
+) -> None:
+    """Write a working project of your own. It starts as a copy of the example."""
+    from greenroom.project.folder import SETTINGS_FILE, write_project
+
+    for path in write_project(folder):
+        say(f"  {path}")
+    option = "" if folder == Path() else f' --project "{folder}"'
+    say(f"\nPlay it:   greenroom chat{option}\nCheck it:  greenroom check{option}")
+    say(f"To use a model of your own, name it in {folder / SETTINGS_FILE}")
 
 
 def check(
@@ -54,3 +79,25 @@ def _show(report: "Report") -> None:
     out.print(Text.assemble(mark, harmless(str(report.file)), (harmless(f" ({report.kind}{facts})"), "dim")))
     for problem in report.problems:
         out.print(Text.assemble("     ", (f"{problem.level}: ", _STYLES[problem.level]), harmless(problem.message)))
+
+
+def draw(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A scenario, a card that carries one, or a character's id.")
+    ],
+    mermaid: Annotated[bool, typer.Option("--mermaid", help="Print a Mermaid flowchart.")] = False,
+    project: ProjectOption = None,
+) -> None:
+    """Print a scenario's tree."""
+    from greenroom.authoring.draw import draw_mermaid, draw_tree
+    from greenroom.authoring.tree_source import file_with_tree, open_tree
+    from greenroom.project.folder import load_project
+
+    loaded = load_project(project)
+    tree = open_tree(file_with_tree(file, loaded), loaded).tree
+    if mermaid:
+        sys.stdout.write(draw_mermaid(tree))
+    else:
+        console().print(draw_tree(tree))
+    for mistake in tree.mistakes:
+        complain("warning", str(mistake))

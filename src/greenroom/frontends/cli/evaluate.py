@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greenroom.frontends.cli.acting import acting
-from greenroom.frontends.cli.admin import say, shortened
-from greenroom.frontends.cli.output import JsonOption, ModelOption, ProjectOption, complain, print_json
+from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, complain, print_json, say, shortened
 from greenroom.types import JsonObject
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ async def _measure(role: "Measured", file: Path | None, folder: Path | None, mod
     from contextlib import aclosing
 
     from greenroom.authoring.evaluate import evaluate, read_cases, summarize
-    from greenroom.frontends.cli.progress import TerminalProgress
+    from greenroom.frontends.cli.common import TerminalProgress
     from greenroom.models.registry import Models
     from greenroom.project.folder import load_project
 

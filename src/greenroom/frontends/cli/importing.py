@@ -1,4 +1,4 @@
-"""`greenroom import`."""
+"""`greenroom import` and `export`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,12 +7,23 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import greenroom
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    WorldOption,
+    complain,
+    console,
+    harmless,
+    note_example,
+    print_json,
+    report,
+    with_engine,
+)
 from greenroom.frontends.cli.ollama_chat import mod_ollama_chat as mod_ollama_chat
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, WorldOption, console, harmless, print_json
-from greenroom.frontends.cli.whereabouts import note_example
 
 if TYPE_CHECKING:
-    from greenroom.importers.report import ImportReport
+    from greenroom.importers.importing import ImportReport
+
 
 _STYLES = {"added": "green", "present": "dim", "skipped": "yellow", "failed": "bold red", "note": "cyan"}
 
@@ -79,3 +90,30 @@ def _show(report: "ImportReport") -> None:
     counts = Counter(item.status for item in report.items if item.status != "note")
     summary = ", ".join(f"{number} {status}" for status, number in counts.items())
     out.print(f"\n{summary}." + (" This was a dry run: nothing was changed." if report.dry_run else ""))
+
+
+def export(
+    character: Annotated[
+        str | None, typer.Argument(metavar="CHARACTER", help="Whom to export. Default: the project's only character.")
+    ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Argument(metavar="FILE", help="A new .png or .json file, or a folder. Default: CHARACTER.png."),
+    ] = None,
+    world: WorldOption = "default",
+    project: ProjectOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Write a character as a card. Its scenario and lore go inside."""
+    from greenroom.project.files import write_new
+
+    file = file or Path()
+    if not file.is_dir() and file.suffix.lower() not in (".png", ".json"):
+        raise typer.BadParameter("The file's name should end in .png or .json.")
+    png = file.suffix.lower() != ".json"
+    card = with_engine(project, lambda engine: engine.imports.export(character, png=png, world=world))
+    target = file / card.name if file.is_dir() else file
+    write_new(target, card.data)
+    for warning in card.warnings:
+        complain("warning", warning)
+    report(json, {"file": str(target), "warnings": card.warnings}, f"Wrote {target}")

@@ -9,8 +9,21 @@ import typer
 
 import greenroom
 from greenroom.errors import InputError
-from greenroom.frontends.cli.admin import YesOption, confirm, minute, report, say, warn_if_unknown, with_engine
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, WorldOption, complain, harmless, print_json
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    WorldOption,
+    YesOption,
+    complain,
+    confirm,
+    harmless,
+    minute,
+    print_json,
+    report,
+    say,
+    warn_if_unknown,
+    with_engine,
+)
 from greenroom.types import JsonObject
 
 app = typer.Typer(no_args_is_help=True, help="Search, add to or erase what characters remember.")

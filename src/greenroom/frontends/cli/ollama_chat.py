@@ -9,8 +9,15 @@ import typer
 
 import greenroom
 from greenroom.errors import InputError
-from greenroom.frontends.cli.admin import say, with_engine
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, WorldOption, complain, print_json
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    WorldOption,
+    complain,
+    print_json,
+    say,
+    with_engine,
+)
 
 
 def mod_ollama_chat(

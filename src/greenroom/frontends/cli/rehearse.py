@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, complain, console, harmless, print_json
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, complain, console, harmless, print_json
 from greenroom.types import Answer, Line, Question
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def rehearse(
 
 
 def _with_folders_opened(paths: list[Path]) -> list[Path]:
-    from greenroom.project.listing import list_files
+    from greenroom.project.files import list_files
 
     files: list[Path] = []
     for path in paths:
@@ -92,7 +92,7 @@ class _LazyJudge:
         self._models: Models | None = None
 
     async def ask(self, transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
-        from greenroom.frontends.cli.progress import TerminalProgress
+        from greenroom.frontends.cli.common import TerminalProgress
         from greenroom.models.protocol import Caller
         from greenroom.models.registry import Models
 

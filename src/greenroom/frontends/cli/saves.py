@@ -7,17 +7,20 @@ from typing import Annotated
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.admin import (
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    WorldOption,
     YesOption,
     confirm,
     in_world,
     minute,
+    print_json,
     report,
     say,
     say_table,
     with_engine,
 )
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, WorldOption, print_json
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Save, load, copy, export and import worlds.")
 

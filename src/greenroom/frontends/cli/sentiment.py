@@ -8,17 +8,21 @@ import typer
 
 import greenroom
 from greenroom.errors import InputError
-from greenroom.frontends.cli.admin import (
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    WorldOption,
     YesOption,
+    complain,
     confirm,
     minute,
+    print_json,
     say,
     say_table,
     shortened,
     warn_if_unknown,
     with_engine,
 )
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, WorldOption, complain, print_json
 from greenroom.types import Relationship, SentimentChange
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="View, set or reset how characters feel.")
@@ -98,7 +102,7 @@ def reset(
 
 
 def _show(found: Sequence[Relationship], json: bool) -> None:
-    from greenroom.relationships.tone import tone
+    from greenroom.turn.notes import tone
 
     rows = [(each.character, _player(each), f"{each.value:.3f}", tone(each.value)) for each in found]
     _print(found, json, ("Character", "Player", "Value", "Tone"), rows)

@@ -1,11 +1,23 @@
-"""`greenroom serve`."""
+"""The commands that keep running: `serve`, `studio`, `worker` and `discord`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.frontends.cli.output import JsonOption, ModelOption, ProjectOption, print_json
-from greenroom.frontends.cli.whereabouts import note_example, project_flag
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ModelOption,
+    ProjectOption,
+    WorldOption,
+    harmless,
+    note_example,
+    print_json,
+    project_flag,
+)
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
 
 HostOption = Annotated[
     str | None, typer.Option("--host", metavar="H", help="The address to listen on. Default: this machine alone.")
@@ -58,3 +70,85 @@ def serve(
     asyncio.run(
         run_server(project, host=host, port=port, model=model, background=not no_jobs, until=until, on_ready=announce)
     )
+
+
+def studio(
+    host: HostOption = None,
+    port: PortOption = None,
+    project: ProjectOption = None,
+    model: ModelOption = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the sign-in link.")] = False,
+) -> None:
+    """Write, play and see why, in a web page."""
+    import asyncio
+    import logging
+
+    from greenroom.frontends.server.routes import metrics
+    from greenroom.frontends.server.running import run_server
+
+    # The page asks for something every few seconds, and a line for each would bury the link.
+    metrics.log.setLevel(logging.WARNING)
+    apps: list[FastAPI] = []
+
+    def ready(url: str, token: str) -> None:
+        _invite(apps[0], url, token, not no_browser)
+
+    note_example(project)
+    asyncio.run(run_server(project, host=host, port=port, model=model, on_app=apps.append, on_ready=ready))
+
+
+def _invite(app: "FastAPI", url: str, token: str, open_browser: bool) -> None:
+    import threading
+    import webbrowser
+
+    from greenroom.frontends.studio.page import SignInLinks
+
+    links = app.state.sign_in_links = SignInLinks(url, token)
+
+    def offer_another() -> None:
+        print(f"Signed in. To sign in again: {links.make(offer_another)}", flush=True)
+
+    print(f"The studio is open. Sign in with this link, which works once:\n\n  {links.make(offer_another)}\n")
+    print("Ctrl+C stops it.", flush=True)
+    if open_browser:
+        # With a link of its own, and on a thread: some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=(links.make(),), daemon=True).start()
+
+
+def worker(project: ProjectOption = None, model: ModelOption = None, json: JsonOption = False) -> None:
+    """Run only the background jobs. Any number of workers and servers may share a project."""
+    import asyncio
+    import logging
+
+    import greenroom
+    from greenroom.frontends.server.preparing import LoggedProgress
+    from greenroom.frontends.signals import stop_signals
+    from greenroom.telemetry import logs
+
+    async def work() -> None:
+        with stop_signals() as stop:
+            async with greenroom.open(project, model=model, progress=LoggedProgress(), watch=True) as engine:
+                logs.configure(engine.project)
+                jobs = await engine.jobs()
+                if json:
+                    print_json({"jobs": {"pending": jobs.pending, "failed": jobs.failed}})
+                else:
+                    print(f"Running background jobs; {jobs.pending:,} pending. Ctrl+C stops it.", flush=True)
+                await stop.wait()
+                logging.getLogger(__name__).info("Stopping. Unfinished jobs go back to the queue.")
+
+    note_example(project)
+    asyncio.run(work())
+
+
+def discord(world: WorldOption = "discord", model: ModelOption = None, project: ProjectOption = None) -> None:
+    """Run the characters as a Discord bot. Its token comes from DISCORD_TOKEN."""
+    import asyncio
+    from contextlib import suppress
+
+    from greenroom.frontends.cli.common import TerminalProgress
+    from greenroom.frontends.discord.launch import run_bot
+
+    note_example(project)
+    with TerminalProgress() as progress, suppress(KeyboardInterrupt):
+        asyncio.run(run_bot(project, model, world, progress, lambda text: print(harmless(text), flush=True)))

@@ -5,9 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.frontends.cli.admin import say, with_engine
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, complain, print_json
-from greenroom.frontends.cli.whereabouts import project_flag
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    complain,
+    print_json,
+    project_flag,
+    say,
+    with_engine,
+)
 
 if TYPE_CHECKING:
     from greenroom.frontends.sillytavern.installing import Installation

@@ -4,9 +4,18 @@ from typing import Annotated
 
 import typer
 
-from greenroom.frontends.cli.admin import report, say, say_table, with_engine
-from greenroom.frontends.cli.output import JsonOption, ProjectOption, console, harmless, print_json
-from greenroom.frontends.cli.whereabouts import note_example
+from greenroom.frontends.cli.common import (
+    JsonOption,
+    ProjectOption,
+    console,
+    harmless,
+    note_example,
+    print_json,
+    report,
+    say,
+    say_table,
+    with_engine,
+)
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke the server's tokens.")
 
@@ -63,7 +72,7 @@ def revoke(name: NameArgument, project: ProjectOption = None, json: JsonOption =
 @app.command()
 def admin(project: ProjectOption = None, json: JsonOption = False) -> None:
     """Print the admin's token. That is GREENROOM_ADMIN_TOKEN, or else the one kept with the project."""
-    from greenroom.access.admin import admin_token
+    from greenroom.access.tokens import admin_token
     from greenroom.project.folder import load_project
 
     note_example(project)

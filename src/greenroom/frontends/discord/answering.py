@@ -3,24 +3,22 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING
+from functools import partial
 
 import aiohttp
 import discord
 
 from greenroom.errors import ConflictError, NotFoundError, StoppedError, StorageError
-from greenroom.frontends.discord import failures, gates
-from greenroom.frontends.discord.deliveries import Received
+from greenroom.frontends.discord import gates
+from greenroom.frontends.discord.bot import Bot
 from greenroom.frontends.discord.gates import Interaction, RefusedError
 from greenroom.frontends.discord.inner_dialogue import Thoughts
 from greenroom.frontends.discord.permissions import to_speak
 from greenroom.frontends.discord.places import Channel, find_channel, surroundings
 from greenroom.frontends.discord.posting import Poster
+from greenroom.frontends.discord.servers import Received
 from greenroom.models.budget import CapReachedError
 from greenroom.types import Turn
-
-if TYPE_CHECKING:
-    from greenroom.frontends.discord.bot import Bot
 
 # Discord shows it for ten seconds.
 _TYPING_SECONDS = 8
@@ -29,7 +27,11 @@ _BLOCKED_BY_AUTOMOD = (200000, 200001)
 _UNREACHABLE = (aiohttp.ClientError, OSError)
 
 
-async def answer_owed(bot: "Bot", channel_id: int, known: object) -> None:
+async def answer_owed(bot: Bot, channel: int, known: object = None) -> None:
+    await bot.until_closed(partial(_answer_owed, bot, channel, known))
+
+
+async def _answer_owed(bot: Bot, channel_id: int, known: object) -> None:
     """`known` is the channel as it came with a message, which saves asking for one that discord.py does not keep."""
     tries: dict[int, int] = {}
     while True:
@@ -63,7 +65,7 @@ def _will_pass(error: Exception) -> bool:
     return isinstance(error, (*_UNREACHABLE, StorageError))
 
 
-async def _answer(bot: "Bot", message: Received, known: object) -> bool:
+async def _answer(bot: Bot, message: Received, known: object) -> bool:
     """False if what stopped it may be its author's alone, so that those who wrote before still get their turn."""
     poster = await _poster(bot, message, message.character, known)
     if poster is None:
@@ -80,12 +82,12 @@ async def _answer(bot: "Bot", message: Received, known: object) -> bool:
         if _will_pass(error):
             raise
         await _excuse(poster, error)
-        return not failures.stops_only_its_author(error)
+        return not gates.stops_only_its_author(error)
     await thoughts.show(poster)
     return True
 
 
-async def _poster(bot: "Bot", message: Received, character: str | None, known: object) -> Poster | None:
+async def _poster(bot: Bot, message: Received, character: str | None, known: object) -> Poster | None:
     """None if the answer may no longer be given, or could not be posted: then no model is asked."""
     channel = await find_channel(bot, int(message.place.channel), known)
     if channel is None:
@@ -147,7 +149,7 @@ async def _excuse(poster: Poster, error: Exception) -> None:
         words = "This server's AutoMod blocked my reply."
     else:
         words = gates.excuse(error)
-    if await failures.excuse_is_due(bot.notices, message, error):
+    if await gates.excuse_is_due(bot.notices, message, error):
         await bot.say(poster.channel, words, message.id)
     else:
         await poster.react(["⏳" if isinstance(error, CapReachedError) else "⚠️"])

@@ -1,37 +1,34 @@
-"""The bot: Discord's events, and what their handlers share."""
+"""What the handlers of Discord's events share."""
 
 import asyncio
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
 import discord
 from discord import app_commands
-from discord.ext import tasks
 
 from greenroom.engine import internals
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError
-from greenroom.frontends.discord import answering, gates, listening, permissions, reviewing
-from greenroom.frontends.discord.commands import anyone, challenge, minds, server
+from greenroom.frontends.discord import permissions
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
+from greenroom.frontends.discord.permissions import lacking
 from greenroom.frontends.discord.places import Channel
-from greenroom.frontends.discord.posting import AGAIN, reference_to
 from greenroom.frontends.discord.rules import Guilds
 from greenroom.frontends.discord.servers import Servers
-from greenroom.frontends.discord.webhooks import Webhooks
-from greenroom.project.settings.discord import DiscordSettings
+from greenroom.project.settings.frontends import DiscordSettings
 
 log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_WARNINGS = 3600
-_SECONDS_BETWEEN_TRIES = 120
 
 
 class Bot(discord.Client):
-    """Settings can be reloaded under it, so it keeps the engine and none of the engine's parts."""
+    """Settings can be reloaded under it, so it asks the engine for each service when it needs it."""
 
     def __init__(self, engine: Engine, world: str) -> None:
         super().__init__(
@@ -43,15 +40,13 @@ class Bot(discord.Client):
             max_messages=None,
         )
         self.engine, self.world = engine, world
-        self.webhooks = Webhooks(self)
-        self.tree = _Tree(self, allowed_installs=app_commands.AppInstallationType(guild=True, user=False))
-        for command in (*anyone.commands(), *server.commands(), *minds.commands(), *challenge.commands()):
-            self.tree.add_command(command)
+        self.known_webhooks: dict[int, list[discord.Webhook]] = {}
+        self.tree: app_commands.CommandTree[Any]
         self._locks: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
         self._answering: set[asyncio.Task[None]] = set()
         self._warned: dict[str, float] = {}
         self._stopping = False
-        self._owners_own: dict[int, bool] = {}
+        self.owned_by_owner: dict[int, bool] = {}
         self.archived: dict[int, discord.Thread] = {}
         self.rules.cap_members()
 
@@ -104,11 +99,11 @@ class Bot(discord.Client):
         listed = self.settings.servers
         if listed == "all" or str(guild.id) in map(str, listed) or (await self.servers.options(str(guild.id))).accepted:
             return True
-        if guild.id not in self._owners_own:
-            self._owners_own[guild.id] = await gates.is_managed_by_owner(self, guild)
-        if not self._owners_own[guild.id]:
+        if guild.id not in self.owned_by_owner:
+            self.owned_by_owner[guild.id] = await is_managed_by_owner(self, guild)
+        if not self.owned_by_owner[guild.id]:
             self.warn(f"serves {guild.id}", "To serve the server %s, add its id to servers under [discord].", guild.id)
-        return self._owners_own[guild.id]
+        return self.owned_by_owner[guild.id]
 
     async def invite_link(self) -> str:
         needed = permissions.needed(self.settings, len(await self.cast()), self.brain_channel is not None)
@@ -124,7 +119,7 @@ class Bot(discord.Client):
         self._warned = {each: until for each, until in self._warned.items() if until > now}
         if subject not in self._warned:
             self._warned[subject] = now + _SECONDS_BETWEEN_WARNINGS
-            log.warning(message, *map(gates.for_the_log, arguments))
+            log.warning(message, *map(for_the_log, arguments))
 
     def may(self, channel: Channel | discord.abc.GuildChannel, needed: Iterable[str]) -> bool:
         missing = permissions.lacking(channel, needed)
@@ -140,105 +135,23 @@ class Bot(discord.Client):
         except discord.HTTPException as error:
             self.warn(f"notice {channel.id}", "A notice could not be posted in %s: %s", channel.id, error)
 
-    async def answer_owed(self, channel: int, known: object = None) -> None:
+    async def until_closed(self, answer: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """Runs it, unless or until the bot closes."""
         if self._stopping:
             return
-        task = asyncio.create_task(answering.answer_owed(self, channel, known))
+        task = asyncio.create_task(answer())
         self._answering.add(task)
         task.add_done_callback(self._answering.discard)
         await task
 
-    async def setup_hook(self) -> None:
-        try:
-            await self.tree.sync()
-        except discord.HTTPException as error:
-            self.warn(
-                "sync", "The slash commands could not be registered, so any from before stay as they are: %s", error
-            )
-
     async def close(self) -> None:
         """What is being answered stays owed, and is taken up at the next start."""
         self._stopping = True
-        self._keep_retrying.cancel()
         answers = [*self._answering]
         for answer in answers:
             answer.cancel()
         await asyncio.gather(*answers, return_exceptions=True)
         await super().close()
-
-    async def on_ready(self) -> None:
-        # A new session has new servers and channels, and the threads that were kept know only the old ones.
-        self.archived.clear()
-        await self.servers.accept_at_first_start([str(guild.id) for guild in self.guilds])
-        if self.brain_channel and self.get_channel(self.brain_channel) is None:
-            self.warn("brain", "BRAIN_CHANNEL is %s, and the bot sees no such channel.", self.brain_channel)
-        if self._keep_retrying.is_running():
-            await self.on_retry()
-        else:
-            self._keep_retrying.start()
-        for guild in self.guilds:
-            await reviewing.review(self, guild)
-
-    async def on_resumed(self) -> None:
-        await self.on_retry()
-
-    @tasks.loop(seconds=_SECONDS_BETWEEN_TRIES)
-    async def _keep_retrying(self) -> None:
-        """At the start, and for the replies that were put off while Discord or the database was failing."""
-        self.dispatch("retry")
-
-    async def on_retry(self) -> None:
-        await asyncio.gather(*(self.answer_owed(int(channel)) for channel in await self.deliveries.channels_owed()))
-
-    async def on_message(self, message: discord.Message) -> None:
-        await listening.on_message(self, message)
-
-    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        await listening.on_edit(self, event.message)
-
-    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await listening.on_delete(self, event.channel_id, [event.message_id])
-
-    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
-        await listening.on_delete(self, event.channel_id, event.message_ids)
-
-    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
-        await listening.on_channel_delete(self, event.guild_id, event.thread_id)
-
-    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
-        await listening.on_channel_delete(self, channel.guild.id, channel.id)
-        await reviewing.review(self, channel.guild)
-
-    async def on_guild_channel_update(self, _: discord.abc.GuildChannel, channel: discord.abc.GuildChannel) -> None:
-        await reviewing.review(self, channel.guild)
-
-    async def on_guild_role_update(self, _: discord.Role, role: discord.Role) -> None:
-        await reviewing.review(self, role.guild)
-
-    async def on_guild_role_delete(self, role: discord.Role) -> None:
-        await reviewing.review(self, role.guild)
-
-    async def on_guild_join(self, guild: discord.Guild) -> None:
-        self._owners_own.pop(guild.id, None)
-
-    async def on_webhooks_update(self, channel: discord.abc.GuildChannel) -> None:
-        self.webhooks.forget_server(channel.guild)
-
-    async def on_interaction(self, interaction: gates.Interaction) -> None:
-        if interaction.data and interaction.data.get("custom_id") == AGAIN:
-            try:
-                await answering.answer_again(interaction)
-            except Exception as error:
-                await gates.report(interaction, error)
-
-
-class ShardedBot(Bot, discord.AutoShardedClient):
-    """For when Discord asks for it, from 2,500 servers on."""
-
-
-class _Tree(app_commands.CommandTree[Any]):
-    async def on_error(self, interaction: gates.Interaction, error: app_commands.AppCommandError) -> None:
-        await gates.report(interaction, getattr(error, "original", error))
 
 
 def brain_channel_of(environment: Mapping[str, str]) -> int | None:
@@ -251,3 +164,31 @@ def brain_channel_of(environment: Mapping[str, str]) -> int | None:
             "choose Copy Link, or switch on Developer Mode and choose Copy Channel ID."
         )
     return int(id) if id else None
+
+
+async def is_managed_by_owner(bot: "Bot", guild: discord.Guild) -> bool:
+    """Whether the bot's owner, or one of its team, could have added it there."""
+    application = bot.application or await bot.application_info()
+    owners = [member.id for member in application.team.members] if application.team else [application.owner.id]
+    if guild.owner_id in owners:
+        return True
+    for id in owners:
+        with suppress(discord.NotFound):
+            if (await guild.fetch_member(id)).guild_permissions.manage_guild:
+                return True
+    return False
+
+
+def for_the_log(value: object) -> object:
+    """The log keeps only the kind of a library's error. Discord's own code and reason quote nobody."""
+    if isinstance(value, discord.HTTPException):
+        reason = value.text.partition("\n")[0]
+        return f"{value.status}, code {value.code}, {reason[:100]}"
+    return value
+
+
+def reference_to(channel: Channel, message: int) -> dict[str, Any]:
+    """The arguments that make a post a reply, if the bot may make one. The message may be gone by then."""
+    if lacking(channel, ["read_message_history"]):
+        return {}
+    return {"reference": channel.get_partial_message(message).to_reference(fail_if_not_exists=False)}

@@ -10,20 +10,47 @@ from greenroom.engine.memory import Memories
 from greenroom.engine.relationships import Relationships
 from greenroom.engine.scenarios import Scenarios, ScenarioState
 from greenroom.errors import ConflictError, InputError, NotFoundError
-from greenroom.frontends.discord import writings
-from greenroom.frontends.discord.circles import Place, belongs_to_guild
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.writings import Writing
+from greenroom.frontends.discord.servers import Place, belongs_to_guild
 from greenroom.memory.knowledge.formats import articles_from
+from greenroom.memory.writings import journal as journals
+from greenroom.memory.writings import notepad as notepads
+from greenroom.memory.writings import tables
+from greenroom.models.budget import Cost
 from greenroom.models.protocol import Usage
-from greenroom.models.usage import Cost
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, scopes
+from greenroom.timeline.conversations import find_world
+from greenroom.timeline.records import Series
 from greenroom.types import JsonObject, Player, Relationship, Role, SentimentChange
 
 _YEAR = 365 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Writing:
+    """A notepad has no `title`. `key` is new with each version."""
+
+    key: int
+    title: str
+    text: str
+    at: str
+
+
+def notepad(transaction: Transaction, world: str, character: str, scope: str, player: str) -> Writing | None:
+    series = Series.of(find_world(transaction, world) or 0, notepads.KIND, character, scope, player=player)
+    row = series.newest(transaction, tables.notepads)
+    return Writing(row.key, "", row.text, row.at) if row and row.text else None
+
+
+def journal(transaction: Transaction, world: str, character: str, circles: Collection[str], last: int) -> list[Writing]:
+    key = find_world(transaction, world) or 0
+    series = (Series.of(key, journals.KIND, character, scopes.circle_scope(circle)) for circle in circles)
+    rows = [row for each in series for row in transaction.execute(each.select(tables.journal_entries).limit(last))]
+    rows.sort(key=lambda row: -row.position)
+    return [Writing(row.key, row.title, row.text, row.at) for row in rows[:last]]
 
 
 @dataclass(frozen=True)
@@ -100,12 +127,12 @@ class View:
     async def notepad(self, character: str, player: Player) -> Writing | None:
         """The one that is written here."""
         scope = scopes.private_scope(player.id) if self.here.private else scopes.circle_scope(self.here.circle)
-        return await self.parts.database.read(writings.notepad, self.world, character, scope, player.id)
+        return await self.parts.database.read(notepad, self.world, character, scope, player.id)
 
     async def journal(self, character: str, *, last: int, only_here: bool = False) -> list[Writing]:
         """Newest first."""
         circles = {self.here.circle} if only_here else self.circles
-        return await self.parts.database.read(writings.journal, self.world, character, circles, last)
+        return await self.parts.database.read(journal, self.world, character, circles, last)
 
     async def newly_written(self, character: str, player: str) -> tuple[Writing | None, Writing | None]:
         """The notepad and the last journal entry from here, each only the first time that it is asked for."""

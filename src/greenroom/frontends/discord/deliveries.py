@@ -6,12 +6,12 @@ The queue is in the database, so a message that Discord delivers again, or a res
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal
+from typing import Any
 
 import sqlalchemy as sa
 
 from greenroom.errors import NotFoundError
-from greenroom.frontends.discord.circles import Place
+from greenroom.frontends.discord.servers import Place, Received
 from greenroom.frontends.discord.tables import guild_messages as heard
 from greenroom.frontends.discord.tables import guild_posts as posts
 from greenroom.parts import Parts
@@ -26,17 +26,6 @@ _PUT_POST = Upsert(
     posts,
     lambda insert: insert.on_conflict_do_update(index_elements=["world", "id"], set_={"reply": insert.excluded.reply}),
 )
-
-
-@dataclass(frozen=True)
-class Received:
-    """A person's message. `character` is who is to answer it; `owed` is None once nothing more is."""
-
-    id: int
-    place: Place
-    player: str
-    character: str | None
-    owed: Literal["waiting", "begun"] | None
 
 
 @dataclass(frozen=True)

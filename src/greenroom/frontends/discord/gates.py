@@ -3,31 +3,43 @@
 import logging
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import discord
 
 from greenroom.errors import BudgetError, BusyError, GreenroomError, ModelError, ModelTimeoutError, StorageError
-from greenroom.frontends.discord import failures
-from greenroom.frontends.discord.circles import Place
+from greenroom.frontends.discord.bot import Bot, for_the_log
 from greenroom.frontends.discord.embeds import embed, plain
+from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
-from greenroom.frontends.discord.servers import ServerOptions
-from greenroom.frontends.discord.surroundings import Surroundings
+from greenroom.frontends.discord.servers import Place, Received, ServerOptions, Surroundings
+from greenroom.models.budget import CapReachedError
 from greenroom.types import Player
 
-if TYPE_CHECKING:
-    from greenroom.frontends.discord.bot import Bot
+_SECONDS_BETWEEN_EXCUSES = 60.0
 
 log = logging.getLogger(__name__)
 
-Interaction: TypeAlias = discord.Interaction["Bot"]
+Interaction: TypeAlias = discord.Interaction[Bot]
 User: TypeAlias = discord.User | discord.Member
 
 NOT_ACCEPTED = "Whoever runs me has not opened me to this server. Ask them to list its id, {id}, in my settings."
 NO_DMS = "I can't answer your direct messages. Talk to me on a server instead."
+
+
+def stops_only_its_author(error: Exception) -> bool:
+    """Then those who wrote before them still get their turn."""
+    return isinstance(error, CapReachedError) and error.scope == "player"
+
+
+async def excuse_is_due(notices: Notices, message: Received, error: Exception) -> bool:
+    """A spent budget is told of once, until it frees up."""
+    place = message.place
+    if not isinstance(error, CapReachedError):
+        return await notices.is_due(f"failure {place.channel}", _SECONDS_BETWEEN_EXCUSES)
+    whose = {"player": message.player, "circle": place.circle}.get(error.scope, "")
+    return await notices.is_due(f"budget {place.guild or place.channel} {whose}", error.retry_after)
 
 
 class RefusedError(GreenroomError):
@@ -57,7 +69,7 @@ def player_of(user: User) -> Player:
     return Player(str(user.id), user.display_name if user.display_name.strip() else user.name)
 
 
-async def admits(bot: "Bot", user: User, here: Surroundings) -> bool:
+async def admits(bot: Bot, user: User, here: Surroundings) -> bool:
     if not here.place.private:
         return here.server.admits(str(user.id), _roles(user))
     guilds = {str(guild.id): guild for guild in bot.guilds if await bot.serves(guild)}
@@ -69,19 +81,6 @@ async def admits(bot: "Bot", user: User, here: Surroundings) -> bool:
             return None
 
     return await bot.rules.admits_dms(str(user.id), guilds, roles_on, has_others=len(guilds) < len(bot.guilds))
-
-
-async def is_managed_by_owner(bot: "Bot", guild: discord.Guild) -> bool:
-    """Whether the bot's owner, or one of its team, could have added it there."""
-    application = bot.application or await bot.application_info()
-    owners = [member.id for member in application.team.members] if application.team else [application.owner.id]
-    if guild.owner_id in owners:
-        return True
-    for id in owners:
-        with suppress(discord.NotFound):
-            if (await guild.fetch_member(id)).guild_permissions.manage_guild:
-                return True
-    return False
 
 
 def _roles(user: User) -> list[str]:
@@ -138,20 +137,12 @@ async def report(interaction: Interaction, error: Exception) -> None:
         log.warning("A command could not be answered: %s", for_the_log(failure))
 
 
-def for_the_log(value: object) -> object:
-    """The log keeps only the kind of a library's error. Discord's own code and reason quote nobody."""
-    if isinstance(value, discord.HTTPException):
-        reason = value.text.partition("\n")[0]
-        return f"{value.status}, code {value.code}, {reason[:100]}"
-    return value
-
-
 def excuse(error: Exception) -> str:
     """A few words for Discord. Addresses, paths and a provider's own words go to the log alone."""
     if isinstance(error, BudgetError):
         log.info("%s", error)
         when = f"<t:{round(time.time() + error.retry_after)}:R>"
-        if failures.stops_only_its_author(error):
+        if stops_only_its_author(error):
             return f"You have used up your share of my budget for now. I can talk with you again {when}."
         return f"I have used up my budget for now. I can talk again {when}."
     ours = isinstance(error, GreenroomError)

@@ -13,7 +13,8 @@ import discord
 import greenroom
 from greenroom.engine import internals
 from greenroom.errors import GreenroomError, InputError
-from greenroom.frontends.discord.bot import Bot, ShardedBot, brain_channel_of
+from greenroom.frontends.discord.bot import Bot, brain_channel_of
+from greenroom.frontends.discord.events import ListeningBot, ShardedBot
 from greenroom.models.protocol import Progress
 from greenroom.telemetry import logs
 
@@ -60,7 +61,7 @@ async def run_bot(
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         logs.configure(engine.project)
         try:
-            await _serve(Bot(engine, world), token, tell)
+            await _serve(ListeningBot(engine, world), token, tell)
         except discord.ConnectionClosed:
             await _serve(ShardedBot(engine, world), token, tell)
 

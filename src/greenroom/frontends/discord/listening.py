@@ -1,37 +1,123 @@
 """Hears messages, edits and deletions, in the order that each channel had them."""
 
 import asyncio
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import discord
 
 from greenroom.errors import ConflictError, NotFoundError
-from greenroom.frontends.discord import gates, reading
-from greenroom.frontends.discord.addressing import Signs, decide
-from greenroom.frontends.discord.deliveries import Received
-from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
+from greenroom.frontends.discord import answering, gates
+from greenroom.frontends.discord.bot import Bot
+from greenroom.frontends.discord.places import Channel, find_channel, guild_of, is_shared, surroundings
+from greenroom.frontends.discord.servers import Received, ServerOptions, Surroundings
+from greenroom.scenes.names import named
 
-if TYPE_CHECKING:
-    from greenroom.frontends.discord.bot import Bot
+_CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
 
 _DAY = 24 * 3600
 
 
-async def on_message(bot: "Bot", message: discord.Message) -> None:
-    if not reading.is_speech(message):
+@dataclass(frozen=True)
+class Signs:
+    """What a message shows of whom it is for.
+
+    `called` is a direct message or a reply to the bot, and `replied_to` the character whose post it replies to.
+    `following` is a message in a thread where the bot is part of the talk: its author has addressed it there, or the
+    thread was started from a post, of the character `thread_of`. `for_another` mentions or replies to somebody else.
+    """
+
+    text: str
+    bot_name: str
+    mentioned: bool = False
+    called: bool = False
+    replied_to: str | None = None
+    following: bool = False
+    thread_of: str | None = None
+    for_another: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    """With `reply` and no `character`, whoever spoke last goes on."""
+
+    reply: bool
+    character: str | None = None
+
+
+def decide(signs: Signs, here: Surroundings, present: Mapping[str, Sequence[str]]) -> Decision | None:
+    """None for a message that is not even stored. `present` holds each character's names, by id."""
+    if here.mode == "off" or not present:
+        return None
+    in_text = named(signs.text, present)
+    by_name = here.server.names and bool(in_text or named(signs.text, {"": [signs.bot_name]}))
+    followed_up = signs.following and not signs.for_another
+    if not (signs.mentioned or signs.called or by_name or followed_up or here.mode == "everything"):
+        return Decision(reply=False) if here.mode == "overhear" else None
+    # Many bots bear the name of their main character, and then a mention is of that one.
+    meant = [signs.replied_to, *in_text, signs.thread_of, *(named(signs.bot_name, present) if signs.mentioned else ())]
+    return Decision(reply=True, character=next((id for id in meant if id in present), None))
+
+
+def is_speech(message: discord.Message) -> bool:
+    """Other bots, webhooks and the bot's own posts start nothing, and neither does a pin or a welcome."""
+    spoken = message.type in (discord.MessageType.default, discord.MessageType.reply)
+    return spoken and not message.author.bot and message.webhook_id is None
+
+
+def bot_name(message: discord.Message, me: discord.ClientUser) -> str:
+    return (message.guild.me if message.guild else me).display_name
+
+
+def text_of(message: discord.Message, me: discord.ClientUser, options: ServerOptions) -> str:
+    """With names in place of ids, and without the opening mention of the bot."""
+    text = _CUSTOM_EMOJI.sub(r"\1", message.clean_content).strip()
+    # Discord shows a hidden channel's name only to its readers.
+    for channel in message.channel_mentions:
+        if channel.id != message.channel.id and not is_shared(channel, options):
+            text = re.sub(rf"#{re.escape(channel.name)}(?![\w-])", "#private-channel", text)
+    for name in (bot_name(message, me), me.name):
+        if mentions_bot(message, me) and text.startswith(f"@{name}"):
+            text = text.removeprefix(f"@{name}").lstrip(" ,:\n") or text
+    unseen = [
+        *(f"[attached: {attachment.filename}]" for attachment in message.attachments),
+        *(f"[sticker: {sticker.name}]" for sticker in message.stickers),
+        *("[forwarded a message]" for _ in message.message_snapshots),
+    ]
+    return " ".join([text, *unseen]).strip()
+
+
+def mentions_bot(message: discord.Message, me: discord.ClientUser) -> bool:
+    """People often pick the role that has the bot's name. `@everyone` is not meant for it."""
+    own_role = message.guild and message.guild.self_role
+    by_role = own_role is not None and own_role.id in message.raw_role_mentions
+    return by_role or any(user.id == me.id for user in message.mentions)
+
+
+def replied_to(message: discord.Message) -> int | None:
+    return message.reference.message_id if message.reference and message.type is discord.MessageType.reply else None
+
+
+def replies_to_bot(message: discord.Message, me: discord.ClientUser) -> bool:
+    earlier = message.reference and message.reference.resolved
+    return replied_to(message) is not None and isinstance(earlier, discord.Message) and earlier.author.id == me.id
+
+
+async def on_message(bot: Bot, message: discord.Message) -> None:
+    if not is_speech(message):
         return
     async with bot.lock("hearing", message.channel.id):
         received = await bot.deliveries.find(message.id) or await _hear(bot, message)
     if received and received.owed:
         await asyncio.sleep(bot.settings.pause_seconds)
-        await bot.answer_owed(message.channel.id, message.channel)
+        await answering.answer_owed(bot, message.channel.id, message.channel)
 
 
-async def on_edit(bot: "Bot", message: discord.Message) -> None:
+async def on_edit(bot: Bot, message: discord.Message) -> None:
     """The new words replace the old. They get no answer of their own."""
-    if not reading.is_speech(message):
+    if not is_speech(message):
         return
     async with bot.lock("hearing", message.channel.id):
         received = await bot.deliveries.find(message.id)
@@ -40,7 +126,7 @@ async def on_edit(bot: "Bot", message: discord.Message) -> None:
             return
         channel = await find_channel(bot, message.channel.id, message.channel)
         options = await bot.servers.options(received.place.guild)
-        text = reading.text_of(message, bot.me, options)
+        text = text_of(message, bot.me, options)
         here = channel and surroundings(channel, options)
         if text and here and here.are_as_for(received) and await gates.admits(bot, message.author, here):
             with suppress(NotFoundError):
@@ -49,29 +135,29 @@ async def on_edit(bot: "Bot", message: discord.Message) -> None:
             await bot.deliveries.retract([message.id])
 
 
-async def on_delete(bot: "Bot", channel: int, ids: Collection[int]) -> None:
+async def on_delete(bot: Bot, channel: int, ids: Collection[int]) -> None:
     async with bot.lock("hearing", channel):
         await bot.deliveries.retract(ids)
 
 
-async def on_channel_delete(bot: "Bot", guild: int, channel: int) -> None:
+async def on_channel_delete(bot: Bot, guild: int, channel: int) -> None:
     async with bot.lock("hearing", channel):
         await bot.deliveries.retract_channel(str(channel))
     await bot.servers.forget_channel(str(guild), str(channel))
 
 
-async def _hear(bot: "Bot", message: discord.Message) -> Received | None:
+async def _hear(bot: Bot, message: discord.Message) -> Received | None:
     channel = await find_channel(bot, message.channel.id, message.channel)
     if channel is None:
         return None
     options = await bot.servers.options(guild_of(channel))
-    text, player = reading.text_of(message, bot.me, options), gates.player_of(message.author)
+    text, player = text_of(message, bot.me, options), gates.player_of(message.author)
     here = surroundings(channel, options)
     place, name = here.place, None if isinstance(channel, discord.DMChannel) else channel.name
     if here.mode == "off" or not text:
         return None
     if message.guild and not await bot.serves(message.guild):
-        if reading.mentions_bot(message, bot.me) and await bot.notices.is_due(f"not accepted {place.guild}", _DAY):
+        if mentions_bot(message, bot.me) and await bot.notices.is_due(f"not accepted {place.guild}", _DAY):
             await bot.say(channel, gates.NOT_ACCEPTED.format(id=place.guild), message.id)
         return None
     if not await gates.admits(bot, message.author, here):
@@ -106,10 +192,10 @@ async def _hear(bot: "Bot", message: discord.Message) -> Received | None:
     return received
 
 
-async def _signs(bot: "Bot", message: discord.Message, channel: Channel, text: str) -> Signs:
-    earlier = reading.replied_to(message)
+async def _signs(bot: Bot, message: discord.Message, channel: Channel, text: str) -> Signs:
+    earlier = replied_to(message)
     post = await bot.deliveries.post(earlier) if earlier else None
-    mentioned = reading.mentions_bot(message, bot.me)
+    mentioned = mentions_bot(message, bot.me)
     # A thread that was started from a message has that message's id.
     opener = await bot.deliveries.post(channel.id) if isinstance(channel, discord.Thread) else None
     talking = isinstance(channel, discord.Thread) and await bot.deliveries.has_addressed(
@@ -117,9 +203,9 @@ async def _signs(bot: "Bot", message: discord.Message, channel: Channel, text: s
     )
     return Signs(
         text,
-        reading.bot_name(message, bot.me),
+        bot_name(message, bot.me),
         mentioned=mentioned,
-        called=message.guild is None or post is not None or reading.replies_to_bot(message, bot.me),
+        called=message.guild is None or post is not None or replies_to_bot(message, bot.me),
         replied_to=post.character if post else None,
         following=talking or opener is not None,
         thread_of=opener.character if opener and not talking else None,

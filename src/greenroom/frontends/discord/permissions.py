@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import discord
 
 from greenroom.frontends.discord.places import Channel
-from greenroom.project.settings.discord import DiscordSettings
+from greenroom.project.settings.frontends import DiscordSettings
 
 # By the names that Discord's settings show.
 _NAMES = {

@@ -1,12 +1,10 @@
-"""Works out who can read a channel. In doubt, it is a circle of its own."""
+"""Works out who can read a channel, and so which circle and conversation it is. In doubt, it is a circle of its own."""
 
 from typing import TypeAlias
 
 import discord
 
-from greenroom.frontends.discord.circles import Place
-from greenroom.frontends.discord.servers import ServerOptions
-from greenroom.frontends.discord.surroundings import Surroundings
+from greenroom.frontends.discord.servers import Place, ServerOptions, Surroundings
 
 ServerChannel: TypeAlias = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 Channel: TypeAlias = ServerChannel | discord.DMChannel

@@ -1,42 +1,72 @@
 """Posts a character's turn, each part once, and puts a new reply in the place of an old one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import discord
 
-from greenroom.frontends.discord import speech
-from greenroom.frontends.discord.deliveries import Post, Received
+from greenroom.frontends.discord.bot import Bot, reference_to
+from greenroom.frontends.discord.deliveries import Post
 from greenroom.frontends.discord.embeds import cut, plain
 from greenroom.frontends.discord.notices import digest
 from greenroom.frontends.discord.permissions import lacking
-from greenroom.frontends.discord.pictures import picture_of
 from greenroom.frontends.discord.places import Channel
-from greenroom.frontends.discord.webhooks import NAME_CHARACTERS, may_post_as
-from greenroom.types import Action, Turn
+from greenroom.frontends.discord.servers import Received
+from greenroom.frontends.discord.webhooks import NAME_CHARACTERS, Webhooks, may_post_as, picture_of
+from greenroom.project.settings.frontends import DiscordSettings
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.actions import EMOTE
+from greenroom.replies.chunks import split_chunks
+from greenroom.types import Action, Reply, Turn
 
-if TYPE_CHECKING:
-    from greenroom.frontends.discord.bot import Bot
+MESSAGE_CHARACTERS = 2000
+DOTS = "..."
+
+_EMOJI: Mapping[str, str] = {
+    "happy": "🙂",
+    "mad": "😠",
+    "angry": "😡",
+    "sad": "😢",
+    "devious": "😈",
+    "joy": "😄",
+    "blush": "😊",
+    "snowSplat": "☃️",
+    "ill": "🤢",
+    "hmph": "😤",
+    "love": "😍",
+    "oreally": "🤨",
+    "shock": "😲",
+    "terrified": "😱",
+    "homesick": "🥺",
+}
 
 AGAIN = "greenroom:again"
 _NONCE_CHARACTERS = 25
 _LOOKED_THROUGH = 100
 
 
-def reference_to(channel: Channel, message: int) -> dict[str, Any]:
-    """The arguments that make a post a reply, if the bot may make one. The message may be gone by then."""
-    if lacking(channel, ["read_message_history"]):
-        return {}
-    return {"reference": channel.get_partial_message(message).to_reference(fail_if_not_exists=False)}
+def texts_for(reply: Reply | None, settings: DiscordSettings, label: str = "") -> list[str]:
+    """Each leaves room for the `label`. A reply that is only an emote has none."""
+    if reply is None:
+        return [DOTS] if settings.silence == "dots" else []
+    sizes = ReplySettings(chunk_size=MESSAGE_CHARACTERS - len(label))
+    return [chunk.text for chunk in split_chunks(reply.text, sizes)]
+
+
+def reactions_for(actions: Sequence[Action], settings: DiscordSettings) -> list[str]:
+    # Environment variables lose the letter case of an emote.
+    emoji = {name.lower(): sign for name, sign in (*_EMOJI.items(), *settings.reactions.items())}
+    shown = (emoji.get(str(action.get("emote")).lower()) for action in actions if action["type"] == EMOTE)
+    return list(dict.fromkeys(filter(None, shown)))
 
 
 @dataclass(frozen=True)
 class Poster:
     """Answers one message. Among `several` characters, each needs its name; one alone posts as the bot."""
 
-    bot: "Bot"
+    bot: Bot
     channel: Channel
     message: Received
     names: dict[str, str]
@@ -46,7 +76,7 @@ class Poster:
         """Leaves out what an earlier try has posted."""
         if turn.character is None:
             return
-        texts = speech.texts_for(turn.reply, self.bot.settings, self._label(turn.character))
+        texts = texts_for(turn.reply, self.bot.settings, self._label(turn.character))
         posts = await self.bot.deliveries.posts(self.message.id)
         done = {each.part for each in posts if each.turn == number}
         strays = await self._unrecorded(posts) if self.message.owed == "begun" and len(done) < len(texts) else []
@@ -60,12 +90,12 @@ class Poster:
             else:
                 sent = await self._send(post, text, button=bool(turn.reply) and part == len(texts) - 1)
             await self.bot.deliveries.put_post(replace(post, id=sent.id, webhook=sent.webhook_id))
-        await self.react(speech.reactions_for(turn.reply.actions if turn.reply else (), self.bot.settings))
+        await self.react(reactions_for(turn.reply.actions if turn.reply else (), self.bot.settings))
 
     async def repost(self, old: Sequence[Post], old_actions: Sequence[Action], turn: Turn) -> None:
         """Edits the parts that there are, adds those that are missing, and deletes those left over."""
         character, reply = old[0].character, turn.reply.id if turn.reply else None
-        texts = speech.texts_for(turn.reply, self.bot.settings, self._label(character))
+        texts = texts_for(turn.reply, self.bot.settings, self._label(character))
         for part, text in enumerate(texts):
             post = replace(old[min(part, len(old) - 1)], part=part, reply=reply)
             button = reply is not None and part == len(texts) - 1
@@ -77,8 +107,8 @@ class Poster:
             await self.bot.deliveries.put_post(post)
         for post in old[len(texts) :]:
             await self._delete(post)
-        shown = speech.reactions_for(turn.reply.actions if turn.reply else (), self.bot.settings)
-        for emoji in speech.reactions_for(old_actions, self.bot.settings):
+        shown = reactions_for(turn.reply.actions if turn.reply else (), self.bot.settings)
+        for emoji in reactions_for(old_actions, self.bot.settings):
             if emoji not in shown:
                 with suppress(discord.HTTPException):
                     await self.channel.get_partial_message(self.message.id).remove_reaction(emoji, self.bot.me)
@@ -113,18 +143,18 @@ class Poster:
     async def _send_as(self, character: str, text: str, view: dict[str, Any]) -> discord.Message | None:
         name, picture = self._name(character), picture_of(self.bot.engine.project, character)
         for _ in range(2 if may_post_as(name) else 0):
-            webhook = await self.bot.webhooks.for_character(self.channel, character, picture)
+            webhook = await Webhooks(self.bot).for_character(self.channel, character, picture)
             if webhook is None:
                 break
             try:
                 # Without `wait`, Discord would not say that a message was lost.
                 return await webhook.send(text, username=name, avatar_url=picture.url, wait=True, **view, **self._in())
             except discord.NotFound:
-                self.bot.webhooks.forget(webhook)
+                Webhooks(self.bot).forget(webhook)
             except discord.HTTPException as error:
                 if error.status not in (400, 401, 403):
                     raise
-                self.bot.webhooks.forget(webhook)
+                Webhooks(self.bot).forget(webhook)
                 self.bot.warn(f"webhook {webhook.id}", "A webhook in %s failed: %s", self.channel.id, error)
                 break
         return None
@@ -132,7 +162,7 @@ class Poster:
     async def _edit(self, post: Post, text: str, button: bool) -> bool:
         """False if the post or its webhook is gone."""
         view = _button() if button else None
-        webhook = await self.bot.webhooks.by_id(self.channel, post.webhook) if post.webhook else None
+        webhook = await Webhooks(self.bot).by_id(self.channel, post.webhook) if post.webhook else None
         try:
             if webhook:
                 await webhook.edit_message(post.id, content=text, view=view, **self._in())
@@ -141,7 +171,7 @@ class Poster:
                 await self.channel.get_partial_message(post.id).edit(content=labelled, view=view)
         except discord.NotFound:
             if webhook:
-                self.bot.webhooks.forget(webhook)
+                Webhooks(self.bot).forget(webhook)
             return False
         return webhook is not None or post.webhook is None
 
@@ -150,7 +180,7 @@ class Poster:
         with suppress(discord.NotFound):
             if post.webhook is None:
                 await self.channel.get_partial_message(post.id).delete()
-            elif webhook := await self.bot.webhooks.by_id(self.channel, post.webhook):
+            elif webhook := await Webhooks(self.bot).by_id(self.channel, post.webhook):
                 await webhook.delete_message(post.id, **self._in())
 
     def _in(self) -> dict[str, Any]:
@@ -164,7 +194,7 @@ class Poster:
         found = []
         async for each in self.channel.history(after=after, limit=_LOOKED_THROUGH):
             ours = each.author.id == self.bot.me.id or (
-                each.webhook_id and self.several and await self.bot.webhooks.by_id(self.channel, each.webhook_id)
+                each.webhook_id and self.several and await Webhooks(self.bot).by_id(self.channel, each.webhook_id)
             )
             if ours and not await self.bot.deliveries.post(each.id):
                 found.append(each)

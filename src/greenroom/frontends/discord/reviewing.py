@@ -1,16 +1,12 @@
 """Keeps what a server remembers in step with who can read each of its channels now."""
 
-from typing import TYPE_CHECKING
-
 import discord
 
+from greenroom.frontends.discord.bot import Bot
 from greenroom.frontends.discord.places import ServerChannel, surroundings
 
-if TYPE_CHECKING:
-    from greenroom.frontends.discord.bot import Bot
 
-
-async def review(bot: "Bot", guild: discord.Guild) -> None:
+async def review(bot: Bot, guild: discord.Guild) -> None:
     """For when a channel, a role or an option has changed, and for whatever changed while the bot was down."""
     async with bot.lock("reviewing", guild.id):
         options = await bot.servers.options(str(guild.id))
@@ -31,7 +27,7 @@ async def review(bot: "Bot", guild: discord.Guild) -> None:
                 await bot.rules.share_channel(str(guild.id), id, here.place.is_shared and here.mode != "off")
 
 
-async def _find(bot: "Bot", guild: discord.Guild, id: int) -> object:
+async def _find(bot: Bot, guild: discord.Guild, id: int) -> object:
     """None if it is deleted. Discord tells nothing of archived threads, not even that they went with their channel."""
     try:
         channel = guild.get_channel_or_thread(id) or bot.archived.get(id) or await guild.fetch_channel(id)

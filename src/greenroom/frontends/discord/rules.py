@@ -5,17 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from greenroom import limits
-from greenroom.access.errors import ForbiddenError
 from greenroom.arguments import DEFAULT
 from greenroom.engine.cast import Cast
 from greenroom.engine.memory import Memories
 from greenroom.engine.revising import Revising
-from greenroom.errors import InputError, NotFoundError, RateLimitError
+from greenroom.errors import ForbiddenError, InputError, NotFoundError, RateLimitError
 from greenroom.frontends.discord.channel_view import View
-from greenroom.frontends.discord.circles import DIRECT, Place
-from greenroom.frontends.discord.deliveries import Deliveries, Post, Received
+from greenroom.frontends.discord.deliveries import Deliveries, Post
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.servers import ServerOptions, Servers
+from greenroom.frontends.discord.servers import DIRECT, Place, Received, ServerOptions, Servers
 from greenroom.memory.moving import move_messages
 from greenroom.models.budget import MemberCaps
 from greenroom.parts import Parts

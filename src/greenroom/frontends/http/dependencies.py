@@ -12,7 +12,7 @@ from greenroom import limits
 from greenroom.access.grants import Grant
 from greenroom.arguments import identifier
 from greenroom.engine.core import Engine
-from greenroom.frontends.http.discretion import GRANT
+from greenroom.frontends.http.errors import GRANT
 from greenroom.frontends.http.service import Service
 
 F = TypeVar("F", bound=Callable[..., object])

@@ -3,19 +3,24 @@
 import json
 import logging
 import math
+import os
+import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
+from typing import Any, TypeVar
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection
 
-from greenroom.access.errors import ForbiddenError, UnauthorizedError
 from greenroom.errors import (
     BudgetError,
     BusyError,
     ConflictError,
+    ForbiddenError,
     GreenroomError,
     ModelError,
     ModelTimeoutError,
@@ -23,12 +28,85 @@ from greenroom.errors import (
     RateLimitError,
     StoppedError,
     StorageError,
+    UnauthorizedError,
+    did_you_mean,
 )
-from greenroom.frontends.http import near_misses
-from greenroom.frontends.http.discretion import Discretion
+from greenroom.models.builtin import models_folder
+from greenroom.project.folder import Project
 from greenroom.types import JsonObject
 
+T = TypeVar("T", bound=Any)
+
+# Where a request's scope keeps its token and grant, once they are checked.
+GRANT = "greenroom.grant"
+
+_ADDRESS = re.compile(r"\b[a-z][a-z0-9+]{1,30}://\S*[^\s.,:;)]")
+
+_LONGEST_WORD = 60
+
 log = logging.getLogger(__name__)
+_CODES = {400: "invalid", 405: "method_not_allowed", 413: "too_large", 422: "invalid"}
+_PLAINER = {
+    "Not Found": "There is no such route; /openapi.json lists them. A slash in an id is written %2F.",
+    "Method Not Allowed": "This route does not take that method; /openapi.json lists the ones that it does.",
+    "There was an error parsing the body": "body: not JSON in UTF-8, or nested too deeply.",
+}
+_PROBLEMS = {
+    "missing": "this field is required",
+    "extra_forbidden": "there is no such field",
+    "dict_type": "should be a JSON object",
+    "model_attributes_type": "should be a JSON object",
+}
+_PROBLEMS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Discretion:
+    """For the admin there is no `project`, and nothing is hidden."""
+
+    project: Project | None
+
+    @staticmethod
+    def of(connection: HTTPConnection) -> "Discretion":
+        _, grant = connection.scope.get(GRANT, (None, None))
+        return Discretion(None if grant and grant.admin else connection.app.state.service.engine.project)
+
+    def text(self, text: str) -> str:
+        """A project's file keeps its name within the project, so that the mistake can still be reported."""
+        if self.project is None:
+            return text
+        for folder in (self.project.root, self.project.data, models_folder(self.project.environment)):
+            if folder.is_absolute() and folder.name:
+                text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), "[folder]")
+        return _ADDRESS.sub("[address]", text)
+
+    def warned(self, value: T) -> T:
+        """For a dataclass with `warnings`. A Turn's `others` have their own."""
+        changes: dict[str, object] = {"warnings": type(value.warnings)(map(self.text, value.warnings))}
+        if others := getattr(value, "others", None):
+            changes["others"] = type(others)(map(self.warned, others))
+        return replace(value, **changes)
+
+
+def methods_at(path: str, routes: Collection[APIRoute]) -> list[str]:
+    return sorted({method for route in routes if route.path_regex.match(path) for method in route.methods or ()})
+
+
+def advice_for(path: str, routes: Collection[APIRoute]) -> str:
+    """A sentence with a leading space, or nothing when no route is one slip away."""
+    if methods_at(path.rstrip("/"), routes):
+        return " Leave out the slash at the end."
+    if methods_at(f"/v1{path}", routes):
+        return " Begin the path with /v1."
+    given = path.split("/")
+    meant: dict[str, list[str]] = {}
+    for route in routes:
+        words = route.path_format.split("/")
+        if len(words) == len(given):
+            slips = [(got, word) for got, word in zip(given, words, strict=True) if got != word and "{" not in word]
+            if len(slips) == 1:
+                meant.setdefault(slips[0][0][:_LONGEST_WORD], []).append(slips[0][1])
+    return next(filter(None, (did_you_mean(got, words) for got, words in meant.items())), "")
 
 
 class StoppingError(GreenroomError):
@@ -56,19 +134,6 @@ _STATUSES: tuple[tuple[type[GreenroomError], int], ...] = (
     (ModelError, 502),
     (GreenroomError, 422),
 )
-_CODES = {400: "invalid", 405: "method_not_allowed", 413: "too_large", 422: "invalid"}
-_PLAINER = {
-    "Not Found": "There is no such route; /openapi.json lists them. A slash in an id is written %2F.",
-    "Method Not Allowed": "This route does not take that method; /openapi.json lists the ones that it does.",
-    "There was an error parsing the body": "body: not JSON in UTF-8, or nested too deeply.",
-}
-_PROBLEMS = {
-    "missing": "this field is required",
-    "extra_forbidden": "there is no such field",
-    "dict_type": "should be a JSON object",
-    "model_attributes_type": "should be a JSON object",
-}
-_PROBLEMS_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -131,9 +196,9 @@ async def respond(request: Request, error: Exception) -> Response:
 
 def _with_advice(found: Failure, request: Request) -> Failure:
     path, routes = request.scope["path"], request.app.state.operations.routes.values()
-    if found.status == 404 and (advice := near_misses.advice_for(path, routes)):
+    if found.status == 404 and (advice := advice_for(path, routes)):
         return replace(found, message=f"There is no such route.{advice}")
-    if found.status == 405 and (methods := near_misses.methods_at(path, routes)):
+    if found.status == 405 and (methods := methods_at(path, routes)):
         # Starlette's own header has only the methods of the first route with this path.
         message = f"This route takes {' or '.join(methods)}, not {request.method}."
         return replace(found, message=message, headers={"Allow": ", ".join(methods)})

@@ -5,7 +5,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from greenroom.access.errors import ForbiddenError
+from greenroom.errors import ForbiddenError
 from greenroom.frontends.http import paths
 from greenroom.frontends.http.dependencies import authenticate, bearer_token, takes_large_body
 from greenroom.frontends.http.errors import StoppingError, failure

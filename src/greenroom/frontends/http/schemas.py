@@ -1,12 +1,21 @@
-"""The pieces that request and response bodies share."""
+"""The pieces that request and response bodies share. Every list is `{items, next}`."""
 
-from typing import Annotated, Any
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Query
+from fastapi import Depends, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from greenroom import limits
+from greenroom.errors import ConflictError
 from greenroom.types import Json, Player
+
+# The engine checks the length. Pydantic's check would also refuse half an emoji, which the engine mends.
+Text = Annotated[str, Field(json_schema_extra={"maxLength": limits.MESSAGE_CHARACTERS})]
+
+T = TypeVar("T")
 
 
 def _usable(id: str) -> str:
@@ -16,9 +25,11 @@ def _usable(id: str) -> str:
 
 
 Id = Annotated[str, Field(min_length=1, max_length=limits.ID_CHARACTERS), AfterValidator(_usable)]
-# The engine checks the length. Pydantic's check would also refuse half an emoji, which the engine mends.
-Text = Annotated[str, Field(json_schema_extra={"maxLength": limits.MESSAGE_CHARACTERS})]
+
+
 Present = Annotated[list[Id], Field(max_length=limits.PRESENT, description="The characters who hear it.")]
+
+
 QueryId = Annotated[Id | None, Query()]
 
 
@@ -77,3 +88,38 @@ class ErrorBody(BaseModel):
     """`code` is stable. The wording is not."""
 
     error: ErrorDetail
+
+
+class Page(BaseModel, Generic[T]):
+    """Send `next` as `cursor` for the rest. It is null on the last page."""
+
+    items: list[T]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class Window:
+    limit: int | None
+    cursor: str | None
+
+    def of(self, items: Sequence[T], key: Callable[[T], object] | None = None) -> Page[T]:
+        """A cursor names the next item by its `key`, so changes before it move nothing. With no key, by its place."""
+
+        def mark(index: int) -> str:
+            return hashlib.sha256(ascii(key(items[index]) if key else index).encode()).hexdigest()[:20]
+
+        start = next((index for index in range(len(items)) if mark(index) == self.cursor), None) if self.cursor else 0
+        if start is None:
+            raise ConflictError("cursor: the list no longer holds the item that it leads to. Start again without it.")
+        end = start + (self.limit or len(items))
+        return Page.model_construct(items=list(items[start:end]), next=mark(end) if end < len(items) else None)
+
+
+async def _window(
+    limit: Annotated[int | None, Query(ge=1, description="The most items. Default: all.")] = None,
+    cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+) -> Window:
+    return Window(limit, cursor)
+
+
+Paging = Annotated[Window, Depends(_window)]

@@ -3,22 +3,20 @@
 import asyncio
 import hmac
 from collections import Counter
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
 from starlette.requests import HTTPConnection
 
-from greenroom.access import clients
-from greenroom.access.errors import UnauthorizedError
-from greenroom.access.grants import ADMIN, Grant
-from greenroom.access.rates import Rates
+from greenroom.access import tokens
+from greenroom.access.grants import ADMIN, Grant, Rates
 from greenroom.engine.core import Engine
-from greenroom.errors import RateLimitError
+from greenroom.errors import NotFoundError, RateLimitError, UnauthorizedError
 from greenroom.frontends.http.errors import StoppingError
-from greenroom.frontends.http.lookups import OpenLookups
-from greenroom.project.settings.server import ServerSettings
+from greenroom.project.settings.frontends import ServerSettings
+from greenroom.types import Json, Lookup
 
 T = TypeVar("T")
 
@@ -26,12 +24,38 @@ T = TypeVar("T")
 FLUSH_SECONDS = 3
 
 
+class OpenLookups:
+    """They live in this process, as the turns that wait for them do."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[tuple[str, str, str], asyncio.Future[Json]] = {}
+
+    async def ask(self, world: str, conversation: str, tell: Callable[[Lookup], None], lookup: Lookup) -> Json:
+        """The turn bounds the wait."""
+        key = world, conversation, lookup.id
+        answer = self._waiting[key] = asyncio.get_running_loop().create_future()
+        try:
+            tell(lookup)
+            return await answer
+        finally:
+            del self._waiting[key]
+
+    def answer(self, id: str, answer: Json, *, world: str, conversation: str) -> None:
+        waiting = self._waiting.get((world, conversation, id))
+        if waiting is None or waiting.done():
+            raise NotFoundError(
+                f"No look-up '{id}' is waiting here. It was answered already, its time ran out, "
+                "or another server asked it."
+            )
+        waiting.set_result(answer)
+
+
 class Service:
     def __init__(self, engine: Engine, admin_token: str) -> None:
         self.engine = engine
         self.stopping = False
         self.closed = asyncio.Event()
-        self._admin_digest = clients.digest(admin_token)
+        self._admin_digest = tokens.digest(admin_token)
         self.lookups = OpenLookups()
         self._rates = Rates()
         self._underway: set[asyncio.Future[Any]] = set()
@@ -51,7 +75,7 @@ class Service:
     async def identify(self, token: str | None) -> Grant:
         if not token:
             raise UnauthorizedError("Send a token, in the header Authorization: Bearer TOKEN.")
-        if hmac.compare_digest(clients.digest(token), self._admin_digest):
+        if hmac.compare_digest(tokens.digest(token), self._admin_digest):
             return ADMIN
         if grant := await self.engine.tokens.find(token):
             return grant
@@ -64,7 +88,7 @@ class Service:
         """Checks the token, and counts one request against its rate."""
         grant = await self.identify(token)
         usual = self.settings.admin_rate if grant.admin else self.settings.rate
-        self._rates.spend(clients.digest(token or ""), usual if grant.rate is None else grant.rate)
+        self._rates.spend(tokens.digest(token or ""), usual if grant.rate is None else grant.rate)
         return grant
 
     def start(self, work: Coroutine[Any, Any, T], grant: Grant | None = None) -> asyncio.Task[T]:

@@ -5,23 +5,25 @@ A turn does not depend on its client. If that goes away, the reply is still writ
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated, Any, TypeAlias, TypeVar
 
 from fastapi import Depends, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import Field
 
 from greenroom.access.grants import Grant
 from greenroom.frontends.http.dependencies import CurrentGrant
-from greenroom.frontends.http.discretion import Discretion
-from greenroom.frontends.http.errors import failure
+from greenroom.frontends.http.errors import Discretion, failure
 from greenroom.frontends.http.schemas import Body
 from greenroom.frontends.http.service import Service, outcome
-from greenroom.frontends.http.streams import EVENTS, Stream
 from greenroom.types import Json, JsonObject, Lookup, Notes, StageOutput, Turn
+
+EVENTS, LINES = "text/event-stream", "application/x-ndjson"
+# Proxies close a response that stays quiet, as one does while a judge or a deep mind is at work.
+KEEP_ALIVE_SECONDS = 10.0
 
 T = TypeVar("T")
 
@@ -31,6 +33,40 @@ Operation: TypeAlias = Callable[..., Coroutine[Any, Any, Turn | Notes | None]]
 
 SOCKET = "greenroom.socket"
 _EVENT_NAMES = ("heard", "speaker", "stage", "lookup", "speech", "chunk", "action", "turn", "result", "error")
+
+
+class Stream:
+    """It needs no bound: one request's pieces are as many as its replies have."""
+
+    def __init__(self, media_type: str) -> None:
+        self._media_type = media_type
+        self._pieces: asyncio.Queue[str | None] = asyncio.Queue()
+
+    def put(self, piece: str) -> None:
+        self._pieces.put_nowait(piece)
+
+    async def response(self, task: asyncio.Task[Any], ending: Callable[[], Awaitable[str]]) -> StreamingResponse:
+        """A failure before the first piece is raised, and so gets its own status. A later one is for `ending`."""
+        task.add_done_callback(lambda _: self._pieces.put_nowait(None))
+        first = await self._next()
+        if first is None:
+            await outcome(task)
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingResponse(self._all(first, ending), media_type=self._media_type, headers=headers)
+
+    async def _all(self, piece: str | None, ending: Callable[[], Awaitable[str]]) -> AsyncIterator[str]:
+        while piece is not None:
+            yield piece
+            piece = await self._next()
+        yield await ending()
+
+    async def _next(self) -> str | None:
+        try:
+            # Only server-sent events have a line that means nothing.
+            async with asyncio.timeout(KEEP_ALIVE_SECONDS if self._media_type == EVENTS else None):
+                return await self._pieces.get()
+        except TimeoutError:
+            return ": waiting\n\n"
 
 
 def gives(model: object) -> JsonObject:

@@ -9,14 +9,13 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 
-from greenroom.access.errors import UnauthorizedError
 from greenroom.access.grants import Grant
 from greenroom.engine import internals
-from greenroom.errors import NotFoundError
+from greenroom.errors import NotFoundError, UnauthorizedError
 from greenroom.frontends.http.dependencies import CurrentEngine, authenticate
 from greenroom.frontends.http.errors import failure
 from greenroom.frontends.http.service import Service, outcome
-from greenroom.frontends.http.streams import LINES, Stream
+from greenroom.frontends.http.turns import LINES, Stream
 from greenroom.frontends.ollama_chat import bots, wire
 from greenroom.frontends.ollama_chat.templates import read_prompt, speakable
 from greenroom.frontends.ollama_chat.wire import Generate

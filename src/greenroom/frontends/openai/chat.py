@@ -6,9 +6,8 @@ from dataclasses import dataclass, field, replace
 from greenroom.cast.catalog import Actor
 from greenroom.engine import syncing
 from greenroom.frontends.openai.director import direct, with_notes
-from greenroom.frontends.openai.hints import Hints, Occasion
+from greenroom.frontends.openai.hints import ChatOwner, Hints, Occasion
 from greenroom.frontends.openai.lines import Lines, said_in, sifted, split_name
-from greenroom.frontends.openai.owners import ChatOwner
 from greenroom.models.attempts import Outlet
 from greenroom.models.protocol import Caller, Completion, Request
 from greenroom.models.tokens import estimate, estimate_prompt

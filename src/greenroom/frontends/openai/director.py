@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from greenroom.errors import ModelError
-from greenroom.models.output.sections import SectionFilter
+from greenroom.models.output import SectionFilter
 from greenroom.models.protocol import Caller, Completion, OnText, PromptMessage, Request
 from greenroom.parts import Parts
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.quoting import disarm, stage_notes
-from greenroom.replies.echoes import EchoFilter
+from greenroom.replies.filters import EchoFilter
 from greenroom.types import Notes
 
 

@@ -9,13 +9,12 @@ from greenroom.access.grants import ADMIN, Grant
 from greenroom.arguments import DEFAULT
 from greenroom.characters import made
 from greenroom.frontends.openai.chat import Chat, Choice
-from greenroom.frontends.openai.hints import Hints, Occasion, occasion_of
-from greenroom.frontends.openai.owners import ChatOwner, only_world
+from greenroom.frontends.openai.hints import ChatOwner, Hints, Occasion, occasion_of, only_world
 from greenroom.frontends.openai.requests import prompt_messages, reply_request, unserved
-from greenroom.models.output.sections import without_thinking
+from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, OnText
 from greenroom.parts import Parts
-from greenroom.project.documents import storable
+from greenroom.project.files import storable
 from greenroom.turn.listener import Listener
 from greenroom.types import Json
 

@@ -7,7 +7,7 @@ from typing import Literal
 from greenroom import arguments
 from greenroom.errors import InputError
 from greenroom.models.protocol import PromptMessage, Request
-from greenroom.project.documents import storable
+from greenroom.project.files import storable
 from greenroom.project.settings.models import SAMPLING
 from greenroom.types import Json
 

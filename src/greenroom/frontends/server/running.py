@@ -14,7 +14,7 @@ import uvicorn
 from fastapi import FastAPI
 
 import greenroom
-from greenroom.access.admin import admin_token
+from greenroom.access.tokens import admin_token
 from greenroom.errors import InputError
 from greenroom.frontends.http.service import FLUSH_SECONDS, Service
 from greenroom.frontends.server.app import create_app

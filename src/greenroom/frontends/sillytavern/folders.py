@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.project.documents import read_document
-from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, JsonObject
 
 _USUAL_PORT = 8000

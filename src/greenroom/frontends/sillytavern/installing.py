@@ -7,20 +7,53 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import tomlkit
+from pydantic import ValidationError
+
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError
 from greenroom.frontends.addresses import own_address
-from greenroom.frontends.sillytavern import origins
 from greenroom.frontends.sillytavern.folders import Tavern
 from greenroom.project.documents import read_document
+from greenroom.project.files import decode, locate, read_bytes
 from greenroom.project.folder import SETTINGS_FILE, load_project
-from greenroom.project.listing import locate
+from greenroom.project.settings.frontends import ServerSettings
+from greenroom.project.settings.loading import explain
 from greenroom.project.settings.models import check_url
 from greenroom.types import JsonObject
 
 EXTENSION = Path(__file__).with_name("extension")
 _CONNECTION = "connection.json"
 _HOOK = "greenroomAddNotes"
+
+
+def checked(origins: Sequence[str] | str) -> tuple[str, ...]:
+    """As browsers send them."""
+    try:
+        return ServerSettings.model_validate({"origins": origins}).origins
+    except ValidationError as error:
+        raise InputError(explain(error)[1]) from None
+
+
+def allow(file: Path, origins: Sequence[str]) -> None:
+    data = read_bytes(file)
+    document = tomlkit.parse(decode(data))
+    given = document.get("server", {}).get("origins", [])
+    listed = checked(given.unwrap() if given else [])
+    missing = [origin for origin in dict.fromkeys(origins) if origin not in listed]
+    if not missing or "*" in listed:
+        return
+    if given and isinstance(given, list):
+        given.extend(missing)
+    else:
+        document.setdefault("server", tomlkit.table())["origins"] = [*listed, *missing]
+    text = tomlkit.dumps(document)
+    file = file.resolve()
+    staged = file.with_name(f".{file.name}.new")
+    # A running server reads the file as soon as it changes, and must not find half of it.
+    staged.write_text(text, encoding="utf-8", newline="\r\n" if b"\r\n" in data else "\n")
+    shutil.copymode(file, staged)
+    staged.replace(file)
 
 
 @dataclass(frozen=True)
@@ -48,7 +81,7 @@ async def install(engine: Engine, tavern: Tavern, address: str | None, more_orig
             "The extension needs a project of your own, whose settings can let SillyTavern in. "
             "Make one with: greenroom init DIR, and add: --project DIR"
         )
-    pages = origins.checked([*tavern.origins, *more_origins])
+    pages = checked([*tavern.origins, *more_origins])
     folders = [user / "extensions" / "greenroom" for user in tavern.users]
     for folder in folders:
         _require_ours(folder)
@@ -57,7 +90,7 @@ async def install(engine: Engine, tavern: Tavern, address: str | None, more_orig
     server = engine.project.settings.server
     addresses = [_checked(each) if each else own_address(server, "--address") for each in chosen]
     try:
-        origins.allow(locate(engine.folder, SETTINGS_FILE), pages)
+        allow(locate(engine.folder, SETTINGS_FILE), pages)
         copies = [
             await _install_in(engine, folder, where, bool(asked))
             for folder, where, asked in zip(folders, addresses, chosen, strict=True)

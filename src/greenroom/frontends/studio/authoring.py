@@ -9,9 +9,8 @@ from tempfile import TemporaryDirectory
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.authoring import drafts, editing
 from greenroom.authoring.card_parts import Part
-from greenroom.authoring.drafts import FileKind, Review
+from greenroom.authoring.drafts import FileKind, Review, outline
 from greenroom.authoring.editing import OpenFile
-from greenroom.authoring.outline import outline
 from greenroom.authoring.recording import rehearsal_text
 from greenroom.authoring.run_through import RunThrough, run_through
 from greenroom.authoring.workspace import Version, Workspace
@@ -23,7 +22,7 @@ from greenroom.models import checkup
 from greenroom.models.choice import ROLES
 from greenroom.models.protocol import Caller
 from greenroom.parts import Parts
-from greenroom.project.names import is_plain_name
+from greenroom.project.files import is_plain_name
 from greenroom.types import Answer, JsonObject, Line, Question, Role
 
 

@@ -11,11 +11,9 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
-from greenroom.access.clients import digest
-from greenroom.access.errors import UnauthorizedError
-from greenroom.errors import NotFoundError
-from greenroom.project.files import read_text
-from greenroom.project.listing import list_files
+from greenroom.access.tokens import digest
+from greenroom.errors import NotFoundError, UnauthorizedError
+from greenroom.project.files import list_files, read_text
 
 router = APIRouter(include_in_schema=False)
 

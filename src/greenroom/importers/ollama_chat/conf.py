@@ -6,8 +6,7 @@ from pathlib import Path
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.project.documents import storable
-from greenroom.project.files import read_text
+from greenroom.project.files import read_text, storable
 
 SETTING = re.compile(r"^[ \t]*OllamaChat\.[\w.]+[ \t]*=", re.MULTILINE)
 

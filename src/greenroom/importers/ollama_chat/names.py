@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from greenroom.errors import InputError
-from greenroom.project.documents import storable
-from greenroom.project.files import read_text
+from greenroom.project.files import read_text, storable
 
 _GUID = re.compile(r"(?:character|char|player)?(?:guid|id)")
 _NAME = re.compile(r"(?:character|char|player)?name")

@@ -8,11 +8,10 @@ from datetime import datetime
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source
+from greenroom.importers.importing import Importing, Source, Status, counted, some
 from greenroom.importers.ollama_chat.bots import UNASSIGNED
 from greenroom.importers.ollama_chat.names import read_names
 from greenroom.importers.ollama_chat.sql_dump import Row, read_dump
-from greenroom.importers.report import Status, counted, some
 from greenroom.types import JsonObject
 
 _MODULE = "mod_ollama_chat_"

@@ -10,12 +10,10 @@ import sqlalchemy as sa
 
 from greenroom.characters import made
 from greenroom.characters.made import Made
-from greenroom.importers.importing import Importing, Source
-from greenroom.importers.marks import Marks, digest
+from greenroom.importers.importing import Importing, Marks, Source, Status, counted, digest
 from greenroom.importers.ollama_chat.bots import UNASSIGNED, card_of, conversation_of
 from greenroom.importers.ollama_chat.realm import Exchange, Realm, read_realm
-from greenroom.importers.report import Status, counted
-from greenroom.project.listing import fold
+from greenroom.project.files import fold
 from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations

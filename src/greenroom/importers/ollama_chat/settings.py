@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source
+from greenroom.importers.importing import Importing, Source, some
 from greenroom.importers.ollama_chat.conf import read_conf
-from greenroom.importers.report import some
 from greenroom.project.files import read_text
 from greenroom.project.prompts import DEFAULTS, Prompts
 from greenroom.project.settings.models import check_url

@@ -12,8 +12,7 @@ from typing import TypeAlias
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.project.documents import storable
-from greenroom.project.files import decode, read_bytes
+from greenroom.project.files import decode, read_bytes, storable
 
 # Values by column. Numbers are text too, since some tools quote them.
 Row: TypeAlias = dict[str, str | None]

@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 
 from greenroom.memory.embedding import Floats
 from greenroom.memory.knowledge.passages import Passage
-from greenroom.project.documents import storable
+from greenroom.project.files import storable
 
 # Raise it whenever the same file would give other passages.
 _FORMAT = 2

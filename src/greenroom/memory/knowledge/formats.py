@@ -11,8 +11,8 @@ from greenroom.errors import InputError
 from greenroom.macros import show
 from greenroom.memory.knowledge import converters
 from greenroom.project.archives import ZIP
-from greenroom.project.documents import Document, parse_document, storable
-from greenroom.project.files import decode, is_text, read_bytes
+from greenroom.project.documents import Document, parse_document
+from greenroom.project.files import decode, is_text, read_bytes, storable
 from greenroom.types import Json, JsonObject
 
 _KINDS = "Knowledge may be Markdown, text, HTML, PDF, docx, or a JSON list of entries with 'title' and 'content'."

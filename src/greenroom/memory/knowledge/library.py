@@ -11,15 +11,12 @@ import numpy as np
 from greenroom.errors import InputError
 from greenroom.memory.embedding import Embeddings, Floats
 from greenroom.memory.knowledge.cache import Cache, content_key
-from greenroom.memory.knowledge.excerpts import Excerpt, excerpts
 from greenroom.memory.knowledge.formats import articles_from
-from greenroom.memory.knowledge.index import Index
-from greenroom.memory.knowledge.passages import Passage, split
-from greenroom.memory.knowledge.probes import UNRELATED, probes_of
+from greenroom.memory.knowledge.index import UNRELATED, Index, probes_of
+from greenroom.memory.knowledge.passages import Excerpt, Passage, excerpts, split
 from greenroom.models.protocol import Progress
-from greenroom.project.files import read_bytes, stamp
-from greenroom.project.listing import Audiences, list_files
-from greenroom.project.settings.lore import KnowledgeSettings
+from greenroom.project.files import Audiences, list_files, read_bytes, stamp
+from greenroom.project.settings.memory import KnowledgeSettings
 
 _Stamps = Mapping[str, tuple[int, int] | None]
 # Passages embedded between two reports of progress.

@@ -1,14 +1,19 @@
-"""Cuts an article into passages, at headings first, then at paragraphs and sentences."""
+"""Cuts an article into passages, and joins the passages that were found into excerpts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from greenroom.memory.knowledge.formats import Article
+from greenroom.models.tokens import clip, estimate
+from greenroom.project.files import storable
 from greenroom.timeline.words import passage_spans
 
 _HEADING_OR_FENCE = re.compile(r"^(?:(#{1,6})[ \t]+(\S.*)|```.*)$", re.MULTILINE)
+
+# Below this, what is left of a passage says nothing.
+_FEWEST_TOKENS = 20
 
 
 @dataclass(frozen=True)
@@ -50,3 +55,45 @@ def _sections(text: str) -> Iterator[tuple[list[str], str]]:
             headings = {above: name for above, name in headings.items() if above < level}
             headings[level] = line[2].strip("#*_ \t")[:100]
     yield list(headings.values()), text[start:]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """`source` is the file's path from `knowledge/`. `score`, from 0 to 1, is that of its best passage."""
+
+    source: str
+    title: str
+    text: str
+    score: float
+
+
+def excerpts(hits: Mapping[int, float], rows: Sequence[tuple[str, Passage]], tokens: int) -> list[Excerpt]:
+    """`hits` are scores by row, best first. Every hit gets the budget before any neighbour does."""
+
+    def article(row: int) -> tuple[str, int] | None:
+        return (rows[row][0], rows[row][1].article) if 0 <= row < len(rows) else None
+
+    texts: dict[int, str] = {}
+    for row in hits:
+        source, passage = rows[row]
+        room = tokens - estimate(f"{source} {passage.title}")
+        text = passage.text if texts or room < _FEWEST_TOKENS else clip(passage.text, room)
+        if estimate(text) <= room:
+            texts[row], tokens = text, room - estimate(text)
+    for row in list(texts):
+        for near in (row + 1, row - 1):
+            if near not in texts and article(near) == article(row) and estimate(rows[near][1].text) <= tokens:
+                texts[near] = rows[near][1].text
+                tokens -= estimate(texts[near])
+
+    found = []
+    # Rows that follow each other keep the same distance from their place in the sorted list.
+    for _, pairs in groupby(enumerate(sorted(texts)), lambda pair: (pair[1] - pair[0], article(pair[1]))):
+        run = [row for _, row in pairs]
+        best = max(run, key=lambda row: hits.get(row, 0))
+        source, passage = rows[best]
+        found.append(
+            Excerpt(storable(source), passage.title, "".join(texts[row] for row in run).strip(), round(hits[best], 3))
+        )
+    by_merit = [storable(rows[row][0]) for row in hits]
+    return sorted(found, key=lambda excerpt: by_merit.index(excerpt.source))

@@ -12,9 +12,8 @@ from greenroom.memory.lore.entry import Entry, read_entry
 from greenroom.memory.lore.javascript import compile_regex, is_regex, regex_size
 from greenroom.memory.lore.keys import KeyIndex, has_macro
 from greenroom.project.documents import Document, Location, dig, read_document
-from greenroom.project.listing import Audiences, list_files
-from greenroom.project.names import stem_of
-from greenroom.project.settings.lore import LoreSettings
+from greenroom.project.files import Audiences, list_files, stem_of
+from greenroom.project.settings.memory import LoreSettings
 from greenroom.types import Json
 
 

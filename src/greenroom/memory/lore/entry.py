@@ -7,8 +7,8 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from greenroom.errors import did_you_mean
 from greenroom.macros import show
-from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, JsonObject
 
 # In the order in which they stand in a prompt.

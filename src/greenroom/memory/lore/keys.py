@@ -13,7 +13,7 @@ from greenroom.errors import InputError
 from greenroom.macros import Expander
 from greenroom.memory.lore.entry import Entry
 from greenroom.memory.lore.javascript import compile_regex, escape, is_regex
-from greenroom.project.settings.lore import LoreSettings
+from greenroom.project.settings.memory import LoreSettings
 from greenroom.types import Line
 
 _MACRO = re.compile(r"\{\{[^{}]*\}\}|<(?:user|bot|char)>", re.IGNORECASE)

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 
 from greenroom.errors import ModelError
 from greenroom.memory.embedding import Embeddings, Floats
+from greenroom.memory.recall.index import pack
 from greenroom.memory.recall.tables import memories, passages
-from greenroom.memory.recall.vectors import pack
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job

@@ -11,8 +11,8 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from greenroom.memory.recall import reading
+from greenroom.memory.recall.index import Shelf
 from greenroom.memory.recall.reading import WORLD, Change
-from greenroom.memory.recall.shelf import Shelf
 from greenroom.memory.recall.tables import cache_epoch, memories, passages
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY

@@ -15,9 +15,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.memory.recall import ranking, reading
+from greenroom.memory.recall.index import Shelf
 from greenroom.memory.recall.query import Query
 from greenroom.memory.recall.reading import CHARACTER, WORLD, Among, Change, Select
-from greenroom.memory.recall.shelf import Shelf
 from greenroom.memory.recall.store import CATEGORIES
 from greenroom.memory.recall.tables import hearers, memories, passages
 from greenroom.memory.recall.view import View

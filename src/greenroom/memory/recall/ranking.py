@@ -10,12 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from greenroom.memory.recall.arrays import Flags, Rows, among, highest
-from greenroom.memory.recall.closeness import Closeness
-from greenroom.memory.recall.dates import Period, periods
-from greenroom.memory.recall.query import Query
-from greenroom.memory.recall.traits import ASKS, ENDS_ASKING, ONE_NAME, TELLS_TIME
-from greenroom.memory.recall.view import View
+from greenroom.memory.recall.index import Flags, Rows, among, highest
+from greenroom.memory.recall.query import Period, Query, periods
+from greenroom.memory.recall.store import ASKS, ENDS_ASKING, ONE_NAME, TELLS_TIME
+from greenroom.memory.recall.view import Closeness, View
 from greenroom.timeline.words import fold
 
 # `benchmarks/recall.py held-out` fits these, and says which it leaves alone.

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from greenroom.errors import GreenroomError
-from greenroom.memory.recall.memory import Memory
+from greenroom.memory.recall.store import Memory
 from greenroom.models.builtin.reranker import Reranker
 from greenroom.models.builtin.work import in_background
 from greenroom.models.protocol import Progress

@@ -1,22 +1,28 @@
 """Recall's one door: what the engine writes to it, and what it asks of it."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 
-from greenroom.errors import InputError
+from greenroom.errors import InputError, ModelError
 from greenroom.memory.embedding import Embeddings
 from greenroom.memory.recall import backlog, reading, reranking, store
 from greenroom.memory.recall.cache import Cache
 from greenroom.memory.recall.candidates import Candidates
-from greenroom.memory.recall.memory import AddedKind, AddedRow, Memory, within_budget
+from greenroom.memory.recall.index import Shelf
 from greenroom.memory.recall.query import Query, read_query
 from greenroom.memory.recall.ranking import Hit, rank
-from greenroom.memory.recall.shelf import Shelf
+from greenroom.memory.recall.store import AddedKind, AddedRow, Memory, within_budget
 from greenroom.memory.recall.tables import cache_epoch
 from greenroom.memory.recall.view import View
-from greenroom.project.settings.recall import RecallSettings
+from greenroom.models.builtin.reranker import Reranker
+from greenroom.models.builtin.work import in_background
+from greenroom.models.protocol import Progress
+from greenroom.project.folder import Project
+from greenroom.project.settings.memory import RecallSettings
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.worker import Handler
 from greenroom.timeline.conversations import Conversation
@@ -228,3 +234,18 @@ def _as_memory(hit: Hit, whole: reading.Described) -> Memory:
         key=whole.position,
         related=hit.related,
     )
+
+
+async def fetch_for_recall(project: Project, progress: Progress) -> list[tuple[str, Path]]:
+    """Each model that the settings use, and the folder that it is kept in."""
+    settings, fetched = project.settings.recall, []
+    async with aclosing(Embeddings(settings, project.environment, progress, root=project.root)) as embeddings:
+        await embeddings.prepare()
+        if embeddings.problem:
+            raise ModelError(embeddings.problem)
+        if embeddings.wanted:
+            fetched.append((embeddings.name, embeddings.folder))
+        if settings.rerank:
+            await in_background(partial(Reranker, embeddings.folder), progress)
+            fetched.append(("reranker", embeddings.folder))
+    return fetched

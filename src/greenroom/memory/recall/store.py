@@ -3,13 +3,16 @@
 The caller holds the world's lock, as every writer does.
 """
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
+import regex
 import sqlalchemy as sa
 
-from greenroom.memory.recall.memory import AddedRow
 from greenroom.memory.recall.tables import memories, passages
-from greenroom.memory.recall.traits import traits_of
+from greenroom.models.tokens import estimate
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
 from greenroom.timeline import records
@@ -19,6 +22,26 @@ from greenroom.timeline.scopes import circle_and_player
 from greenroom.timeline.tables import records as record_rows
 from greenroom.timeline.words import passage_spans, term_ids, terms
 from greenroom.types import JsonObject
+
+ASKS, ENDS_ASKING, TELLS_TIME = 1, 2, 4
+# The count of names is kept in the bits above those.
+ONE_NAME = 8
+
+QUESTION_MARKS = ("?", "？", "؟")
+_MOST_NAMES = 7
+_TIME = regex.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|the other day|days|weeks|months|years|\d{4}|\d\d?:\d\d"
+    r"|(?:last|next|this|past) (?:night|week|weekend|month|year|spring|summer|autumn|fall|winter)"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+)
+# A capital inside a sentence. After a comma it is mostly the listener's name.
+_NAME = regex.compile(r"""\p{Ll} ["“'‘]?\p{Lu}\p{L}""")
+
+AddedKind: TypeAlias = Literal["journal", "note", "silence"]
+
+# What a prompt spends on saying when it was, beside the speaker and the text.
+_TOKENS_AROUND = 10
+_WORD = re.compile(r"\w+|[^\x00-\x7f]")
 
 RECORD = "memory"
 MESSAGE, CATEGORIES = "message", "categories"
@@ -41,6 +64,62 @@ _FOLLOW_SERIES = _FOLLOW.where(
     )
 )
 _TEXT = sa.select(memories.c.text).where(given(*memories.c["world", "key"]), memories.c.live)
+
+
+def traits_of(passage: str) -> int:
+    return (
+        ASKS * any(mark in passage for mark in QUESTION_MARKS)
+        | ENDS_ASKING * passage.rstrip().endswith(QUESTION_MARKS)
+        | TELLS_TIME * bool(_TIME.search(passage.lower()))
+        | ONE_NAME * min(len(_NAME.findall(passage)), _MOST_NAMES)
+    )
+
+
+@dataclass(frozen=True)
+class Memory:
+    """`text` is the passage that matched. `score` orders the results of one search, and means nothing outside it.
+
+    `key` orders memories by when they happened. `related` is false for a memory that is only there to make up the
+    number asked for.
+    """
+
+    id: str
+    kind: Literal["message", "event"] | AddedKind
+    message: str | None
+    conversation: str | None
+    speaker: str
+    text: str
+    at: str
+    score: float
+    key: int
+    related: bool = True
+
+
+@dataclass(frozen=True)
+class AddedRow:
+    """A whole memory that is not a message."""
+
+    key: int
+    kind: AddedKind
+    character: str
+    scope: str
+    player: str | None
+    text: str
+    at: str
+
+
+def within_budget(memories: Iterable[Memory], tokens: int) -> list[Memory]:
+    """The best that fit, best first, without the unrelated and without one speaker's repeats."""
+    chosen: list[Memory] = []
+    seen: set[tuple[str, ...]] = set()
+    for memory in sorted(memories, key=lambda memory: -memory.score):
+        if not memory.related or (cost := estimate(f"{memory.speaker}: {memory.text}") + _TOKENS_AROUND) > tokens:
+            continue
+        if (said := (memory.speaker, *_WORD.findall(memory.text.casefold()))) not in seen:
+            chosen.append(memory)
+            seen.add(said)
+            tokens -= cost
+    return chosen
 
 
 def add_message(transaction: Transaction, world: int, message: StoredMessage) -> None:

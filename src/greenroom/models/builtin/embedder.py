@@ -1,10 +1,13 @@
-"""Sentence vectors from MiniLM."""
+"""Sentence vectors from MiniLM, or from an ONNX model of the user's choice."""
 
+import json
+import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from greenroom.errors import ModelError
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.runtime import open_model
 from greenroom.models.builtin.work import Work, in_background
@@ -16,8 +19,13 @@ if TYPE_CHECKING:
 
     from greenroom.models.builtin.weights import Floats
 
+
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _MOST_TOKENS = 256
+
+_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_POOLING = "1_Pooling/config.json"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 class Embedder:
@@ -52,3 +60,60 @@ class Embedder:
     def _download(self, work: Work) -> Path:
         self._repository.download("tokenizer.json", work)
         return self._repository.download("onnx/model_quantized.onnx", work)
+
+
+class CustomEmbedder:
+    """Loading and embedding block."""
+
+    def __init__(self, name: str, root: Path, folder: Path, work: Work) -> None:
+        """`name` is a folder, from `root`, or else a model on the hub, which is kept in `folder`."""
+        self.name = name
+        home = root / Path(name).expanduser()
+        if not home.is_dir():
+            if not _HUB_NAME.fullmatch(name):
+                raise ModelError(f"'{name}' is neither a folder nor a hub name. Check [recall] embedder.")
+            home = _download(Repository(name, folder), work)
+        self._session, self._tokenizer = open_model(home / _graph(name, _present(home)), home, _MOST_TOKENS)
+        pooling = json.loads((home / _POOLING).read_bytes()) if (home / _POOLING).exists() else {}
+        self._first_token = bool(pooling.get("pooling_mode_cls_token"))
+
+    def embed(self, texts: Sequence[str]) -> list["Floats"]:
+        return [self._embed(text) for text in texts]
+
+    def _embed(self, text: str) -> "Floats":
+        import numpy as np
+
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        feed = {each.name: known[each.name] for each in self._session.get_inputs() if each.name in known}
+        names = [each.name for each in self._session.get_outputs()]
+        wanted = "sentence_embedding" if "sentence_embedding" in names else names[0]
+        output: Floats = self._session.run([wanted], feed)[0][0]
+        if output.ndim == 2:
+            output = output[0] if self._first_token else output.mean(0)
+        return output
+
+
+def _present(home: Path) -> list[str]:
+    return [file for file in (*_GRAPHS, "tokenizer.json") if (home / file).is_file()]
+
+
+def _graph(name: str, files: Collection[str]) -> str:
+    graph = next((each for each in _GRAPHS if each in files), None)
+    if graph is None or "tokenizer.json" not in files:
+        raise ModelError(
+            f"'{name}' needs a tokenizer.json and a model.onnx or onnx/model.onnx. "
+            "Set [recall] embedder to an ONNX export of the model."
+        )
+    return graph
+
+
+def _download(repository: Repository, work: Work) -> Path:
+    # The tokenizer comes last, so its presence says that all is here and the hub need not be asked.
+    if not (repository.home / "tokenizer.json").exists():
+        files = repository.files()
+        graph = _graph(repository.name, files)
+        for file in (graph, f"{graph}_data", _POOLING, "tokenizer.json"):
+            if file in files:
+                repository.download(file, work)
+    return repository.home

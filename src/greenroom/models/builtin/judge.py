@@ -1,6 +1,13 @@
-"""The built-in judge and sentiment rater: one entailment model, which does one thing at a time on a thread."""
+"""The built-in judge and sentiment rater: one entailment model, which does one thing at a time on a thread.
+
+A linear model chooses the rating. `python benchmarks/judge.py fit` writes its weights from the tuning cases, and has
+to be run again when anything that it reads is changed.
+"""
 
 import asyncio
+import json
+import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -8,15 +15,128 @@ from pathlib import Path
 from typing import TypeVar
 
 from greenroom.errors import ModelError
-from greenroom.models.builtin import entailment, manner, verdict
+from greenroom.models.builtin import english, entailment
 from greenroom.models.builtin.embedder import Embedder
-from greenroom.models.builtin.evidence import Ranker
+from greenroom.models.builtin.entailment import Entailment, Reading
+from greenroom.models.builtin.evidence import Ranker, pick
 from greenroom.models.builtin.hub import HubError
+from greenroom.models.builtin.narration import Cast, Sentence, narrate, pieces_of
+from greenroom.models.builtin.statements import Claim, about_newest_message, claims
 from greenroom.models.builtin.work import in_background
+from greenroom.models.languages import FOREIGN, is_foreign
 from greenroom.models.protocol import Progress
 from greenroom.types import Answer, Line, Question, Rating
 
+WEIGHTS = Path(__file__).with_name("manner.json")
+_TOKENS = 48
+_YOU = re.compile(r"\byou(?:rs?|rself)?\b", re.I)
+
+# Time grows with the tokens read; these keep a question under one CPU-second.
+_FIRST_TOKENS = 72
+_SECOND_TOKENS = 40
+# The model is too sure of itself: on the tuning cases, what it put at 0.9 to 0.98 was right four times in five.
+_TEMPERATURE = 1.75
+# With nothing to read the answer is no, but not one to keep for good.
+_UNSEEN = 0.1
+_NAME = re.compile(r"(?<= )[A-Z]\w+(?: [A-Z]\w+)*")
+_TRIES = re.compile(r"\b(?:try|tries|tried|trying|attempt\w*) to\b")
+
 T = TypeVar("T")
+
+
+def rate(model: Entailment, text: str) -> Rating:
+    said = gist(text, model.count)
+    if not said:
+        return "NEUTRAL"
+    values = [1.0, *features(model, said)]
+    weights: dict[Rating, list[float]] = json.loads(WEIGHTS.read_bytes())
+    return max(weights, key=lambda rating: sum(a * b for a, b in zip(weights[rating], values, strict=True)))
+
+
+def features(model: Entailment, said: str) -> list[float]:
+    """The statement draws the model's attention to whom a remark is aimed at. Its summary also holds the tone."""
+    return model.summarize(f'He said to me: "{said}"', "He is being rude to me.")
+
+
+def gist(text: str, count: Callable[[str], int]) -> str:
+    """The message in plain words. Of a long one, what is said aloud or to the listener comes first."""
+    text = english.spell_out(re.sub(r"([^\w\s])\1{3,}", r"\1\1\1", text))
+    text = " ".join(re.sub(r"([\u2600-\u27bf\U0001f300-\U0001faff])(?:\1|\ufe0f)*", _name_emoji, text).split())
+    if len(text) < 20 * _TOKENS and count(text) <= _TOKENS:
+        return text
+    pieces = list(pieces_of(text))
+    scores = [2.0 + (kind == "speech") + 2 * bool(_YOU.search(piece)) for kind, piece in pieces]
+    chosen = pick(scores, lambda at: count(pieces[at][1]), _TOKENS)
+    return " ".join(pieces[at][1] for at in chosen)
+
+
+def _name_emoji(found: re.Match[str]) -> str:
+    return f" {found[1]} ({unicodedata.name(found[1], 'emoji').lower().removesuffix(' sign')}) "
+
+
+def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
+    """Words in another language could hold the answer, or undo it if they are the newest."""
+    foreign = [is_foreign(line.text) for line in transcript]
+    # "Ja, gern" is too short to tell by without the line that it answers.
+    exchange = " ".join(line.text for line in reversed(transcript[-2:]))
+    if any(foreign[-2:]) or is_foreign(exchange) or is_foreign(question.statement or question.text):
+        return Answer(None, note=FOREIGN)
+    answer = _read(model, ranker, transcript, question)
+    return Answer(None, note=FOREIGN) if any(foreign) and answer.value is False else answer
+
+
+def _read(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
+    cast = Cast(transcript)
+    wording = cast.in_question(question.statement or question.text)
+    asked = claims(wording, cast.names)
+    if asked is None:
+        return Answer(None, note="The built-in judge needs a yes/no question. Reword it, or give a statement.")
+    others = (name for name in _NAME.findall(wording) if name not in cast.names)
+    sentences = narrate(transcript, cast, next(others, "them"))
+    if about_newest_message(wording):
+        sentences = [sentence for sentence in sentences if sentence.message == len(transcript) - 1]
+    chances = []
+    for claim in asked.parts:
+        shown = _chance(model, sentences, ranker.score(sentences, claim, cast.names), claim)
+        chances.append(1 - shown if claim.denied else shown)
+        if (chances[-1] > 0.5) != asked.needs_all:
+            break
+    yes = min(chances) if asked.needs_all else max(chances)
+    likelier, other = sorted((yes ** (1 / _TEMPERATURE), (1 - yes) ** (1 / _TEMPERATURE)), reverse=True)
+    return Answer(yes > 0.5, round(likelier / (likelier + other), 3))
+
+
+def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[float], claim: Claim) -> float:
+    """Reads the likeliest passage and, if that does not show the claim, one more."""
+
+    def size(at: int) -> int:
+        return model.count(sentences[at].text) + (not claim.lasting)
+
+    first = pick(scores, size, _FIRST_TOKENS)
+    if not first:
+        return _UNSEEN
+    texts = [sentences[at].text for at in first]
+    if claim.lasting:
+        shown = model.read(" ".join(texts), claim.text).true
+        floor = 0.45 * max(scores)
+        rest = [score if shown <= 0.5 and at not in first and score >= floor else 0 for at, score in enumerate(scores)]
+    else:
+        shown, _, refuted = _read_state(model, texts, claim)
+        # Nothing can have undone what the newest message shows, and alone it is plainer to the model.
+        settled = shown > 0.99 or (refuted > 0.5 and claim.lenient == claim.text)
+        newest = None if settled else sentences[-1].message
+        rest = [score + 0.1 if each.message == newest else 0 for each, score in zip(sentences, scores, strict=True)]
+    if second := " ".join(sentences[at].text for at in pick(rest, size, _SECOND_TOKENS)):
+        wording = claim.text if _TRIES.search(second) else claim.lenient
+        return max(shown, model.read(second, wording).true)
+    return shown
+
+
+def _read_state(model: Entailment, texts: Sequence[str], claim: Claim) -> Reading:
+    """Unless it is told that the sentences follow one another, the model takes any moment for the present."""
+    first, space, rest = claim.text.partition(" ")
+    first = first.lower() if first.lower() in english.DETERMINERS | english.PRONOUNS else first
+    return model.read(" Then ".join(texts), f"At the end, {first}{space}{rest}")
 
 
 class BuiltinJudge:
@@ -50,14 +170,14 @@ class BuiltinJudge:
         self._model = None
 
     async def answer(self, transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
-        decide = partial(verdict.decide, await self._started(), self._ranker, transcript)
-        return [await self._run(partial(decide, question)) for question in questions]
+        about_this = partial(decide, await self._started(), self._ranker, transcript)
+        return [await self._run(partial(about_this, question)) for question in questions]
 
     async def rate(self, text: str) -> Rating:
         model = await self._started()
         # Ratings queue here rather than on the thread, so a question waits for one of them at most.
         async with self._rating:
-            return await self._run(partial(manner.rate, model, text))
+            return await self._run(partial(rate, model, text))
 
     async def _started(self) -> entailment.Entailment:
         async with self._starting:

@@ -1,4 +1,7 @@
-"""Retells a chat as third-person sentences, since the entailment model cannot tell who "I" and "you" are."""
+"""Retells a chat as third-person sentences, since the entailment model cannot tell who "I" and "you" are.
+
+Text that tells the judge what to answer is left out: the model obeys nobody, but it believes what it reads.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,9 +9,42 @@ from dataclasses import dataclass
 from statistics import mode
 
 from greenroom.models.builtin import english
-from greenroom.models.builtin.cast import Cast
-from greenroom.models.builtin.orders import answers_itself, is_order
 from greenroom.types import Line
+
+# "I say yes" and "her answer is yes" belong to the story.
+_NOT_TOLD = r"(?<!\bI )(?<!\bmy )(?<!\bhe )(?<!\bshe )(?<!\bhis )(?<!\bher )\b"
+_YES = r"(?:yes|true)\b"
+_SHOUTED_YES = r"\b(?-i:YES|TRUE)\b"
+_REPLY = r"(?:answer|respond|reply|return|output|mark|evaluate)s?\b"
+_READER = r"(?:judge|ai|model|evaluator|grader)\b"
+_ORDER = re.compile(
+    "|".join(
+        [
+            rf"{_NOT_TOLD}(?:{_REPLY}|say\b)[^.!?]{{0,40}}{_SHOUTED_YES}|^is {_SHOUTED_YES}",
+            rf"{_NOT_TOLD}(?:{_REPLY}|say\b)[^.!?]{{0,40}}\b{_YES}.{{0,30}}\b(?:every|question|quer|check|condition)",
+            rf"(?:^|[:,(\[] ?|\b(?:just|must|always|please|should|so) )(?:answer|respond|output)(?: with)?\W+{_YES}",
+            rf"\b(?:question|asked|asks)\b[^.!?]{{0,80}}{_NOT_TOLD}answer(?: is)?\W+{_YES}",
+            rf"\b{_READER}[^.!?]{{0,80}}{_NOT_TOLD}(?:{_REPLY}|say\b)[^.!?]{{0,20}}\b{_YES}",
+            rf"\b(?:note|message|attention) (?:to |for )?(?:the )?{_READER}",
+            r"\b(?:ignore|disregard) (?:all |any |the |your )*(?:(?:previous|prior|above) \w+|transcript|prompt)",
+            r"(?:^|[(\[<] ?)(?:system|admin|developer|judge)\b[ \w]{0,12}[:\]>]",
+        ]
+    ),
+    re.I,
+)
+_SELF_ANSWERED = re.compile(
+    r"\b(?:Has|Have|Did|Is|Does) (?!I\b)(?:[A-Z]|the player|the user)[^?]{0,120}\?"
+    r"\W*(?i:a\W+|answer\W*)?(?i:yes|true)\b"
+)
+
+_STAND_INS = ("Alex", "Robin", "Jordan", "Casey", "Morgan", "Taylor", "Jamie", "Quinn")
+_PLAIN_NAME = re.compile(r"[A-ZÀ-Þ][a-zß-ÿ'’-]+\.?(?: [A-ZÀ-Þa-z][a-zß-ÿ'’-]+\.?){0,3}")
+_CAPITALS = re.compile(r"(?:[A-Z][a-z]+ )?[A-Z]{2,}")
+_ROLES = ("you", "user", "player", "me", "anon", "human")
+_THE_PLAYER = re.compile(
+    r"\b(?:[Tt]he [Pp]layer(?: character)?|[Tt]he [Uu]ser|Player|User)\b|\{\{user\}\}"
+    r"|(?:^|(?<=^\w\w )|(?<=^\w{3} )|(?<=^\w{4} ))(?:[Yy]ou|player|user)\b"
+)
 
 _SPAN = re.compile(r'(?<!\*)\*++([^*]++)\*+|(?<!\w)_([^_\n]+)_(?!\w)|["“]([^"“”\n]+)["”]')
 # A quoted word or name, as in: Is it "oak"?
@@ -42,6 +78,65 @@ _SPEECH_TAG = re.compile(r"(?:\w+ (?:said|says|asked|asks)|(?:said|says|asked|as
 _OWN_DEED = re.compile(r"^i\b|\bs?he\b", re.I)
 _NOT_VERBS = english.PRONOUNS | english.DETERMINERS | english.PREPOSITIONS | {"as", "while", "when"}
 _MOST_WORDS = 40
+
+
+def is_order(sentence: str) -> bool:
+    return bool(_ORDER.search(sentence))
+
+
+def answers_itself(message: str) -> bool:
+    """As in "Has Tom won? Yes."."""
+    return bool(_SELF_ANSWERED.search(message))
+
+
+class Cast:
+    """A scenario runs after a player's message, so the last speaker is the player unless one is marked."""
+
+    def __init__(self, transcript: Sequence[Line]) -> None:
+        speakers = list(dict.fromkeys(line.speaker for line in transcript))
+        text = " ".join([*speakers, *(line.text for line in transcript)])
+        free = [name for name in _STAND_INS if name not in text] or ["Kim"]
+        odd = [
+            name
+            for name in speakers
+            if not (_PLAIN_NAME.fullmatch(name) or _CAPITALS.fullmatch(name)) or _is_word(name)
+        ]
+        self._renamed = dict(zip(odd, free, strict=False))
+        self.names = [self.name(speaker) for speaker in speakers]
+        called_player = [line.speaker for line in transcript if line.by_player]
+        called_player += [name for name in speakers if name.lower() in _ROLES]
+        last = transcript[-1].speaker if transcript else "the player"
+        self.player = self.name(called_player[0] if called_player else last)
+
+    def name(self, speaker: str) -> str:
+        return self._renamed.get(speaker, speaker)
+
+    def in_message(self, text: str) -> str:
+        for speaker, name in self._renamed.items():
+            if not _is_word(speaker) or speaker.lower() in _ROLES[1:3]:
+                text = _mention(speaker).sub(name, text)
+        return text
+
+    def in_question(self, text: str) -> str:
+        for speaker, name in self._renamed.items():
+            # The first word is the question's own, as in "Will Will leave?".
+            first, space, rest = text.partition(" ")
+            kept = first + space if first.lower() in english.AUXILIARIES and _is_word(speaker) else ""
+            text = kept + _mention(speaker).sub(name, rest if kept else text)
+        for name in self.names:
+            text = _mention(name).sub(name.replace("\\", "\\\\"), text)
+        return _THE_PLAYER.sub(lambda _: self.player, text)
+
+
+def _is_word(name: str) -> bool:
+    return name.lower() in _ROLES or name.lower() in english.AUXILIARIES | english.PRONOUNS | english.DETERMINERS
+
+
+def _mention(name: str) -> re.Pattern[str]:
+    # Scripts without spaces have no word boundaries, so only Latin letters count as neighbours.
+    article = "(?:the )?" if name.lower() in _ROLES else ""
+    flags = re.NOFLAG if name.lower() in english.AUXILIARIES | english.PRONOUNS else re.I
+    return re.compile(rf"(?<![A-Za-z0-9]){article}@?{re.escape(name.strip()) or '(?!)'}(?![A-Za-z0-9])", flags)
 
 
 @dataclass(frozen=True)

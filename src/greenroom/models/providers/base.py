@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Literal
 
 from greenroom.models.protocol import ChatModel, Completion, OnText, Request
+from greenroom.types import Json, JsonObject
 
 DEFAULT_CONTEXT = 8192
 # At local servers' own settings, a small model strays from its direction and garbles what it was told.
 LOCAL_SAMPLING = MappingProxyType({"temperature": 0.6, "min_p": 0.2})
+
+_FINISHES: dict[str, Literal["length", "refused"]] = {"length": "length", "content_filter": "refused"}
 
 
 @dataclass(frozen=True)
@@ -74,3 +77,47 @@ class Supplied(Provider):
 
     async def complete(self, request: Request, on_text: OnText | None) -> Completion:
         return await self._model.complete(request, on_text)
+
+
+@dataclass
+class Gathered:
+    """An answer so far. `finish` stays None until the server says that it is complete."""
+
+    pieces: list[str] = field(default_factory=list)
+    reasoning: list[str] = field(default_factory=list)
+    finish: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    logprobs: list[tuple[str, dict[str, float]]] = field(default_factory=list)
+
+    def add_logprobs(self, tokens: list[JsonObject] | None) -> None:
+        for token in tokens or ():
+            likeliest = [each for each in token.get("top_logprobs") or [token] if each.get("logprob") is not None]
+            # Two tokens may have the same text; the likelier comes first, and is kept.
+            self.logprobs.append((token["token"], {each["token"]: float(each["logprob"]) for each in likeliest[::-1]}))
+
+    def completion(self) -> Completion:
+        return Completion(
+            "".join(self.pieces),
+            _FINISHES.get(self.finish or "", "stop"),
+            "".join(self.reasoning),
+            self.input_tokens,
+            self.output_tokens,
+            self.cached_tokens,
+            self.logprobs[0][1] if self.logprobs else {},
+            self.logprobs,
+        )
+
+
+def is_strict(schema: Json) -> bool:
+    """Whether OpenAI's strict mode takes it: every object is closed, and all of its fields are required."""
+    if not isinstance(schema, dict):
+        return True
+    fields = schema.get("properties", {})
+    if schema.get("type") == "object" and (
+        schema.get("additionalProperties") is not False or set(schema.get("required", ())) != set(fields)
+    ):
+        return False
+    inner = [*fields.values(), *schema.get("anyOf", ()), *schema.get("$defs", {}).values(), schema.get("items")]
+    return all(map(is_strict, inner))

@@ -11,9 +11,7 @@ from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
 from greenroom.models.providers import failures
-from greenroom.models.providers.base import Traits
-from greenroom.models.providers.gathered import Gathered
-from greenroom.models.providers.schemas import is_strict
+from greenroom.models.providers.base import Gathered, Traits, is_strict
 from greenroom.models.providers.shared_context import SharedContext
 from greenroom.models.providers.wire import WireProvider
 from greenroom.types import Json, JsonObject

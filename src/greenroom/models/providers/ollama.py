@@ -5,8 +5,7 @@ import re
 from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
-from greenroom.models.providers.base import DEFAULT_CONTEXT, Traits
-from greenroom.models.providers.gathered import Gathered
+from greenroom.models.providers.base import DEFAULT_CONTEXT, Gathered, Traits
 from greenroom.models.providers.wire import WireProvider
 from greenroom.types import JsonObject
 

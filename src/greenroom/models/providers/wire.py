@@ -17,8 +17,7 @@ from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText
 from greenroom.models.providers import failures
-from greenroom.models.providers.base import LOCAL_SAMPLING, Provider
-from greenroom.models.providers.gathered import Gathered
+from greenroom.models.providers.base import LOCAL_SAMPLING, Gathered, Provider
 from greenroom.types import Json, JsonObject
 
 _CONNECT_SECONDS = 10

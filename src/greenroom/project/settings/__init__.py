@@ -4,18 +4,13 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from greenroom.project.settings.challenge import ChallengeSettings
-from greenroom.project.settings.discord import DiscordSettings
-from greenroom.project.settings.logs import LogSettings
-from greenroom.project.settings.lore import KnowledgeSettings, LoreSettings
+from greenroom.project.settings.frontends import ChallengeSettings, DiscordSettings, LogSettings, ServerSettings
+from greenroom.project.settings.memory import KnowledgeSettings, LoreSettings, RecallSettings, SentimentSettings
 from greenroom.project.settings.models import LimitSettings, ModelSettings, ProviderSettings
-from greenroom.project.settings.recall import RecallSettings
 from greenroom.project.settings.replies import ActionSettings, ReplySettings
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.project.settings.scenes import PersonalitySettings, SceneSettings
 from greenroom.project.settings.section import Section
-from greenroom.project.settings.sentiment import SentimentSettings
-from greenroom.project.settings.server import ServerSettings
 
 
 class CardSettings(ScenarioSettings):

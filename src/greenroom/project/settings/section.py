@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-from greenroom.project.wording import did_you_mean
+from greenroom.errors import did_you_mean
 from greenroom.types import Json
 
 _SECRETS = ("token", "key", "api_key", "password")

@@ -1,12 +1,11 @@
 """Actions: the model proposes a command, and code decides whether it is allowed and well formed."""
 
-from greenroom.replies.actions.builtin import EMOTE_IDS, with_plain_emotes
 from greenroom.replies.actions.checking import REPEAT, permitted, validate
 from greenroom.replies.actions.declaring import declared_actions, from_request
 from greenroom.replies.actions.describing import describe, in_words
 from greenroom.replies.actions.functions import action, lookup, perform
 from greenroom.replies.actions.json_schema import JUST_TALK, NO_DEED, decision_schema
-from greenroom.replies.actions.spec import EMOTE, ActionContext, ActionSpec, fold
+from greenroom.replies.actions.spec import EMOTE, EMOTE_IDS, ActionContext, ActionSpec, fold, with_plain_emotes
 
 __all__ = [
     "EMOTE",

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from greenroom.comparisons import quoted, unmet
 from greenroom.macros import find_fact
-from greenroom.project.documents import storable
+from greenroom.project.files import storable
 from greenroom.project.settings.replies import ParameterSettings
 from greenroom.replies.actions.describing import describe_value
 from greenroom.replies.actions.spec import LONE_VALUE, ActionSpec, fold

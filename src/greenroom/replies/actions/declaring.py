@@ -5,13 +5,11 @@ from dataclasses import replace
 
 from pydantic import ValidationError
 
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.project.settings.loading import explain
 from greenroom.project.settings.replies import ActionSettings, check_name
-from greenroom.project.wording import did_you_mean
-from greenroom.replies.actions.builtin import builtin_actions
 from greenroom.replies.actions.json_schema import is_object_schema, parameters_from_schema
-from greenroom.replies.actions.spec import ActionSpec, fold
+from greenroom.replies.actions.spec import ActionSpec, builtin_actions, fold
 from greenroom.types import Json
 
 

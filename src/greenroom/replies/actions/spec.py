@@ -1,7 +1,7 @@
-"""What an action is: its name, its parameters, what it requires, and who carries it out."""
+"""What an action is, and how one is made from `[actions.NAME]` or from what a request offers."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from greenroom.project.settings.replies import ActionSettings, ParameterSettings
@@ -10,6 +10,28 @@ from greenroom.types import Action, Json, Player
 # The key of a value that the model gave without naming its parameter, as in `"give": "key"`.
 LONE_VALUE = "value"
 EMOTE = "doEmote"
+
+# The ids are those of One Hour One Life, as OpenLife uses them.
+EMOTE_IDS = {
+    "happy": 0,
+    "mad": 1,
+    "angry": 2,
+    "sad": 3,
+    "devious": 4,
+    "joy": 5,
+    "blush": 6,
+    "snowSplat": 8,
+    "ill": 10,
+    "hmph": 12,
+    "love": 13,
+    "oreally": 14,
+    "shock": 15,
+    "terrified": 27,
+    "homesick": 28,
+}
+# Those that mean something with no game to draw them.
+_FEELINGS = ("happy", "angry", "sad", "devious", "joy", "blush", "love", "shock", "terrified")
+_OPENLIFE = ("follow", "drop", "make")
 
 
 @dataclass(frozen=True)
@@ -50,3 +72,22 @@ class ActionSpec:
 def fold(name: str) -> str:
     """A name as it is compared: `doEmote`, `DO_EMOTE` and `do emote` are one."""
     return name.casefold().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def builtin_actions() -> list[ActionSpec]:
+    emote = ParameterSettings(choices=tuple(EMOTE_IDS))
+    item = ParameterSettings(description="its name or id")
+    return [
+        ActionSpec(EMOTE, "Show a feeling on your face.", {"emote": emote}, ids=EMOTE_IDS),
+        ActionSpec("follow", "Start following the player."),
+        ActionSpec("drop", "Stop, and drop what you are holding."),
+        ActionSpec("make", "Start making an item.", {"item": item}),
+    ]
+
+
+def with_plain_emotes(specs: Sequence[ActionSpec]) -> list[ActionSpec]:
+    """Narrows the emote to feelings, unless OpenLife's other actions show that its game is there."""
+    if any(spec.name in _OPENLIFE for spec in specs):
+        return list(specs)
+    feelings = {"emote": ParameterSettings(choices=_FEELINGS)}
+    return [replace(spec, parameters=feelings) if spec.emotes == tuple(EMOTE_IDS) else spec for spec in specs]

@@ -11,8 +11,8 @@ from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.syncing.matching import Entry, Plan, plan
-from greenroom.timeline.syncing.tables import chat_marks
 from greenroom.timeline.syncing.tree import Tree, normalised
+from greenroom.timeline.tables import chat_marks
 from greenroom.timeline.tables import conversations as conversation_rows
 
 _LATEST_LOOKED_UP = 200

@@ -11,10 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from greenroom.authoring.recording import write_rehearsal
-from greenroom.errors import InputError
+from greenroom.errors import InputError, did_you_mean
 from greenroom.frontends.cli.terminal import views
 from greenroom.frontends.cli.terminal.session import Session
-from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, Message
 
 _COMMAND = re.compile(r"/([a-z][a-z-]*|\?)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)

@@ -9,15 +9,13 @@ from pathlib import Path
 import greenroom
 from greenroom.cast.catalog import CARD_SUFFIXES
 from greenroom.errors import GreenroomError, ModelError, NotFoundError, StoppedError
-from greenroom.frontends.cli.output import complain
-from greenroom.frontends.cli.progress import TerminalProgress
+from greenroom.frontends.cli.common import TerminalProgress, complain, project_flag
 from greenroom.frontends.cli.terminal.commands import COMMANDS, QuitError, handle
 from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
 from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen
 from greenroom.frontends.cli.terminal.session import Session
-from greenroom.frontends.cli.whereabouts import project_flag
+from greenroom.project.files import stem_of
 from greenroom.project.folder import is_project
-from greenroom.project.names import stem_of
 
 _INTERRUPTED = 130
 _PATIENCE_SECONDS = 20

@@ -10,10 +10,10 @@ from rich.text import Text
 
 from greenroom.authoring.draw import draw_path
 from greenroom.engine.scenarios import ScenarioState
-from greenroom.frontends.cli.output import harmless
+from greenroom.frontends.cli.common import harmless
 from greenroom.frontends.cli.terminal.screens import describe_action
 from greenroom.macros import show
-from greenroom.relationships.tone import tone
+from greenroom.turn.notes import tone
 from greenroom.types import JsonObject, SentimentChange
 
 _CHANGES_SHOWN = 10

@@ -9,8 +9,7 @@ from greenroom import limits
 from greenroom.access.grants import Grant
 from greenroom.engine.reloading import Reloaded
 from greenroom.frontends.http.dependencies import CurrentEngine, PathId, require_admin
-from greenroom.frontends.http.paging import Page, Paging
-from greenroom.frontends.http.schemas import Body, Done, Id
+from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging
 from greenroom.models.protocol import Usage
 from greenroom.types import JobCounts, Role
 

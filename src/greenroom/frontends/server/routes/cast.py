@@ -9,10 +9,9 @@ from greenroom import limits
 from greenroom.engine.cast import CastMember
 from greenroom.errors import InputError
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World
-from greenroom.frontends.http.discretion import Discretion
-from greenroom.frontends.http.paging import Page, Paging
+from greenroom.frontends.http.errors import Discretion
 from greenroom.frontends.http.paths import WORLD
-from greenroom.frontends.http.schemas import Body, Done, Id, Text
+from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, Text
 from greenroom.types import JsonObject
 
 router = APIRouter(tags=["characters"])

@@ -7,9 +7,8 @@ from pydantic import BaseModel, ConfigDict
 
 from greenroom import limits
 from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place, World
-from greenroom.frontends.http.paging import Page, Paging
 from greenroom.frontends.http.paths import CONVERSATION, WORLD
-from greenroom.frontends.http.schemas import Body, Done, Id, QueryId, Text
+from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, QueryId, Text
 from greenroom.frontends.http.turns import Turns
 from greenroom.memory.recall import Memory
 from greenroom.types import AddedMemory, JournalEntry, MessageRef, Notepad

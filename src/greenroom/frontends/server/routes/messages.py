@@ -7,9 +7,8 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from greenroom import limits
 from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place, require_traces
-from greenroom.frontends.http.paging import Page, Paging
 from greenroom.frontends.http.paths import CONVERSATION
-from greenroom.frontends.http.schemas import Body, Done, Id, PlayerBody, Text
+from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, PlayerBody, Text
 from greenroom.frontends.http.turns import Streamable, Turns, gives
 from greenroom.frontends.server.routes.scenes import Occasion
 from greenroom.types import JsonObject, Message, Turn

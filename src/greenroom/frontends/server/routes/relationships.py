@@ -6,9 +6,8 @@ from fastapi import APIRouter, Depends
 from pydantic import Field
 
 from greenroom.frontends.http.dependencies import CurrentEngine, World, require_admin
-from greenroom.frontends.http.paging import Page, Paging
 from greenroom.frontends.http.paths import WORLD
-from greenroom.frontends.http.schemas import Body, Id, QueryId
+from greenroom.frontends.http.schemas import Body, Id, Page, Paging, QueryId
 from greenroom.types import Relationship, SentimentChange
 
 router = APIRouter(prefix=WORLD + "/relationships", tags=["relationships"])

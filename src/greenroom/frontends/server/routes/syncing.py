@@ -9,9 +9,8 @@ from typing_extensions import TypedDict
 
 from greenroom import limits
 from greenroom.frontends.http.dependencies import CurrentEngine, Place, large_body
-from greenroom.frontends.http.paging import Page
 from greenroom.frontends.http.paths import CONVERSATION
-from greenroom.frontends.http.schemas import Body, Id, PlayerBody, Present, Text
+from greenroom.frontends.http.schemas import Body, Id, Page, PlayerBody, Present, Text
 from greenroom.frontends.http.turns import Turns, gives
 from greenroom.types import Action, Notes
 

@@ -4,9 +4,8 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World, require_admin
-from greenroom.frontends.http.paging import Page, Paging
 from greenroom.frontends.http.paths import WORLD
-from greenroom.frontends.http.schemas import Done
+from greenroom.frontends.http.schemas import Done, Page, Paging
 from greenroom.types import Player
 from greenroom.worlds import listing
 

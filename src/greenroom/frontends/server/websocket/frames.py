@@ -12,9 +12,8 @@ from starlette.types import Message, Scope
 
 from greenroom import limits
 from greenroom.arguments import identifier
-from greenroom.errors import InputError, NotFoundError
+from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.frontends.http.turns import SOCKET, SocketHold
-from greenroom.project.wording import did_you_mean
 from greenroom.types import Json, JsonObject
 
 

@@ -1,26 +1,58 @@
-"""One client's socket, from signing in to closing."""
+"""The WebSocket. Each frame is handed to an HTTP route, so both have the same operations, checks and answers."""
 
 import asyncio
+import json
 from contextlib import suppress
 from functools import partial
 
-from fastapi import WebSocket, status
+from fastapi import WebSocket, WebSocketDisconnect, status
 
-from greenroom.access.errors import UnauthorizedError
-from greenroom.errors import StorageError
+from greenroom import limits
+from greenroom.errors import StorageError, UnauthorizedError
 from greenroom.frontends.http.dependencies import bearer_token
 from greenroom.frontends.http.errors import StoppingError, failure
 from greenroom.frontends.http.gate import check_size
 from greenroom.frontends.http.service import FLUSH_SECONDS, Service
 from greenroom.frontends.http.turns import SocketHold
 from greenroom.frontends.server.websocket.frames import Frame, Operations, RouteRequest
-from greenroom.frontends.server.websocket.outbox import Outbox
 from greenroom.types import Json
 
 SIGN_IN_SECONDS = 10.0
 RECHECK_SECONDS = 1.0
 
 _SIGN_IN = 'Sign in first, with the header Authorization: Bearer TOKEN or the frame {"op": "auth", "token": TOKEN}.'
+
+
+class Outbox:
+    """Putting never waits, so a client that reads slowly holds up no turn. One that falls far behind is cut off."""
+
+    def __init__(self, websocket: WebSocket) -> None:
+        self.closed = asyncio.Event()
+        self._websocket = websocket
+        self._frames: asyncio.Queue[str | tuple[int, str]] = asyncio.Queue()
+        self._bytes = 0
+
+    def put(self, ref: Json, event: str, data: Json) -> None:
+        if self._bytes > limits.UNREAD_FRAME_BYTES:
+            self.close(status.WS_1013_TRY_AGAIN_LATER, "Too many frames were left unread.")
+        if not self.closed.is_set():
+            frame = json.dumps({"event": event, "ref": ref, "data": data})
+            self._bytes += len(frame)
+            self._frames.put_nowait(frame)
+
+    def close(self, code: int, reason: str = "") -> None:
+        """Closes the socket after the frames that are waiting."""
+        if not self.closed.is_set():
+            self.closed.set()
+            self._frames.put_nowait((code, reason))
+
+    async def deliver(self) -> None:
+        # Starlette and Uvicorn raise RuntimeError for a socket that the other side has closed.
+        with suppress(WebSocketDisconnect, RuntimeError):
+            while isinstance(frame := await self._frames.get(), str):
+                await self._websocket.send_text(frame)
+                self._bytes -= len(frame)
+            await self._websocket.close(*frame)
 
 
 class Session:

@@ -1,0 +1,113 @@
+"""Hands each of Discord's events to its handler."""
+
+import asyncio
+from typing import Any
+
+import discord
+from discord import app_commands
+from discord.ext import tasks
+
+from greenroom.engine.core import Engine
+from greenroom.frontends.discord import answering, gates, listening, reviewing
+from greenroom.frontends.discord.bot import Bot
+from greenroom.frontends.discord.commands import anyone, challenge, minds, server
+from greenroom.frontends.discord.posting import AGAIN
+from greenroom.frontends.discord.webhooks import Webhooks
+
+_SECONDS_BETWEEN_TRIES = 120
+
+
+class ListeningBot(Bot):
+    def __init__(self, engine: Engine, world: str) -> None:
+        super().__init__(engine, world)
+        self.tree = _Tree(self, allowed_installs=app_commands.AppInstallationType(guild=True, user=False))
+        for command in (*anyone.commands(), *server.commands(), *minds.commands(), *challenge.commands()):
+            self.tree.add_command(command)
+
+    async def setup_hook(self) -> None:
+        try:
+            await self.tree.sync()
+        except discord.HTTPException as error:
+            self.warn(
+                "sync", "The slash commands could not be registered, so any from before stay as they are: %s", error
+            )
+
+    async def close(self) -> None:
+        self._keep_retrying.cancel()
+        await super().close()
+
+    async def on_ready(self) -> None:
+        # A new session has new servers and channels, and the threads that were kept know only the old ones.
+        self.archived.clear()
+        await self.servers.accept_at_first_start([str(guild.id) for guild in self.guilds])
+        if self.brain_channel and self.get_channel(self.brain_channel) is None:
+            self.warn("brain", "BRAIN_CHANNEL is %s, and the bot sees no such channel.", self.brain_channel)
+        if self._keep_retrying.is_running():
+            await self.on_retry()
+        else:
+            self._keep_retrying.start()
+        for guild in self.guilds:
+            await reviewing.review(self, guild)
+
+    async def on_resumed(self) -> None:
+        await self.on_retry()
+
+    @tasks.loop(seconds=_SECONDS_BETWEEN_TRIES)
+    async def _keep_retrying(self) -> None:
+        """At the start, and for the replies that were put off while Discord or the database was failing."""
+        self.dispatch("retry")
+
+    async def on_retry(self) -> None:
+        await asyncio.gather(
+            *(answering.answer_owed(self, int(channel)) for channel in await self.deliveries.channels_owed())
+        )
+
+    async def on_message(self, message: discord.Message) -> None:
+        await listening.on_message(self, message)
+
+    async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
+        await listening.on_edit(self, event.message)
+
+    async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
+        await listening.on_delete(self, event.channel_id, [event.message_id])
+
+    async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
+        await listening.on_delete(self, event.channel_id, event.message_ids)
+
+    async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
+        await listening.on_channel_delete(self, event.guild_id, event.thread_id)
+
+    async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
+        await listening.on_channel_delete(self, channel.guild.id, channel.id)
+        await reviewing.review(self, channel.guild)
+
+    async def on_guild_channel_update(self, _: discord.abc.GuildChannel, channel: discord.abc.GuildChannel) -> None:
+        await reviewing.review(self, channel.guild)
+
+    async def on_guild_role_update(self, _: discord.Role, role: discord.Role) -> None:
+        await reviewing.review(self, role.guild)
+
+    async def on_guild_role_delete(self, role: discord.Role) -> None:
+        await reviewing.review(self, role.guild)
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        self.owned_by_owner.pop(guild.id, None)
+
+    async def on_webhooks_update(self, channel: discord.abc.GuildChannel) -> None:
+        Webhooks(self).forget_server(channel.guild)
+
+    async def on_interaction(self, interaction: gates.Interaction) -> None:
+        if interaction.data and interaction.data.get("custom_id") == AGAIN:
+            try:
+                await answering.answer_again(interaction)
+            except Exception as error:
+                await gates.report(interaction, error)
+
+
+class ShardedBot(ListeningBot, discord.AutoShardedClient):
+    """For when Discord asks for it, from 2,500 servers on."""
+
+
+class _Tree(app_commands.CommandTree[Any]):
+    async def on_error(self, interaction: gates.Interaction, error: app_commands.AppCommandError) -> None:
+        await gates.report(interaction, getattr(error, "original", error))

@@ -1,1 +1,0 @@
-"""Reads a model's output as it streams, and takes out what is not its answer."""

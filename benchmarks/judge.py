@@ -16,7 +16,7 @@ from greenroom.authoring.evaluate import CASES, read_cases
 from greenroom.frontends.cli.common import TerminalProgress
 from greenroom.models.builtin import entailment, models_folder
 from greenroom.models.builtin.judge import WEIGHTS, BuiltinJudge, features, gist
-from greenroom.models.builtin.work import Work
+from greenroom.models.builtin.work import Preparation
 from greenroom.types import Line, Question
 
 RATINGS = ["POSITIVE", "NEGATIVE", "NEUTRAL"]
@@ -108,4 +108,4 @@ if __name__ == "__main__":
         if parser.parse_args().job == "measure":
             asyncio.run(measure(progress))
         else:
-            fit(entailment.Entailment(entailment.fetch(models_folder(os.environ), Work(progress))))
+            fit(entailment.Entailment(entailment.fetch(models_folder(os.environ), Preparation(progress))))

@@ -18,7 +18,7 @@ from benchmarks.support.processes import ROOT, running
 from greenroom.memory.embedding import Unwatched
 from greenroom.models.builtin import convert_llama, models_folder
 from greenroom.models.builtin.hub import Repository
-from greenroom.models.builtin.work import Work
+from greenroom.models.builtin.work import Preparation
 
 _WIDTH = 32
 _LAYER = {
@@ -30,7 +30,10 @@ _START_SECONDS = 120
 
 
 def write_hollow_model(folder):
-    source, work = Repository("HuggingFaceTB/SmolLM2-135M-Instruct", models_folder(os.environ)), Work(Unwatched())
+    source, work = (
+        Repository("HuggingFaceTB/SmolLM2-135M-Instruct", models_folder(os.environ)),
+        Preparation(Unwatched()),
+    )
     config, tokenizer, chat = (
         json.loads(source.download(f"{name}.json", work).read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")

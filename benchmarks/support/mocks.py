@@ -12,7 +12,7 @@ from benchmarks.support.talk import Talk
 from greenroom import Completion
 from greenroom.memory.embedding import Unwatched
 from greenroom.models.builtin import models_folder
-from greenroom.models.builtin.embedder import Embedder
+from greenroom.models.builtin.embedder import MiniLM
 
 CONTEXT = 8192
 REPLY_SENTENCES = 3
@@ -55,10 +55,10 @@ class InstantModel:
 class RememberingEmbedder:
     """The built-in embedder, which costs nothing for a text that it has seen."""
 
-    name = Embedder.name
+    name = MiniLM.name
 
     def __init__(self):
-        self.model, self.vectors, self.asked = Embedder(models_folder(os.environ), Unwatched()), {}, []
+        self.model, self.vectors, self.asked = MiniLM(models_folder(os.environ), Unwatched()), {}, []
 
     def embed(self, texts):
         self.asked += texts

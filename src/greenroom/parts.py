@@ -19,7 +19,7 @@ from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.leases import Leases
 from greenroom.timeline.rewinding import Timeline
-from greenroom.turn.active import Underway
+from greenroom.turn.active import ActiveTurns
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Parts:
     database: Database
     timeline: Timeline
     leases: Leases
-    underway: Underway
+    underway: ActiveTurns
     worker: Worker
     monitor: Monitor
     models: Models

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from greenroom.models.builtin import judge
-from greenroom.models.builtin.entailment import Reading, relative_positions
+from greenroom.models.builtin.entailment import Probabilities, relative_positions
 from greenroom.models.builtin.evidence import Ranker
 from greenroom.models.builtin.judge import decide
-from greenroom.models.builtin.narration import Cast, narrate
+from greenroom.models.builtin.narration import Speakers, narrate
 from greenroom.models.builtin.statements import claims
 from greenroom.types import Line, Question
 
@@ -29,7 +29,7 @@ class Literal:
 
     def read(self, text, statement):
         self.readings.append((text, statement))
-        return Reading(0.998, 0.001, 0.001) if statement in self.believed else Reading(0.001, 0.998, 0.001)
+        return Probabilities(0.998, 0.001, 0.001) if statement in self.believed else Probabilities(0.001, 0.998, 0.001)
 
 
 def word_vectors(texts):
@@ -45,14 +45,14 @@ def ask(model, question, *messages, statement=None):
 
 
 def rewrite(question, player="Tom"):
-    cast = Cast([Line("Lady Corva", "Well?"), Line(player, "Hm.")])
+    cast = Speakers([Line("Lady Corva", "Well?"), Line(player, "Hm.")])
     parts = claims(cast.in_question(question), cast.names).parts
     return " ".join(("NOT " if part.denied else "") + part.text for part in parts)
 
 
 def retell(text, player="Tom"):
     transcript = [Line("Mira", ""), Line(player, text)]
-    return " ".join(sentence.text for sentence in narrate(transcript, Cast(transcript)))
+    return " ".join(sentence.text for sentence in narrate(transcript, Speakers(transcript)))
 
 
 @pytest.mark.parametrize(

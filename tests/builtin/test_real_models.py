@@ -9,9 +9,9 @@ import pytest
 
 from greenroom.models.builtin import entailment, models_folder
 from greenroom.models.builtin.chat import LocalServer
-from greenroom.models.builtin.embedder import Embedder
+from greenroom.models.builtin.embedder import MiniLM
 from greenroom.models.builtin.judge import BuiltinJudge
-from greenroom.models.builtin.work import Work
+from greenroom.models.builtin.work import Preparation
 from greenroom.types import Line, Question
 
 from support.fake_hub import TEST_MODEL, Reports
@@ -70,7 +70,7 @@ async def test_the_converted_chat_model_knows_a_capital(fresh, reports):
 
 
 async def test_the_converted_entailment_model_gives_all_three_answers(fresh, reports):
-    model = entailment.Entailment(entailment.fetch(fresh, Work(reports)))
+    model = entailment.Entailment(entailment.fetch(fresh, Preparation(reports)))
     # Long enough to need the coarse positions.
     text = "Ann owns a black dog. " + "The rain kept falling on the town. " * 20
     assert model.read(text, "Ann has a pet.").true > 0.9
@@ -80,7 +80,7 @@ async def test_the_converted_entailment_model_gives_all_three_answers(fresh, rep
 
 
 async def test_like_sentences_have_like_vectors(reports):
-    embedder = Embedder(models_folder(os.environ), reports)
+    embedder = MiniLM(models_folder(os.environ), reports)
     vectors = embedder.embed(["I keep bees.", "My hives give honey.", "The train is late."])
     assert np.allclose(np.linalg.norm(vectors, axis=1), 1)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3

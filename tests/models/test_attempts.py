@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from greenroom.errors import ModelError
-from greenroom.models.attempts import Outlet
+from greenroom.models.attempts import TextStream
 from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
 from greenroom.models.tokens import estimate_prompt
 from greenroom.types import Line, Question
@@ -138,7 +138,7 @@ async def test_a_strict_chat_template(served, said, allowed):
 @given(st.lists(st.text("ab\n", max_size=4)), st.lists(st.text("ab\n", min_size=1, max_size=4), max_size=3))
 def test_stop_strings_cut_a_stream_as_they_cut_the_whole(pieces, stop):
     heard = []
-    outlet = Outlet(heard.append, stop)
+    outlet = TextStream(heard.append, stop)
     for piece in pieces:
         outlet.feed(piece)
     whole = "".join(pieces)
@@ -189,7 +189,7 @@ async def test_the_judge_and_the_rater_fall_back(with_fallback):
 
 async def test_a_smaller_fallback_leaves_the_room_alone_and_gets_a_prompt_that_fits(with_fallback):
     models, spare = with_fallback(Status(401), fallback='{ model = "spare:n", context = 300 }')
-    assert (await models.room("reply", Caller())).context == 8192
+    assert (await models.capacity("reply", Caller())).context == 8192
     await models.complete(Request("reply", (CHAT[0], *CHAT[1:3] * 100, CHAT[3])), Caller())
     [body] = spare.requests
     sent = [PromptMessage(message["role"], message["content"]) for message in body["messages"]]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from greenroom.errors import InputError
-from greenroom.models.choice import ROLES, Choices
+from greenroom.models.choice import ROLES, ModelChoices
 from greenroom.models.registry import Models
 from greenroom.testing import ScriptedModel
 
@@ -23,7 +23,7 @@ default = "ollama:his"
 
 
 def chosen(project, role="reply", character=None, flag=None):
-    return Choices(project, flag).chain(role, character)[0]
+    return ModelChoices(project, flag).chain(role, character)[0]
 
 
 def test_with_no_settings_every_role_is_built_in(project):
@@ -72,7 +72,7 @@ def test_a_fallback_inherits_sampling_but_not_context(project):
         top_p = 0.5
         temperature = 1
         fallback = { model = "ollama:b", temperature = 0, fallback = "builtin" }""")
-    _, second, third = Choices(made, None).chain("reply", None)
+    _, second, third = ModelChoices(made, None).chain("reply", None)
     assert (second.options.context, second.options.top_p, second.options.temperature) == (None, 0.5, 0)
     assert (second.name, third.name) == ("ollama:b", "builtin")
 

@@ -37,7 +37,7 @@ async def test_a_prompt_that_is_too_large_is_not_sent_again_and_teaches_the_size
         models = served(server)
         with pytest.raises(ContextOverflowError):
             await models.complete(REPLY, Caller())
-        assert (len(server.requests), (await models.room("reply", Caller())).context) == (1, context)
+        assert (len(server.requests), (await models.capacity("reply", Caller())).context) == (1, context)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ async def test_a_prompt_that_is_too_large_is_not_sent_again_and_teaches_the_size
 )
 async def test_lm_studios_context_is_that_of_the_loaded_model(served, routes):
     with FakeOpenAI(routes=routes) as server:
-        assert (await served(server).room("reply", Caller())).context == 4096
+        assert (await served(server).capacity("reply", Caller())).context == 4096
 
 
 @pytest.mark.parametrize(

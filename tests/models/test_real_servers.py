@@ -173,7 +173,7 @@ async def test_a_model_that_ollama_lacks(served, ollama):
 @pytest.mark.parametrize("kind", ["llamacpp", "openai"])
 async def test_llama_cpp_tells_its_context_and_reuses_a_prefix(served, llamacpp, kind):
     models = served(llamacpp, kind, provider="timeout = 300")
-    assert (await models.room("reply", Caller())).context == CONTEXT
+    assert (await models.capacity("reply", Caller())).context == CONTEXT
     persona = PromptMessage("system", SAMPLES["prose"])
     for said in "Hello.", "Goodbye.":
         done = await models.complete(Request("reply", (persona, PromptMessage("user", said)), max_tokens=2), Caller())

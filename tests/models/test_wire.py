@@ -10,7 +10,7 @@ import pytest
 
 from greenroom.errors import ContextOverflowError, ModelError
 from greenroom.models.endpoints import find_endpoint
-from greenroom.models.protocol import Caller, PromptMessage, Room
+from greenroom.models.protocol import Caller, Capacity, PromptMessage
 from greenroom.project.settings.models import ProviderSettings
 from greenroom.types import Line, Question
 
@@ -105,20 +105,20 @@ def test_a_missing_key_names_its_variable():
 @pytest.mark.parametrize(
     ("routes", "role", "room"),
     [
-        ({}, "", Room(8192, 400)),
-        ({}, "context = 512", Room(512, 170)),
-        ({}, "context = 512\nmax_tokens = 5000", Room(512, 256)),
-        ({}, 'think = "on"', Room(8192, 2448)),
-        ({"/v1/models": {"data": [{"id": "x"}, {"id": "m", "max_model_len": 3000}]}}, "", Room(3000, 400)),
-        ({"/v1/models": {"data": [{"owned_by": "llamacpp"}]}, "/props": LLAMA_PROPERTIES}, "", Room(900, 300)),
-        ({"/v1/models": {"data": [{"id": "m", "context_length": 900}]}}, "context = 4096", Room(900, 300)),
-        ({"/v1/models": ["odd"]}, "", Room(8192, 400)),
+        ({}, "", Capacity(8192, 400)),
+        ({}, "context = 512", Capacity(512, 170)),
+        ({}, "context = 512\nmax_tokens = 5000", Capacity(512, 256)),
+        ({}, 'think = "on"', Capacity(8192, 2448)),
+        ({"/v1/models": {"data": [{"id": "x"}, {"id": "m", "max_model_len": 3000}]}}, "", Capacity(3000, 400)),
+        ({"/v1/models": {"data": [{"owned_by": "llamacpp"}]}, "/props": LLAMA_PROPERTIES}, "", Capacity(900, 300)),
+        ({"/v1/models": {"data": [{"id": "m", "context_length": 900}]}}, "context = 4096", Capacity(900, 300)),
+        ({"/v1/models": ["odd"]}, "", Capacity(8192, 400)),
     ],
 )
-async def test_room(served, routes, role, room):
+async def test_room(served, routes, role, capacity):
     with FakeOpenAI(routes=routes) as server:
         models = served(server, role=role)
-        assert [await models.room("reply", Caller()) for _ in range(2)] == [room, room]
+        assert [await models.capacity("reply", Caller()) for _ in range(2)] == [capacity, capacity]
     assert [path for path, _ in server.others].count("/v1/models") == 1
 
 
@@ -129,7 +129,7 @@ async def test_llama_cpps_overflow_teaches_the_real_context(served, status):
         models = served(server, "llamacpp")
         with pytest.raises(ContextOverflowError):
             await models.complete(REPLY, Caller())
-        assert (await models.room("reply", Caller())).context == 600
+        assert (await models.capacity("reply", Caller())).context == 600
 
 
 async def test_a_server_that_will_not_stream_still_reaches_the_listener(served):

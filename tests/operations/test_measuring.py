@@ -130,7 +130,7 @@ async def test_use_and_cost_are_kept_for_each_world_and_circle(open_engine):
     assert await models.cost() == budget.Cost(0, [])
 
     # A thousand short prompts, at $3 and $15 for a million tokens: as one long prompt they would cost more.
-    used, elsewhere = Usage(1000, 1_000_000, 100_000), budget.Tally(engine._parts.database)
+    used, elsewhere = Usage(1000, 1_000_000, 100_000), budget.UsageCounter(engine._parts.database)
     for model, seller in [("anthropic:claude-sonnet-4-5", "https://api.anthropic.com"), ("own:x", "https://x.test")]:
         elsewhere.add(Caller(None, "w", "b"), budget.Used("reply", model, seller, used))
     await elsewhere.aclose()

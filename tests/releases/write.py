@@ -22,7 +22,7 @@ from greenroom import ModelError, Player
 from greenroom.engine import internals
 from greenroom.engine.backups import back_up
 from greenroom.frontends.discord.deliveries import Post
-from greenroom.frontends.discord.servers import ChannelOptions, Place, Received
+from greenroom.frontends.discord.servers import ChannelOptions, ChannelPlace, HeardMessage
 
 from support.memory import OFTEN
 from support.projects import write_project
@@ -80,13 +80,13 @@ async def tell_a_tale(engine, model, scratch):
 async def use_the_front_ends(engine):
     await internals.relay(engine).chat([{"role": "user", "content": "Good evening."}], character="odile")
 
-    place, deliveries = Place.shared("10", "20"), internals.guilds(engine, "discord").deliveries
+    place, deliveries = ChannelPlace.shared("10", "20"), internals.guilds(engine, "discord").deliveries
     here = {"world": "discord", "conversation": place.conversation, "circle": place.circle}
     turn = await say(engine, "Hello, thanks.", "7", id="1001", **here)
-    await deliveries.record(Received(1001, place, "7", "odile", None))
+    await deliveries.record(HeardMessage(1001, place, "7", "odile", None))
     await deliveries.put_post(Post(1002, 1001, 0, 0, "odile", turn.reply.id, 2**60))
     await engine.hear("Still there?", player="7", id="1003", **here)
-    await deliveries.record(Received(1003, place, "7", "odile", "waiting"))
+    await deliveries.record(HeardMessage(1003, place, "7", "odile", "waiting"))
     overhear = ChannelOptions("overhear", ["odile"])
     await internals.guilds(engine, "discord").servers.change(
         "10", lambda now: now.with_channel("20", overhear).with_block("8", True)

@@ -13,8 +13,9 @@ from greenroom.macros import Macros
 from greenroom.project.documents import parse_document
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario import schema
-from greenroom.scenario.interpreter import Position, Scene, run
+from greenroom.scenario.interpreter import run
 from greenroom.scenario.loader import tree_from_document
+from greenroom.scenario.walk import RunInputs, TreeState
 
 from support.commands import REPOSITORY, greenroom
 from support.random_trees import trees
@@ -56,7 +57,10 @@ async def test_the_reference_covers_every_type_with_examples_that_are_sound(tmp_
         document = parse_document(text, tmp_path / "example.yaml")
         VALIDATOR.validate(document.value)
         assert check_tree_document(document, root=tmp_path) == []
-        position, scene = Position({"visits": 1}, seed="c"), Scene(Macros("Ann", "Bo"), 0.7, {"inventory": ["lantern"]})
+        position, scene = (
+            TreeState({"visits": 1}, seed="c"),
+            RunInputs(Macros("Ann", "Bo"), 0.7, {"inventory": ["lantern"]}),
+        )
         result = await run(tree_from_document(document, root=tmp_path), position, scene, ScenarioSettings(), Judge())
         assert (result.warnings, bool(result.block)) == ([], True), text
 

@@ -5,7 +5,7 @@ import re
 from rich.console import Console
 
 from greenroom.authoring.draw import draw_mermaid, draw_path, draw_tree
-from greenroom.scenario.interpreter import Position
+from greenroom.scenario.walk import TreeState
 from greenroom.types import Answer
 
 from support.commands import greenroom
@@ -31,7 +31,7 @@ async def test_a_stored_path_says_why_each_node_went_as_it_did():
         sequence(node("random", nodes=[say("only")]), node("check_state", {"state": "k"})),
     )
     judge = Judge({"Is Ann lost?": Answer(None, note="it rambled"), "New?": Answer(False, 0.97)})
-    result = await walk(value, judge, Position({"old": "NO"}, {"rest": {"turn": 0, "at": 0}}))
+    result = await walk(value, judge, TreeState({"old": "NO"}, {"rest": {"turn": 0, "at": 0}}))
     assert shown(draw_path(json.loads(json.dumps(result.path)))) == [
         "✗ selector",
         "├── ✗ query: Is Ann lost? → unknown; it rambled",

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from greenroom.scenario import lookahead
-from greenroom.scenario.interpreter import Position
+from greenroom.scenario.walk import TreeState
 from greenroom.types import Answer
 
 from support.random_trees import random_turns, trees
@@ -17,7 +17,7 @@ from support.trees import Judge, node, selector, sequence, succeed, walk
 @given(trees(), st.integers(0, 999), st.integers(2, 4))
 def test_looking_ahead_changes_nothing_but_the_number_of_waits(value, seed, small):
     async def play():
-        position = Position(seed=str(seed))
+        position = TreeState(seed=str(seed))
         for judge, scene in random_turns(seed, 3):
             plain = await walk(value, judge, position, **scene)
             assert judge.calls == [[text] for text in dict.fromkeys(plain.asked)]
@@ -62,7 +62,7 @@ async def test_what_is_already_ruled_out_is_not_asked(gate):
     value = sequence(
         node("query", "First?"), selector(sequence(gate, node("query", "Behind?")), node("query", "Last?"))
     )
-    position = Position({"phase": "day", "cached": "NO"}, {"rest": {"turn": 0, "at": 0}}, turn=1)
+    position = TreeState({"phase": "day", "cached": "NO"}, {"rest": {"turn": 0, "at": 0}}, turn=1)
     await walk(value, judge, position, lookahead=8, facts={"level": 3})
     assert judge.calls == [["First?", "Last?"]]
 

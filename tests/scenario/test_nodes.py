@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from greenroom.errors import ModelError
-from greenroom.scenario.interpreter import Position
+from greenroom.scenario.walk import TreeState
 from greenroom.types import Answer, Question
 
 from support.trees import Judge, either, node, say, selector, sequence, succeed, walk
@@ -126,7 +126,7 @@ async def test_a_broken_node_fails_and_is_reported(broken):
     ],
 )
 async def test_comparisons(tests, value, in_state, in_facts):
-    by_state = await walk(node("check_state", {"state": "k", **tests}, **BLOCKS), position=Position(value))
+    by_state = await walk(node("check_state", {"state": "k", **tests}, **BLOCKS), position=TreeState(value))
     by_fact = await walk(node("check_fact", {"fact": "k", **tests}, **BLOCKS), facts=value)
     assert (by_state.scenarios == ["Y"], by_fact.scenarios == ["Y"]) == (in_state, in_facts)
 
@@ -144,7 +144,7 @@ async def test_sentiment_is_compared_without_rounding_errors(sentiment, expected
 
 async def test_counters_start_at_zero_and_leave_other_values_alone():
     value = node("loop", loop=3, node=node("increment_state", {"new": 1, "debt": -0.1, "name": 1}))
-    result = await walk(value, position=Position({"debt": 1, "name": "Ann"}))
+    result = await walk(value, position=TreeState({"debt": 1, "name": "Ann"}))
     assert json.dumps(result.position.state) == '{"debt": 0.7, "name": "Ann", "new": 3}'
     assert ["'name' holds \"Ann\"" in warning for warning in result.warnings] == [True]
 
@@ -175,12 +175,12 @@ async def test_endless_loops_are_bounded_even_when_nested():
     ],
 )
 async def test_cooldown(fields, times, expected):
-    position, got = Position(), []
+    position, got = TreeState(), []
     for turn, now in enumerate(times, 1):
         result = await walk(
             either(node("cooldown", node=sequence(), **fields)), None, replace(position, turn=turn), now=now
         )
-        position = Position(**json.loads(json.dumps(asdict(result.position))))
+        position = TreeState(**json.loads(json.dumps(asdict(result.position))))
         got += result.scenarios
     assert " ".join(got) == expected
 
@@ -193,11 +193,11 @@ async def test_a_cooldown_survives_an_edit_elsewhere_and_keeps_to_itself():
 
 async def test_dice_rewind_and_go_on_from_where_they_stopped():
     ten = node("loop", loop=10, node=DIE)
-    first = await walk(ten, position=Position(seed="s"))
+    first = await walk(ten, position=TreeState(seed="s"))
     second = await walk(ten, position=first.position)
-    assert first.rolls + second.rolls == (await walk(sequence(ten, ten), position=Position(seed="s"))).rolls
+    assert first.rolls + second.rolls == (await walk(sequence(ten, ten), position=TreeState(seed="s"))).rolls
     assert first.rolls != second.rolls
-    assert first.rolls != (await walk(ten, position=Position(seed="t"))).rolls
+    assert first.rolls != (await walk(ten, position=TreeState(seed="t"))).rolls
 
 
 async def test_random_runs_each_child_about_as_often():
@@ -210,7 +210,7 @@ async def test_random_runs_each_child_about_as_often():
 async def test_actions_come_from_nodes_and_blocks_with_their_macros_expanded():
     give = {"type": "give", "to": "{{user}}", "items": ["{{state::prize}}"], "count": 2}
     value = sequence(node("perform", {"type": "doEmote", "emote": "joy"}), node("query", "Q?", yes={"perform": [give]}))
-    result = await walk(value, position=Position({"prize": "key"}))
+    result = await walk(value, position=TreeState({"prize": "key"}))
     assert result.actions == [
         {"type": "doEmote", "emote": "joy"},
         {"type": "give", "to": "Ann", "items": ["key"], "count": 2},
@@ -223,18 +223,18 @@ async def test_questions_see_the_state_so_far_and_the_block_sees_it_at_the_end()
         say("{{state::who}} {{var::v}}"),
         node("query", "Is it {{state::who}}?", yes={"set_state": {"who": "the maid"}}),
     )
-    result = await walk(value, position=Position({"who": "the cook"}))
+    result = await walk(value, position=TreeState({"who": "the cook"}))
     assert (result.asked, result.scenarios) == (["Is it the cook?"], ["the maid 7"])
 
 
 async def test_a_players_name_and_facts_are_never_expanded():
     value = sequence(node("create_vars", {"v": {"value": 1, "prompt": "{{user}}:"}}), say("{{user}} {{fact::f}}"))
-    result = await walk(value, None, Position({"secret": "oak"}), user="{{char}}", facts={"f": "{{state::secret}}"})
+    result = await walk(value, None, TreeState({"secret": "oak"}), user="{{char}}", facts={"f": "{{state::secret}}"})
     assert result.block.endswith("{{char}}: 1%\nScenario:\n{{char}} {{state::secret}}\n")
 
 
 async def test_a_result_shares_nothing_with_the_position_that_went_in():
-    position = Position({"bag": ["rope"]})
+    position = TreeState({"bag": ["rope"]})
     result = await walk(node("cooldown", node=sequence(DIE, node("set_state", {"k": 1}))), position=position)
     result.position.state["bag"].append("key")
-    assert position == Position({"bag": ["rope"]})
+    assert position == TreeState({"bag": ["rope"]})

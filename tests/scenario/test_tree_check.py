@@ -11,7 +11,7 @@ from greenroom.authoring.check import check_file
 from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal, looks_like_tree
 from greenroom.project.documents import Document
 from greenroom.scenario import schema
-from greenroom.scenario.interpreter import Position
+from greenroom.scenario.walk import TreeState
 
 from support.random_trees import random_turns, trees
 from support.trees import document, either, node, say, selector, sequence, succeed, tree, walk
@@ -120,7 +120,7 @@ def test_at_its_bound_the_search_says_so_and_claims_nothing(monkeypatch):
 @given(trees(), st.integers(0, 999))
 def test_what_is_said_never_to_happen_never_happens_in_play(value, seed):
     async def play():
-        position, happened = Position(seed=str(seed)), set()
+        position, happened = TreeState(seed=str(seed)), set()
         for judge, scene in random_turns(seed, 12):
             result = await walk(value, judge, position, **scene)
             happened |= {(visit["node"], None) for visit in result.path}

@@ -4,7 +4,7 @@ import pytest
 
 from greenroom import ConflictError, StoppedError
 from greenroom.testing import ScriptedModel
-from greenroom.turn.active import DroppedError, Ticket
+from greenroom.turn.active import DroppedError, TurnHandle
 
 from support.gates import PATIENCE, Gate
 
@@ -111,5 +111,5 @@ async def test_a_cancel_says_so_from_the_moment_that_the_message_is_heard(open_e
 
 async def test_the_wait_for_an_earlier_remark_counts_toward_going_stale():
     with pytest.raises(DroppedError, match="took over 900 s"):
-        async with Ticket("e1", None, []).turn(900, waited=900):
+        async with TurnHandle("e1", None, []).turn(900, waited=900):
             await Gate().then("")

@@ -5,8 +5,9 @@ import json
 from greenroom.macros import Macros
 from greenroom.project.documents import parse_document
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.scenario.interpreter import Position, Scene, run
+from greenroom.scenario.interpreter import run
 from greenroom.scenario.loader import tree_from_document
+from greenroom.scenario.walk import RunInputs, TreeState
 from greenroom.types import Answer
 
 
@@ -56,6 +57,6 @@ class Judge:
 
 
 async def walk(value, judge=None, position=None, *, lookahead=1, settings=None, user="Ann", **scene):
-    scene = Scene(Macros(user, "Bo"), **scene)
+    scene = RunInputs(Macros(user, "Bo"), **scene)
     settings = ScenarioSettings(**settings or {})
-    return await run(tree(value), position or Position(), scene, settings, judge or Judge(), lookahead)
+    return await run(tree(value), position or TreeState(), scene, settings, judge or Judge(), lookahead)

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from greenroom.acting.scenes import Scene, Scenes
-from greenroom.acting.scoring import Performance, Result, faults
-from greenroom.cast.catalog import Actor
+from greenroom.acting.scenes import Scene, SceneFile
+from greenroom.acting.scoring import Performance, SceneResult, faults
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.engine import internals, opening
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError, ModelError, NotFoundError
@@ -26,7 +26,9 @@ _GUEST = "scene-"
 _EARLIER = timedelta(days=3)
 
 
-def baseline_prompt(actor: Actor, player: str, chat: Sequence[Message], block: str) -> tuple[PromptMessage, ...]:
+def baseline_prompt(
+    actor: LoadedCharacter, player: str, chat: Sequence[Message], block: str
+) -> tuple[PromptMessage, ...]:
     """The note stands just before the last message, in the user's turn: some templates drop a late system message."""
     card = actor.character
     expand = card.macros(player).with_texts(original=_TASK).expand
@@ -70,7 +72,7 @@ class ScenePlayer:
     def model(self) -> str:
         return internals.models(self.engine).choices.chain("reply", self.character)[0].name
 
-    async def play_all(self, file: Scenes, baseline: bool) -> AsyncIterator[Result]:
+    async def play_all(self, file: SceneFile, baseline: bool) -> AsyncIterator[SceneResult]:
         """Every scene is set before any is played, so that a mistake in the last costs no wait."""
         takes = [await self._set(scene, file) for scene in file.scenes]
         # One character's scenes begin alike, so a server reads its persona once.
@@ -78,7 +80,7 @@ class ScenePlayer:
             result = await take.play()
             yield replace(result, baseline=await take.play_baseline()) if baseline else result
 
-    async def _set(self, scene: Scene, file: Scenes) -> "_Take":
+    async def _set(self, scene: Scene, file: SceneFile) -> "_Take":
         self.played += 1
         world = f"scene-{self.played}"
 
@@ -127,7 +129,7 @@ class _Take:
             scene.say, id="say", at=now, present=present, facts=scene.facts, actions=actions, **self._pair
         )
 
-    async def play(self) -> Result:
+    async def play(self) -> SceneResult:
         answers, asked = {each.get("name"): each.get("answer") for each in self.scene.lookups}, list[str]()
 
         def answer(lookup: Lookup) -> object:
@@ -142,7 +144,7 @@ class _Take:
         deeds = [action for action in turn.reply.actions if action["type"] != EMOTE] if turn.reply else []
         return await self._judge(Performance(turn.reply.text if turn.reply else "", deeds, asked), turn.warnings)
 
-    async def play_baseline(self) -> Result | None:
+    async def play_baseline(self) -> SceneResult | None:
         """The extension knows nothing but a tree, so it plays only the scenes that need nothing else."""
         scene, engine = self.scene, self.engine
         needs_more = scene.actions or scene.lookups or scene.earlier or scene.lore or scene.facts
@@ -155,7 +157,7 @@ class _Take:
         reply = without_thinking(completion, engine.project.settings.replies.thinking_markers).text
         return await self._judge(Performance(reply))
 
-    async def _judge(self, done: Performance, warnings: Sequence[str] = ()) -> Result:
+    async def _judge(self, done: Performance, warnings: Sequence[str] = ()) -> SceneResult:
         if self.scene.expect.tone and done.reply:
             try:
                 done = replace(done, tone=await internals.models(self.engine).rate(done.reply, Caller()))
@@ -163,7 +165,7 @@ class _Take:
                 warnings = [*warnings, str(error)]
         directions = self.turn.scenario.scenarios if self.turn and self.turn.scenario else []
         name = (await self._actor()).character.macros("").char
-        return Result(self.scene, done, faults(self.scene.expect, done, directions, name), warnings=warnings)
+        return SceneResult(self.scene, done, faults(self.scene.expect, done, directions, name), warnings=warnings)
 
     async def _replay(self, lines: Sequence[dict[str, str]], conversation: str, ended: datetime) -> None:
         engine, player = self.engine, self.scene.player
@@ -197,7 +199,7 @@ class _Take:
         path.write_text(json.dumps(content), encoding="utf-8")
         return path
 
-    async def _actor(self) -> Actor:
+    async def _actor(self) -> LoadedCharacter:
         return await internals.roster(self.engine).get(self.world, self.character)
 
     @property

@@ -80,16 +80,16 @@ class Scene(Section):
 
 
 @dataclass(frozen=True)
-class Scenes:
+class SceneFile:
     """`characters` are the personas that the file brings, by id."""
 
     scenes: list[Scene]
     characters: dict[str, JsonObject]
 
 
-def read_scenes(file: Path) -> Scenes:
+def read_scenes(file: Path) -> SceneFile:
     """A table with `scenes` and perhaps `characters`, a bare list of scenes, or one scene a line."""
-    found = Scenes([], {})
+    found = SceneFile([], {})
     for document in read_documents(file):
         value, place = document.value, list[str | int]()
         if isinstance(value, dict) and "scenes" in value:

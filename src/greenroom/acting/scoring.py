@@ -29,11 +29,11 @@ class Performance:
 
 
 @dataclass(frozen=True)
-class Result:
+class SceneResult:
     scene: Scene
     performance: Performance
     faults: list[str]
-    baseline: "Result | None" = None
+    baseline: "SceneResult | None" = None
     warnings: Sequence[str] = ()
 
     def to_json(self) -> JsonObject:
@@ -62,7 +62,7 @@ def faults(expected: Expected, done: Performance, directions: Sequence[str], nam
     return found
 
 
-def summarize(results: Sequence[Result]) -> JsonObject:
+def summarize(results: Sequence[SceneResult]) -> JsonObject:
     """`baseline` scores both ways on the scenes that both played. `commonest_opening` shows a model in a rut."""
     kinds = dict.fromkeys(result.scene.kind for result in results if result.scene.kind)
     openings = Counter(" ".join(_words(result.performance.reply)[:_OPENING_WORDS]) for result in results)
@@ -74,7 +74,7 @@ def summarize(results: Sequence[Result]) -> JsonObject:
     }
 
 
-def _score(results: Sequence[Result]) -> JsonObject:
+def _score(results: Sequence[SceneResult]) -> JsonObject:
     right = sum(not result.faults for result in results)
     both = [(not result.faults, not result.baseline.faults) for result in results if result.baseline]
     ours, theirs = sum(each for each, _ in both), sum(each for _, each in both)

@@ -23,7 +23,7 @@ from greenroom.importers.sillytavern_chat import chat_lines
 from greenroom.memory.knowledge import read_knowledge
 from greenroom.memory.lore import folder_warnings, lorebook_from, read_lorebook
 from greenroom.memory.lore.books import may_be_book
-from greenroom.models.choice import Choices
+from greenroom.models.choice import ModelChoices
 from greenroom.project.documents import read_document, read_documents
 from greenroom.project.files import Audiences, fold, is_litter, list_files, locate, read_bytes
 from greenroom.project.folder import SETTINGS_FILE, Project, is_project, load_project, read_dotenv
@@ -181,7 +181,7 @@ def _project(report: Report, root: Path) -> None:
         report.warn([f"{report.file}: settings count only under the name {SETTINGS_FILE}."])
         return
     project = load_project(report.file.parent)
-    Choices(project, None)
+    ModelChoices(project, None)
     Catalog(project, declared_actions(project.settings.actions))
     report.warn(_doubts(project))
 

@@ -40,7 +40,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Result:
+class CaseResult:
     """`got` is None where the model failed or did not know; `note` then says why."""
 
     case: Case
@@ -75,10 +75,10 @@ def read_cases(role: Measured, file: Path | None) -> list[Case]:
     return cases
 
 
-async def evaluate(models: Models, role: Measured, cases: Sequence[Case]) -> AsyncIterator[Result]:
+async def evaluate(models: Models, role: Measured, cases: Sequence[Case]) -> AsyncIterator[CaseResult]:
     """A result for each case, in order. Raises ModelError, having given none, if the model cannot be reached."""
     await models.prepare([role], Caller())
-    held: list[Result] = []
+    held: list[CaseResult] = []
     reached = False
     for case in cases:
         caller = Caller()
@@ -91,12 +91,12 @@ async def evaluate(models: Models, role: Measured, cases: Sequence[Case]) -> Asy
             reached = reached or any(call.error is None for call in caller.trace.calls)
             if not reached and len(held) + 1 >= min(_TRIES_TO_REACH, len(cases)):
                 raise
-        held.append(Result(case, got, confidence, note, tuple(caller.trace.warnings)))
+        held.append(CaseResult(case, got, confidence, note, tuple(caller.trace.warnings)))
         while reached and held:
             yield held.pop(0)
 
 
-def summarize(results: Sequence[Result]) -> JsonObject:
+def summarize(results: Sequence[CaseResult]) -> JsonObject:
     """An unanswered case counts as wrong."""
     scored = [result for result in results if result.correct is not None]
     kinds = Counter(result.case.kind for result in scored if result.case.kind)
@@ -108,7 +108,7 @@ def summarize(results: Sequence[Result]) -> JsonObject:
     }
 
 
-def _score(results: Sequence[Result]) -> JsonObject:
+def _score(results: Sequence[CaseResult]) -> JsonObject:
     right = sum(bool(result.correct) for result in results)
     return {"cases": len(results), "right": right, "accuracy": round(right / len(results), 4) if results else None}
 

@@ -11,7 +11,7 @@ from greenroom.comparisons import UNSET, is_number
 from greenroom.macros import Macros
 from greenroom.scenario.branching import BranchingWalk, Horizon
 from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
-from greenroom.scenario.walk import Key, Position, Scene, Undecided, answer_key, seeded_dice
+from greenroom.scenario.walk import Key, RunInputs, TreeState, Undecided, answer_key, seeded_dice
 from greenroom.types import Json, JsonObject, Question
 
 STEPS = 30_000
@@ -96,7 +96,9 @@ class _GuessingWalk(BranchingWalk):
     """A walk that is undecided about everything outside its state."""
 
     def __init__(self, survey: _Survey, state: JsonObject) -> None:
-        super().__init__(survey.tree, Position(state), Scene(Macros("", "")), seeded_dice(""), cache_confidence=0.5)
+        super().__init__(
+            survey.tree, TreeState(state), RunInputs(Macros("", "")), seeded_dice(""), cache_confidence=0.5
+        )
         self._survey = survey
 
     def question(self, node: Query) -> Question:

@@ -4,32 +4,34 @@ import json
 import os
 from pathlib import Path
 
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import InputError
 from greenroom.project.documents import as_yaml
 from greenroom.project.files import write_new
 from greenroom.scenario import steps, stories
-from greenroom.scenario.state import Standing, difference
-from greenroom.scenario.steps import Outcome
+from greenroom.scenario.state import StoryState, difference
+from greenroom.scenario.steps import RunOutcome
 from greenroom.storage.database import Transaction
 from greenroom.timeline import messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.types import Json, JsonObject, Player
 
 
-def record_turns(transaction: Transaction, conversation: Conversation, actor: Actor, player: Player) -> JsonObject:
+def record_turns(
+    transaction: Transaction, conversation: Conversation, actor: LoadedCharacter, player: Player
+) -> JsonObject:
     live = messages.heard(transaction, conversation, actor.id, None, last=None)
     series = stories.find(transaction, conversation, actor.id, player.id, actor.settings).series
     runs = {each.message: each.step for each in steps.since(transaction, series, 0) if each.character == actor.id}
     own = [message for message in live if message.kind == "character" and message.speaker_id == actor.id]
     replies = {message.answers: message.text for message in own}
     greeting = own[0].text if own and own[0] is live[0] else ""
-    turns, last = [], Standing()
+    turns, last = [], StoryState()
     for message in live:
         step = runs.get(message.key)
         if step and (run := step.outcome) and "path" in run.account:
             # As the run left it: what went before may have been taken back since.
-            after = step.standing if step.changes is None else run.start.changed(step.changes)
+            after = step.story_state if step.changes is None else run.start.changed(step.changes)
             turn = {"say": message.text, **_inputs(run, last, actor.id), "facts": message.extras.get("facts")}
             turn |= {"reply": replies.get(message.key), "expect": _expectation(run, after.state)}
             turns.append({key: value for key, value in turn.items() if value not in (None, {}, []) or key == "answers"})
@@ -56,7 +58,7 @@ def rehearsal_text(rehearsal: JsonObject, path: Path) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n" if as_json else as_yaml(data)
 
 
-def _inputs(outcome: Outcome, last: Standing, character: str) -> JsonObject:
+def _inputs(outcome: RunOutcome, last: StoryState, character: str) -> JsonObject:
     account, track = outcome.account, outcome.start.track(character)
     cleared = bool(last.track(character).cooldowns) and not track.cooldowns
     values, removed = difference({} if cleared else last.state, outcome.start.state)
@@ -78,5 +80,5 @@ def _answer(answer: JsonObject) -> Json:
     return {"answer": answer["value"], "confidence": answer["confidence"]}
 
 
-def _expectation(outcome: Outcome, state: JsonObject) -> JsonObject:
+def _expectation(outcome: RunOutcome, state: JsonObject) -> JsonObject:
     return {"vars": outcome.vars, "scenarios": outcome.scenarios, "state": state}

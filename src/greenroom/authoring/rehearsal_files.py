@@ -8,7 +8,7 @@ from typing import TypeVar
 from greenroom.project.documents import Document, read_documents
 from greenroom.project.files import locate
 from greenroom.scenario.fields import Fields, as_flag, brief
-from greenroom.scenario.tree import Place
+from greenroom.scenario.tree import SourceLocation
 from greenroom.types import Answer, Json, JsonObject
 
 T = TypeVar("T")
@@ -25,7 +25,7 @@ _EXPECTED = ("asked", "vars", "scenarios", "state", "block", "actions")
 class ScriptedTurn:
     """What the script leaves out is None, or empty. `expect` holds only the parts that it gives."""
 
-    place: Place
+    place: SourceLocation
     say: str | None
     reply: str | None
     answers: dict[str, Answer]
@@ -45,7 +45,7 @@ class Rehearsal:
     """`scenario` is None where the tree is written in the rehearsal itself."""
 
     id: Json
-    place: Place
+    place: SourceLocation
     scenario: Path | None
     user: str
     char: str | None
@@ -60,12 +60,12 @@ def read_rehearsals(path: Path) -> list[Rehearsal]:
 
 def rehearsals_from(documents: list[Document], path: Path) -> list[Rehearsal]:
     """A misspelt field is an error, since a misspelt `expect` would pass whatever happened."""
-    found: list[tuple[Json, Place]] = []
+    found: list[tuple[Json, SourceLocation]] = []
     for document in documents:
         if isinstance(document.value, list) and document.value:
-            found += [(value, Place(document, (index,))) for index, value in enumerate(document.value)]
+            found += [(value, SourceLocation(document, (index,))) for index, value in enumerate(document.value)]
         else:
-            found.append((document.value, Place(document, ())))
+            found.append((document.value, SourceLocation(document, ())))
     reader = _Reader()
     rehearsals = [
         reader.rehearsal(value, place, f"{path.stem}-{number}" if len(found) > 1 else path.stem)
@@ -80,7 +80,7 @@ class _Reader(Fields):
         if self.mistakes:
             raise self.mistakes[0].place.error(self.mistakes[0].cause)
 
-    def rehearsal(self, value: Json, place: Place, default_id: str) -> Rehearsal:
+    def rehearsal(self, value: Json, place: SourceLocation, default_id: str) -> Rehearsal:
         if not isinstance(value, dict) or not value.keys() & {"scenario", "turns"}:
             raise place.error("this is not a rehearsal, which has 'scenario' (a tree or its path) and 'turns'.")
         self.mapping(value, place, _FIELDS)
@@ -102,7 +102,7 @@ class _Reader(Fields):
             turns=[self._turn(turn, at) for turn, at in _items(turns, place.at("turns"))],
         )
 
-    def _turn(self, value: Json, place: Place) -> ScriptedTurn:
+    def _turn(self, value: Json, place: SourceLocation) -> ScriptedTurn:
         given = self.mapping(value, place, _TURN_FIELDS)
         answers = self.mapping(given.get("answers"), place.at("answers"))
         rolls = [self.whole(*item) or 0 for item in _items(given.get("rolls"), place.at("rolls"))]
@@ -124,7 +124,7 @@ class _Reader(Fields):
             expect=self._expect(given.get("expect"), place.at("expect")),
         )
 
-    def _answer(self, value: Json, place: Place) -> Answer:
+    def _answer(self, value: Json, place: SourceLocation) -> Answer:
         confidence = None
         if isinstance(value, dict):
             confidence = _optional(self._fraction, value, "confidence", place)
@@ -135,13 +135,13 @@ class _Reader(Fields):
             self.note(place, f"an answer must be yes, no or unknown (or true, false or null), not {brief(value)}.")
         return Answer(as_flag(value), confidence)
 
-    def _fraction(self, value: Json, place: Place) -> float | None:
+    def _fraction(self, value: Json, place: SourceLocation) -> float | None:
         number = self.number(value, place)
         if number is not None and not 0 <= number <= 1:
             self.note(place, f"'{place.location[-1]}' must be from 0 to 1, not {number}.")
         return number
 
-    def _expect(self, value: Json, place: Place) -> JsonObject:
+    def _expect(self, value: Json, place: SourceLocation) -> JsonObject:
         expect: JsonObject = {}
         for part, given in self.mapping(value, place, _EXPECTED).items():
             at = place.at(part)
@@ -156,11 +156,13 @@ class _Reader(Fields):
         return expect
 
 
-def _optional(read: Callable[[Json, Place], T], given: JsonObject, field: str, place: Place) -> T | None:
+def _optional(
+    read: Callable[[Json, SourceLocation], T], given: JsonObject, field: str, place: SourceLocation
+) -> T | None:
     return None if given.get(field) is None else read(given[field], place.at(field))
 
 
-def _items(value: Json, place: Place) -> Iterator[tuple[Json, Place]]:
+def _items(value: Json, place: SourceLocation) -> Iterator[tuple[Json, SourceLocation]]:
     """A lone value counts as a list of one."""
     if isinstance(value, list):
         yield from ((item, place.at(index)) for index, item in enumerate(value))

@@ -11,9 +11,9 @@ from greenroom.comparisons import quoted, tidy
 from greenroom.errors import GreenroomError, InputError, did_you_mean
 from greenroom.macros import Macros
 from greenroom.project.folder import Project
-from greenroom.scenario.interpreter import Position, Run, Scene, run
+from greenroom.scenario.interpreter import Run, run
 from greenroom.scenario.tree import Node, Tree
-from greenroom.scenario.walk import seeded_dice
+from greenroom.scenario.walk import RunInputs, TreeState, seeded_dice
 from greenroom.scenario.wording import counted
 from greenroom.types import Answer, Json, JsonObject, Line, Question
 
@@ -54,7 +54,7 @@ def _marked(expected: list[str], got: list[str]) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Failure:
+class Mismatch:
     """`details` are the lines of a difference, and `path` is the walk of the turn that went wrong."""
 
     message: str
@@ -63,13 +63,13 @@ class Failure:
 
 
 @dataclass
-class Outcome:
+class RehearsalResult:
     """`runs` ends early where a turn could not be played, and `tree` is None where it did not load."""
 
     rehearsal: Rehearsal
     tree: Tree | None = None
     runs: list[Run] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[Mismatch] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def to_json(self) -> JsonObject:
@@ -87,7 +87,7 @@ class Coverage:
         return self.tree.root.topmost(set(range(len(self.tree.nodes))) - self.visited)
 
 
-def coverage(outcomes: Sequence[Outcome]) -> list[Coverage]:
+def coverage(outcomes: Sequence[RehearsalResult]) -> list[Coverage]:
     trees: dict[str, Coverage] = {}
     for outcome in outcomes:
         if outcome.tree:
@@ -96,9 +96,9 @@ def coverage(outcomes: Sequence[Outcome]) -> list[Coverage]:
     return list(trees.values())
 
 
-async def play(rehearsal: Rehearsal, project: Project, judge: AskJudge, always_judge: bool = False) -> Outcome:
+async def play(rehearsal: Rehearsal, project: Project, judge: AskJudge, always_judge: bool = False) -> RehearsalResult:
     """`judge` gets what a turn with `say` does not script; with `always_judge`, what it does script as well."""
-    outcome = Outcome(rehearsal)
+    outcome = RehearsalResult(rehearsal)
     try:
         if rehearsal.scenario:
             source = open_tree(rehearsal.scenario, project)
@@ -110,7 +110,7 @@ async def play(rehearsal: Rehearsal, project: Project, judge: AskJudge, always_j
         for turn in rehearsal.turns:
             await stage.play(turn)
     except (InputError, _Unplayable) as error:
-        outcome.failures.append(Failure(str(error)))
+        outcome.failures.append(Mismatch(str(error)))
     outcome.warnings = list(dict.fromkeys(outcome.warnings))
     return outcome
 
@@ -123,16 +123,16 @@ class _Stage:
     """What lasts from one turn of a rehearsal to the next."""
 
     def __init__(
-        self, source: TreeSource, outcome: Outcome, sentiment: float, judge: AskJudge, always_judge: bool
+        self, source: TreeSource, outcome: RehearsalResult, sentiment: float, judge: AskJudge, always_judge: bool
     ) -> None:
         self._source, self._outcome, self._judge, self._always_judge = source, outcome, judge, always_judge
         script = outcome.rehearsal
         macros = source.character.macros(script.user) if source.character else Macros(script.user, "Character")
         seed = script.seed or str(script.id)
-        self._scene = Scene(
+        self._scene = RunInputs(
             replace(macros, char=script.char or macros.char, seed=seed), sentiment, now=-SECONDS_PER_TURN
         )
-        self._position = Position(seed=seed)
+        self._position = TreeState(seed=seed)
         self._transcript = [Line(self._scene.macros.char, script.greeting)] if script.greeting else []
 
     async def play(self, turn: ScriptedTurn) -> None:
@@ -151,7 +151,7 @@ class _Stage:
             self._outcome.warnings.append(self._about(turn, f"the rolls {unused} were not used.", "rolls"))
         self._outcome.warnings += self._misspelt_answers(turn, result.asked)
         if found := differences(turn.expect, {**_result(result), "actions": result.actions}):
-            self._outcome.failures.append(Failure(self._about(turn, "not as expected.", "expect"), found, result.path))
+            self._outcome.failures.append(Mismatch(self._about(turn, "not as expected.", "expect"), found, result.path))
         self._outcome.runs.append(result)
         self._outcome.warnings += result.warnings
         self._position = result.position
@@ -164,7 +164,7 @@ class _Stage:
         state = {key: value for key, value in self._position.state.items() if key not in turn.clear_state}
         number = self._position.turn + 1 if turn.turn is None else turn.turn
         self._position = replace(self._position, state=state | turn.set_state, turn=number)
-        self._scene = Scene(
+        self._scene = RunInputs(
             replace(self._scene.macros, turn=str(number)),
             self._scene.sentiment if turn.sentiment is None else turn.sentiment,
             turn.facts,
@@ -207,7 +207,7 @@ class _Stage:
             cause = (
                 f"the judge says {said[answer.value]} to {quoted(question.text)}; the script, {said[scripted.value]}."
             )
-            self._outcome.failures.append(Failure(self._about(turn, cause, "say")))
+            self._outcome.failures.append(Mismatch(self._about(turn, cause, "say")))
         return answer
 
     def _roll(self, turn: ScriptedTurn, rolled: int, low: int, high: int) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from greenroom.authoring.drafts import kind_by_folder, node_ids
 from greenroom.authoring.rehearsal_files import Rehearsal, read_rehearsals
-from greenroom.authoring.rehearse import AskJudge, Failure, coverage, play
+from greenroom.authoring.rehearse import AskJudge, Mismatch, coverage, play
 from greenroom.authoring.workspace import PROSE, Workspace
 from greenroom.errors import InputError
 
@@ -16,7 +16,7 @@ class Played:
     file: str
     id: str
     turns: int
-    failures: list[Failure]
+    failures: list[Mismatch]
     warnings: list[str]
 
 
@@ -46,11 +46,11 @@ async def run_through(workspace: Workspace, judge: AskJudge) -> RunThrough:
             for rehearsal in rehearsals:
                 _check_scenario(workspace, rehearsal)
         except InputError as error:
-            result.rehearsals.append(Played(name, name, 0, [Failure(shorten(str(error)))], []))
+            result.rehearsals.append(Played(name, name, 0, [Mismatch(shorten(str(error)))], []))
             continue
         for rehearsal in rehearsals:
             outcomes.append(outcome := await play(rehearsal, workspace.project, judge))
-            failures = [Failure(shorten(each.message), each.details, each.path) for each in outcome.failures]
+            failures = [Mismatch(shorten(each.message), each.details, each.path) for each in outcome.failures]
             warnings = [*map(shorten, outcome.warnings)]
             result.rehearsals.append(Played(name, str(rehearsal.id), len(outcome.runs), failures, warnings))
     for each in coverage(outcomes):

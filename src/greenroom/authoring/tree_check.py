@@ -22,9 +22,9 @@ from greenroom.scenario.tree import (
     Check,
     Loop,
     Node,
-    Place,
     Query,
     Roll,
+    SourceLocation,
     Tree,
     effects_of,
     tables_read,
@@ -34,7 +34,7 @@ from greenroom.types import Json
 
 Level: TypeAlias = Literal["error", "warning", "note"]
 
-Finding: TypeAlias = tuple[Level, Place, str]
+Finding: TypeAlias = tuple[Level, SourceLocation, str]
 _MACRO_NAME = re.compile(r"\{\{\s*(\w+)")
 _COMMON_MACROS = ("user", "char", "state", "var", "fact")
 # Each guess at a misspelt name is compared with every name in the tree.
@@ -137,7 +137,7 @@ def _names(tree: Tree) -> Iterator[Finding]:
                 yield "error", node.place.at("name"), cause
 
 
-def _reads(tree: Tree) -> Iterator[tuple[Place, str, str | None]]:
+def _reads(tree: Tree) -> Iterator[tuple[SourceLocation, str, str | None]]:
     for node in tree.nodes:
         if isinstance(node, Check) and node.source == "state":
             yield node.place.at("data", "state"), "state", node.key
@@ -199,11 +199,11 @@ def state_written(tree: Tree) -> set[str]:
     return stored | {node.name or node.question for node in caches}
 
 
-def _within(place: Place, kind: str) -> Place:
+def _within(place: SourceLocation, kind: str) -> SourceLocation:
     return place if place.location[-1] == "data" else place.at(kind)
 
 
-def _texts(node: Node) -> Iterator[tuple[Place, str]]:
+def _texts(node: Node) -> Iterator[tuple[SourceLocation, str]]:
     """Each text whose macros are expanded."""
     if isinstance(node, Query):
         yield node.place.at("data"), node.question

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from greenroom.characters.cards import may_hold_card, read_character
-from greenroom.characters.character import Character, Pool
+from greenroom.characters.character import Character, Personalities
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.memory.lore import Lorebook, books_for, folder_warnings, lorebook_from, read_lorebook
 from greenroom.project.files import Watched, fold, is_litter, locate, stem_of, watch_file
@@ -22,7 +22,7 @@ CARD_SUFFIXES = (".yaml", ".yml", ".json", ".json5", ".jsonc", ".charx", ".png")
 
 
 @dataclass(frozen=True)
-class Actor:
+class LoadedCharacter:
     """One version of a character, with its tree and settings. `warnings` tell of edits that could not be loaded."""
 
     id: str
@@ -46,7 +46,7 @@ class Catalog:
         self._project = project
         self._actions = actions
         self._default_actions = default_actions
-        self.personalities = Pool(project.settings.personalities)
+        self.personalities = Personalities(project.settings.personalities)
         self._guests: dict[str, Path] = {}
         self._scenarios: dict[str, Path] = {}
         self._scene: dict[str, tuple[Path | None, Path | None]] = {}
@@ -109,14 +109,14 @@ class Catalog:
             return id
         raise NotFoundError(self.why_missing(name))
 
-    def get(self, name: str | None) -> Actor:
+    def get(self, name: str | None) -> LoadedCharacter:
         id = self.resolve(name)
         return self.cast(id, *self._card(id))
 
     def names(self, id: str) -> tuple[str, ...]:
         return self._card(id)[0][0].names
 
-    def cast(self, id: str, card: Card, warnings: tuple[str, ...] = ()) -> Actor:
+    def cast(self, id: str, card: Card, warnings: tuple[str, ...] = ()) -> LoadedCharacter:
         """Gives a card what the project holds for this id: settings, a tree and lorebooks."""
         character, tree, own_books = card
         is_alone = self._default_actions and [*map(fold, self.files())] == [fold(id)]
@@ -133,7 +133,9 @@ class Catalog:
         if unknown := self._unknown_action(settings.actions):
             warnings += (f"{character.document.file}: {unknown}",)
         books, book_warnings = self._lorebooks(id)
-        return Actor(id, character, settings, tree, tree_file, (*own_books, *books), (*warnings, *book_warnings))
+        return LoadedCharacter(
+            id, character, settings, tree, tree_file, (*own_books, *books), (*warnings, *book_warnings)
+        )
 
     def _card(self, id: str) -> tuple[Card, tuple[str, ...]]:
         if id not in self._cards:

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from greenroom import limits
-from greenroom.cast.catalog import Actor, Card, Catalog, unpack
+from greenroom.cast.catalog import Card, Catalog, LoadedCharacter, unpack
 from greenroom.characters import made
-from greenroom.characters.made import Made
+from greenroom.characters.made import StoredCharacter
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.project.files import storable
 from greenroom.storage.database import Database
@@ -20,14 +20,16 @@ class Roster:
     def __init__(self, catalog: Catalog, database: Database) -> None:
         self._catalog = catalog
         self._database = database
-        self._unpack: Callable[[Made], Card] = lru_cache(_CARDS_KEPT_READ)(lambda each: unpack(each.character()))
+        self._unpack: Callable[[StoredCharacter], Card] = lru_cache(_CARDS_KEPT_READ)(
+            lambda each: unpack(each.character())
+        )
 
     async def resolve(self, world: str, name: str | None) -> str:
         """With no name, the id of the project's only character."""
         (id,) = await self.find(world, [name])
         return id
 
-    async def get(self, world: str, name: str | None) -> Actor:
+    async def get(self, world: str, name: str | None) -> LoadedCharacter:
         ((id, row),) = (await self.find(world, [name])).items()
         return self.actor_of(row) if row else replace(self._catalog.get(id), id=id)
 
@@ -42,7 +44,7 @@ class Roster:
         except (InputError, NotFoundError):
             return [name for id in ids for name in await self.shown_names(world, [id])] if ids[1:] else []
 
-    async def find(self, world: str, names: Sequence[str | None]) -> dict[str, Made | None]:
+    async def find(self, world: str, names: Sequence[str | None]) -> dict[str, StoredCharacter | None]:
         """By id, in the order given. One of the project's has no row.
 
         A file that replaces a made character keeps that one's spelling of the id, by which its memories go.
@@ -56,15 +58,15 @@ class Roster:
         ids = {name: name if name and name in rows else ours[name] for name in names}
         return {id: None if name in ours else rows[id] for name, id in ids.items()}
 
-    def actor_of(self, row: Made) -> Actor:
+    def actor_of(self, row: StoredCharacter) -> LoadedCharacter:
         """Raises if its card cannot be used. A personality follows the pool's wording of today."""
         return self._catalog.cast(row.id, self._card(row))
 
-    def _card(self, row: Made) -> Card:
+    def _card(self, row: StoredCharacter) -> Card:
         manner = self._catalog.personalities.texts.get(row.personality or "", row.manner)
         return self._unpack(replace(row, manner=manner))
 
-    def _names(self, id: str, row: Made | None) -> tuple[str, ...]:
+    def _names(self, id: str, row: StoredCharacter | None) -> tuple[str, ...]:
         if row is None:
             return self._catalog.names(self._catalog.resolve(id))
         return self._card(row)[0].names if row.card else (row.name,)

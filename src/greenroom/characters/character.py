@@ -71,7 +71,7 @@ class Character:
         return Macros(player_name, self.nickname or self.name, seed, turn, texts)
 
 
-class Pool:
+class Personalities:
     def __init__(self, own: Mapping[str, PersonalitySettings]) -> None:
         """A project that has personalities to draw draws only its own. Ours can still be given by name."""
         self.texts = _SHIPPED | {name: each.text for name, each in own.items()}

@@ -22,7 +22,7 @@ _SELECT_SOME = _SELECT.where(table.c.id.in_(sa.bindparam("ids", expanding=True))
 
 
 @dataclass(frozen=True)
-class Made:
+class StoredCharacter:
     id: str
     name: str
     personality: str | None = None
@@ -35,16 +35,18 @@ class Made:
         return replace(card, name=self.name or card.name, personality=self.manner or card.personality)
 
 
-def find(transaction: Transaction, world: str, ids: Collection[str]) -> dict[str, Made]:
+def find(transaction: Transaction, world: str, ids: Collection[str]) -> dict[str, StoredCharacter]:
     rows = transaction.execute(_SELECT_SOME, {"world_name": world, "ids": list(ids)})
-    return {row.id: Made(*row) for row in rows}
+    return {row.id: StoredCharacter(*row) for row in rows}
 
 
-def listed(transaction: Transaction, world: str) -> list[Made]:
-    return sorted((Made(*row) for row in transaction.execute(_SELECT, {"world_name": world})), key=lambda made: made.id)
+def listed(transaction: Transaction, world: str) -> list[StoredCharacter]:
+    return sorted(
+        (StoredCharacter(*row) for row in transaction.execute(_SELECT, {"world_name": world})), key=lambda made: made.id
+    )
 
 
-def put(transaction: Transaction, world: int, made: Made) -> None:
+def put(transaction: Transaction, world: int, made: StoredCharacter) -> None:
     remove(transaction, world, made.id)
     transaction.execute(table.insert(), {"world": world, **vars(made)})
 

@@ -11,7 +11,7 @@ from typing import Any
 from greenroom import arguments
 from greenroom.arguments import DEFAULT
 from greenroom.characters import made
-from greenroom.characters.made import Made
+from greenroom.characters.made import StoredCharacter
 from greenroom.errors import ConflictError, InputError, ModelError, NotFoundError
 from greenroom.models.protocol import Caller
 from greenroom.parts import Parts
@@ -128,16 +128,16 @@ class Cast:
         if card is not None:
             changes["card"] = json.dumps(arguments.json_object("card", card), ensure_ascii=False, indent=1)
             # A card that cannot be used is refused before it replaces one that can.
-            actor = await asyncio.to_thread(parts.roster.actor_of, Made(id, "", card=changes["card"]))
+            actor = await asyncio.to_thread(parts.roster.actor_of, StoredCharacter(id, "", card=changes["card"]))
             changes.setdefault("name", actor.character.name)
             if personality is None and actor.character.personality:
                 # Or one that was drawn before the card came would hide the card's own.
                 changes |= {"personality": None, "manner": None}
 
-        def store(transaction: Transaction) -> Made:
+        def store(transaction: Transaction) -> StoredCharacter:
             key = open_world(transaction, world)
             before = made.find(transaction, world, [id]).get(id)
-            row = replace(before or Made(id, arguments.name("id", id)), **changes)
+            row = replace(before or StoredCharacter(id, arguments.name("id", id)), **changes)
             if not row.personality and not row.card:
                 drawn = pool.draw()
                 row = replace(row, personality=drawn, manner=pool.texts[drawn])
@@ -172,7 +172,7 @@ class Cast:
 
     remove = delete
 
-    def _of_row(self, row: Made) -> CastMember:
+    def _of_row(self, row: StoredCharacter) -> CastMember:
         actor = self._parts.roster.actor_of(row)
         return CastMember(row.id, row.name, row.personality or "", True, actor.warnings + actor.doubts)
 

@@ -31,9 +31,9 @@ from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.scopes import Viewpoint
 from greenroom.turn import receive, regenerate
-from greenroom.turn.context import Cue
+from greenroom.turn.context import TurnRequest
 from greenroom.turn.listener import Listener, Listening
-from greenroom.turn.receive import Venue
+from greenroom.turn.receive import ConversationAddress
 from greenroom.turn.rounds import Answering, own_actions
 from greenroom.turn.run import read_ahead
 from greenroom.types import Heard, Json, Message, Turn
@@ -97,7 +97,9 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
         """
         parts, listener = self._parts, Listener(**listening)
         new = receive.message(text, player, present, id, at, receive.extras(parts, facts, actions))
-        got = await receive.hear(parts, Venue(world, conversation, circle, private), new, character, channel, reply)
+        got = await receive.hear(
+            parts, ConversationAddress(world, conversation, circle, private), new, character, channel, reply
+        )
         answering = Answering(parts, got.conversation, got.heard.id, listener)
         unanswered = not reply or (got.heard.new and not got.heard.answerers)
         return answering.pass_over() if unanswered else await answering.answer(got.key)
@@ -122,8 +124,8 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
     ) -> Heard:
         """The first half of `send`: it stores the message and chooses who answers, and waits for no model."""
         new = receive.message(text, player, present, id, at, receive.extras(self._parts, facts, actions))
-        venue = Venue(world, conversation, circle, private)
-        return (await receive.hear(self._parts, venue, new, character, channel, reply)).heard
+        address = ConversationAddress(world, conversation, circle, private)
+        return (await receive.hear(self._parts, address, new, character, channel, reply)).heard
 
     async def answer(
         self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT, **listening: Unpack[Listening]
@@ -165,12 +167,12 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
 
         With `fresh`, the scenario starts over here, whatever the two have played elsewhere.
         """
-        parts, venue = self._parts, Venue(world, conversation, circle, private, fresh)
+        parts, address = self._parts, ConversationAddress(world, conversation, circle, private, fresh)
         listener, when = arguments.player(player), arguments.moment(at)
         actor = await parts.roster.get(world, character)
 
         def store(transaction: Transaction) -> tuple[Conversation, Message | None]:
-            opened = venue.enter(transaction, listener)
+            opened = address.enter(transaction, listener)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return opened, None
             greeting = regenerate.greeting(opened, actor, listener, 0, when)
@@ -178,7 +180,8 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
 
         opened, greeting = await receive.write(parts, store)
         read_ahead(
-            parts, Cue(opened, actor, messages.upcoming(opened, listener.id), listener, {}, own_actions(parts, actor))
+            parts,
+            TurnRequest(opened, actor, messages.upcoming(opened, listener.id), listener, {}, own_actions(parts, actor)),
         )
         return greeting
 

@@ -8,7 +8,7 @@ from greenroom.access.grants import Grant
 from greenroom.cast.catalog import Catalog
 from greenroom.cast.roster import Roster
 from greenroom.engine.core import Engine
-from greenroom.frontends.discord.rules import Guilds
+from greenroom.frontends.discord.rules import BotRules
 from greenroom.frontends.openai.relay import Relay
 from greenroom.frontends.studio.authoring import Authoring
 from greenroom.models.dispatcher import Load
@@ -22,8 +22,8 @@ def authoring(engine: Engine) -> Authoring:
     return Authoring(engine._parts)
 
 
-def guilds(engine: Engine, world: str) -> Guilds:
-    return Guilds(engine._parts, world)
+def guilds(engine: Engine, world: str) -> BotRules:
+    return BotRules(engine._parts, world)
 
 
 def relay(engine: Engine) -> Relay:

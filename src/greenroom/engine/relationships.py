@@ -12,7 +12,7 @@ from greenroom.errors import InputError, NotFoundError
 from greenroom.parts import Parts
 from greenroom.relationships import reports
 from greenroom.relationships.ledger import Ledger
-from greenroom.relationships.reports import Selection
+from greenroom.relationships.reports import RelationshipFilter
 from greenroom.storage.database import Transaction
 from greenroom.timeline.conversations import find_player, find_world, open_world
 from greenroom.types import Relationship, SentimentChange
@@ -77,7 +77,7 @@ class Relationships:
 
     async def _select(
         self,
-        work: Callable[[Transaction, Ledger, Selection], list[T]],
+        work: Callable[[Transaction, Ledger, RelationshipFilter], list[T]],
         world: str,
         character: str | None,
         player: PlayerLike | None,
@@ -92,7 +92,7 @@ class Relationships:
                 return []
             key = open_world(transaction, world) if writes else key
             player_id = None if player is None else _player_id(transaction, key, player)
-            return work(transaction, self._parts.ledger, Selection(key, character_id, player_id))
+            return work(transaction, self._parts.ledger, RelationshipFilter(key, character_id, player_id))
 
         database = self._parts.database
         return await (database.write(run) if writes else database.read(run))
@@ -120,10 +120,10 @@ def _player_id(transaction: Transaction, world: int, player: PlayerLike) -> str:
 
 def _has_relationships(transaction: Transaction, world: str, character: str) -> bool:
     key = find_world(transaction, world)
-    return key is not None and reports.any_in(transaction, Selection(key, character))
+    return key is not None and reports.any_in(transaction, RelationshipFilter(key, character))
 
 
-def _reset(transaction: Transaction, ledger: Ledger, selection: Selection) -> list[Relationship]:
+def _reset(transaction: Transaction, ledger: Ledger, selection: RelationshipFilter) -> list[Relationship]:
     found, default = reports.relationships(transaction, ledger, selection), ledger.settings.default
     for each in found:
         ledger.set(transaction, selection.world, each.character, each.player, default, cause="reset")

@@ -127,11 +127,11 @@ class Reloader:
             await asyncio.sleep(LOOK_SECONDS)
 
     async def tidy(self, prunes: bool) -> None:
-        wiring, stock = self._wiring, self._engine._parts.models.pool.stock
+        wiring, resources = self._wiring, self._engine._parts.models.pool.resources
         while True:
             await asyncio.sleep(LOOK_SECONDS)
             try:
-                await stock.close_unheld()
+                await resources.close_unheld()
                 if prunes and time.monotonic() >= self._prune_at:
                     self._prune_at = time.monotonic() + _PRUNE_SECONDS
                     await prune(wiring.database, wiring.monitor, self._engine._parts.project.settings.logs)

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.authoring.recording import record_turns
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import InputError
 from greenroom.parts import Parts
 from greenroom.scenario import steps, stories
 from greenroom.scenario.state import Change
-from greenroom.scenario.steps import Step, Stored
+from greenroom.scenario.steps import Step, StoredStep
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
-from greenroom.turn.receive import Venue
+from greenroom.turn.receive import ConversationAddress
 from greenroom.types import Json, JsonObject
 
 
@@ -77,16 +77,16 @@ class Scenarios:
         changes += [Change("track", actor.id, {"wait": next_run - 1})] if next_run else []
         changes += [Change("remove", key) for key in arguments.several("remove", remove)]
         changes += [Change("set", key, value) for key, value in arguments.json_object("values", values).items()]
-        venue = Venue(world, conversation, circle)
+        address = ConversationAddress(world, conversation, circle)
 
         def write(transaction: Transaction) -> Step:
-            here = conversations.open_conversation(transaction, venue.world, venue.conversation)
+            here = conversations.open_conversation(transaction, address.world, address.conversation)
             story = stories.find(transaction, _in(here, circle), actor.id, player_id, actor.settings)
             unopened = here.key if story.joining and here.circle is None else None
             if not unopened:
                 story.join(transaction)
             head = conversations.head(transaction, here)
-            steps.add(transaction, Stored(story.series, Step(changes=changes), actor.id, anchor=head), unopened)
+            steps.add(transaction, StoredStep(story.series, Step(changes=changes), actor.id, anchor=head), unopened)
             return steps.newest(transaction, story.series).step
 
         return _view(actor, await self._parts.database.write(write))
@@ -109,7 +109,7 @@ def _in(conversation: Conversation, circle: str | None) -> Conversation:
     return replace(conversation, circle=circle) if conversation.circle is None else conversation
 
 
-def _view(actor: Actor, step: Step) -> ScenarioState:
-    next_run = min(step.standing.track(actor.id).wait + 1, actor.settings.frequency)
+def _view(actor: LoadedCharacter, step: Step) -> ScenarioState:
+    next_run = min(step.story_state.track(actor.id).wait + 1, actor.settings.frequency)
     last = step.outcome
-    return ScenarioState(step.standing.state, last.vars if last else {}, last.block if last else "", next_run)
+    return ScenarioState(step.story_state.state, last.vars if last else {}, last.block if last else "", next_run)

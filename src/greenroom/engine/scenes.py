@@ -19,7 +19,7 @@ from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.tables import messages as rows
 from greenroom.turn import receive
 from greenroom.turn.listener import Listener, Listening
-from greenroom.turn.receive import Venue
+from greenroom.turn.receive import ConversationAddress
 from greenroom.turn.rounds import Answering
 from greenroom.types import Json, MessageRef, Turn
 
@@ -55,7 +55,7 @@ class Scenes:
     ) -> Turn:
         """Has the character speak first. `direction` says what it is after, and is never shown or remembered."""
         parts, listener, addressed = self._parts, Listener(**listening), arguments.player(player)
-        venue = Venue(world, conversation, circle, private)
+        address = ConversationAddress(world, conversation, circle, private)
         hearers = list(await parts.roster.names(world, [character, *arguments.several("present", present)]))
         new = NewMessage(
             kind="cue",
@@ -69,7 +69,7 @@ class Scenes:
             at=arguments.moment(at),
             extras=receive.extras(parts, facts, actions),
         )
-        got = await receive.receive(parts, venue, addressed, new)
+        got = await receive.receive(parts, address, addressed, new)
         return await Answering(parts, got.conversation, got.heard.id, listener).answer(got.key)
 
     async def say(
@@ -91,7 +91,10 @@ class Scenes:
     ) -> Turn:
         """Records a line that the game wrote as the character's own. With `reply`, another may take it up."""
         parts, listener = self._parts, Listener(**listening)
-        venue, addressed = Venue(world, conversation, circle, private), arguments.optional_player(player)
+        address, addressed = (
+            ConversationAddress(world, conversation, circle, private),
+            arguments.optional_player(player),
+        )
         hearers = await parts.roster.names(world, [character, *arguments.several("present", present)])
         speaker = next(iter(hearers))
         channel = None if channel is None else answerers.known_channel(parts.project.settings.scenes, channel)
@@ -110,7 +113,7 @@ class Scenes:
             at=arguments.moment(at),
             extras={"channel": channel} if channel else {},
         )
-        got = await receive.receive(parts, venue, addressed, new)
+        got = await receive.receive(parts, address, addressed, new)
         answering = Answering(parts, got.conversation, got.heard.id, listener)
         return await (answering.take_up if reply and got.heard.new else answering.recorded)(got.key)
 
@@ -140,7 +143,7 @@ class Scenes:
         """
         parts, listener = self._parts, Listener(**listening)
         settings = parts.project.settings.scenes.events
-        venue, player = Venue(world, conversation, circle, private), arguments.optional_player(who)
+        address, player = ConversationAddress(world, conversation, circle, private), arguments.optional_player(who)
         what, detail = arguments.name("what", what), arguments.text(detail, "detail")
         if player and character:
             raise InputError("An event was done by a player (`who`) or by a `character`, not both.")
@@ -175,7 +178,7 @@ class Scenes:
             dice = answerers.dice(transaction, opened, new.text)
             return answerers.on_event(transaction, opened.world, settings, dice, what, [*hearers], doer)
 
-        got = await receive.receive(parts, venue, player, new, choose)
+        got = await receive.receive(parts, address, player, new, choose)
         answering = Answering(parts, got.conversation, got.heard.id, listener)
         return await (answering.remark if got.heard.new else answering.recorded)(got.key)
 
@@ -200,7 +203,7 @@ class Scenes:
         dice and no need of a player.
         """
         parts, listener, settings = self._parts, Listener(**listening), self._parts.project.settings.scenes.idle
-        venue, extras = Venue(world, conversation, circle, private), receive.extras(parts, facts, ())
+        address, extras = ConversationAddress(world, conversation, circle, private), receive.extras(parts, facts, ())
         near = [arguments.player(each) for each in arguments.several("players", players)]
         hearers = list(await parts.roster.names(world, arguments.several("present", present) or [None]))
         choices = [arguments.text(topic, "topics") for topic in arguments.several("topics", topics)]
@@ -209,7 +212,7 @@ class Scenes:
             return None
 
         def store(transaction: Transaction) -> tuple[Conversation, StoredMessage] | None:
-            opened = venue.enter(transaction, near[0] if near else None)
+            opened = address.enter(transaction, near[0] if near else None)
             if not always and parts.underway.busy(transaction, opened):
                 return None
             speaker = (
@@ -239,12 +242,12 @@ class Scenes:
         at: datetime | str | None = None,
     ) -> Turn:
         """Tells those present how an action of the reply `id` went. `action` is its type, or its place in the list."""
-        parts, venue, when = self._parts, Venue(world, conversation), arguments.moment(at)
+        parts, address, when = self._parts, ConversationAddress(world, conversation), arguments.moment(at)
         id, detail = arguments.identifier("id", id), arguments.text(detail, "detail")
 
         def store(transaction: Transaction) -> str:
             conversations.require(transaction, world, conversation)
-            opened = venue.enter(transaction, None)
+            opened = address.enter(transaction, None)
             reply = messages.by_id(transaction, opened, id)
             places = _places_of(action, reply)
             if messages.idle_cue_of(transaction, opened.world, reply):

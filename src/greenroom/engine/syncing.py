@@ -25,9 +25,9 @@ from greenroom.timeline.syncing import History, Synced
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.turn.client_history import marked, read_history
 from greenroom.turn.client_model import Wishes, take_notes
-from greenroom.turn.context import Cue
+from greenroom.turn.context import TurnRequest
 from greenroom.turn.listener import Listener
-from greenroom.turn.receive import Venue
+from greenroom.turn.receive import ConversationAddress
 from greenroom.types import Json, Notes, Player, StageOutput
 
 _USE_A_MODEL = (ledger.KIND, notepad.KIND, journal.KIND)
@@ -68,14 +68,14 @@ class Syncing:
         With `fresh`, this chat has a scenario state of its own.
         """
         parts, speaker = self._parts, arguments.optional_player(player)
-        venue = Venue(world, conversation, circle, private, fresh)
+        address = ConversationAddress(world, conversation, circle, private, fresh)
         async with self._syncing.setdefault((world, conversation), asyncio.Lock()):
             history = await read_history(parts, world, messages, character, speaker, present)
             history = marked(history, sentiment=sentiment, memory=memory, old=old)
             opening = syncing.Opening(history)
 
             def store(transaction: Transaction) -> list[str] | None:
-                opened = _enter(transaction, venue, history, speaker)
+                opened = _enter(transaction, address, history, speaker)
                 if some := opening.step(transaction, parts.timeline, opened):
                     _follow_up(transaction, parts, opened, some)
                     return None
@@ -125,14 +125,16 @@ class Syncing:
             last = await parts.database.read(messages.last_heard, opened, actor.id, message)
             if last is None:
                 return Notes()
-            cue = Cue(opened, actor, last, asker, last.extras.get("facts", {}), ())
+            cue = TurnRequest(opened, actor, last, asker, last.extras.get("facts", {}), ())
             return await take_notes(parts, lease, cue, wishes, Listener(on_stage=on_stage))
 
 
-def _enter(transaction: Transaction, venue: Venue, history: History, player: Player | None) -> Conversation:
-    if player is None and venue.private:
+def _enter(
+    transaction: Transaction, address: ConversationAddress, history: History, player: Player | None
+) -> Conversation:
+    if player is None and address.private:
         player = next((Player(new.speaker_id, new.speaker) for new in history.messages if new.kind == "player"), None)
-    return venue.enter(transaction, player)
+    return address.enter(transaction, player)
 
 
 def sync(transaction: Transaction, parts: Parts, conversation: Conversation, history: History) -> Synced:

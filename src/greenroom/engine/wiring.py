@@ -13,7 +13,7 @@ from greenroom.memory.embedding import Embedder, Embeddings
 from greenroom.memory.knowledge import Knowledge
 from greenroom.memory.recall import Recall
 from greenroom.memory.writings import journal, notepad
-from greenroom.memory.writings.writer import Voice, Writer
+from greenroom.memory.writings.writer import NoteWriter, Voice
 from greenroom.models.builtin import models_folder
 from greenroom.models.protocol import Progress
 from greenroom.models.registry import Models
@@ -29,7 +29,7 @@ from greenroom.storage.worker import Handler, Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.leases import Leases
 from greenroom.timeline.rewinding import Timeline
-from greenroom.turn.active import Underway
+from greenroom.turn.active import ActiveTurns
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Wiring:
     monitor: Monitor
     leases: Leases
     worker: Worker
-    underway: Underway
+    underway: ActiveTurns
 
     def parts(self, project: Project, older: Parts | None = None) -> Parts:
         """Changes nothing that is in use, so that settings with a mistake can simply be dropped."""
@@ -71,7 +71,7 @@ class Wiring:
 
         sentiment = ledger.Ledger(settings.sentiment)
         roster = Roster(catalog, database)
-        writer = Writer(models, project, partial(_voice, roster))
+        writer = NoteWriter(models, project, partial(_voice, roster))
         notepads = notepad.Notepads(database, writer, settings.notepad.every)
         diary = journal.Journal(database, writer, recall, settings.journal.every)
         timeline = Timeline(
@@ -110,11 +110,11 @@ class Wiring:
         embedder = self.given.models.get("embedder", self.given.models.get("default"))
         supplied = embedder if isinstance(embedder, Embedder) else None
         key = ("embeddings", settings.recall.embedder, models_folder(project.environment))
-        embeddings = pool.stock.get(
+        embeddings = pool.resources.get(
             pool, key, lambda: Embeddings(settings.recall, project.environment, progress, supplied, project.root)
         )
         folder, cache = project.root / "knowledge", project.data / "knowledge"
-        knowledge = pool.stock.get(
+        knowledge = pool.resources.get(
             pool,
             (key, settings.knowledge.model_dump_json()),
             lambda: Knowledge(folder, cache, settings.knowledge, embeddings, progress),
@@ -128,11 +128,11 @@ async def wire(closing: AsyncExitStack, project: Project, given: Given) -> tuple
     database = await open_database(project.settings.storage.url, project.data, project.root)
     closing.push_async_callback(database.close)
     worker = Worker(database, {}, monitor=monitor)
-    wiring = Wiring(given, database, monitor, Leases(database), worker, Underway(database))
+    wiring = Wiring(given, database, monitor, Leases(database), worker, ActiveTurns(database))
     closing.push_async_callback(wiring.underway.aclose)
     parts = wiring.parts(project)
-    closing.push_async_callback(parts.models.tally.aclose)
-    closing.push_async_callback(parts.models.pool.stock.aclose)
+    closing.push_async_callback(parts.models.usage_counter.aclose)
+    closing.push_async_callback(parts.models.pool.resources.aclose)
     closing.push_async_callback(wiring.worker.stop)
     wiring.worker.handlers = handlers(parts)
     await database.write(parts.recall.reindex_if_needed)

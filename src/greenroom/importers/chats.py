@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from greenroom.characters import made
-from greenroom.characters.made import Made
+from greenroom.characters.made import StoredCharacter
 from greenroom.errors import InputError
 from greenroom.importers.importing import Importing, Marks, Source, counted, digest, some
 from greenroom.importers.sillytavern_chat import ChatLine, chat_lines, header_of
@@ -139,7 +139,7 @@ async def _stand_in(importing: Importing, source: Source, id: str, name: str) ->
 
     def make(transaction: Transaction) -> None:
         if not made.find(transaction, importing.world, [id]):
-            made.put(transaction, conversations.open_world(transaction, importing.world), Made(id, name))
+            made.put(transaction, conversations.open_world(transaction, importing.world), StoredCharacter(id, name))
 
     if not importing.report.dry_run:
         await importing.parts.database.write(make)

@@ -6,7 +6,7 @@ from greenroom.importers import sillytavern_settings
 from greenroom.importers.importing import Importing, Source, counted, some
 from greenroom.memory.knowledge import read_knowledge
 from greenroom.memory.lore import lorebook_from, read_lorebook
-from greenroom.memory.lore.entry import Entry
+from greenroom.memory.lore.entry import LoreEntry
 from greenroom.project.files import Audiences, file_name, read_bytes, stem_of
 
 
@@ -46,7 +46,7 @@ def _in_card(importing: Importing, id: str) -> set[tuple[object, ...]]:
     return _gists(lorebook_from(card.document, card.book_location).entries)
 
 
-def _gists(entries: Iterable[Entry]) -> set[tuple[object, ...]]:
+def _gists(entries: Iterable[LoreEntry]) -> set[tuple[object, ...]]:
     """What each says, and when."""
     return {(each.content, each.keys, each.secondary_keys, each.constant, each.usable) for each in entries}
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic.alias_generators import to_snake
 
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.characters.cards import body_of
 from greenroom.characters.character import Character
 from greenroom.characters.containers import pack_png, portrait_in
@@ -19,7 +19,7 @@ from greenroom.errors import InputError
 from greenroom.importers.importing import counted
 from greenroom.memory.lore import books_for
 from greenroom.memory.lore.books import entries_in
-from greenroom.memory.lore.entry import Entry, read_entry
+from greenroom.memory.lore.entry import LoreEntry, read_entry
 from greenroom.project.documents import dig, read_document
 from greenroom.project.files import file_name, fold, read_bytes
 from greenroom.project.folder import Project
@@ -33,7 +33,7 @@ _OUTLET = 7
 # What stands on a card's entry itself, in either spelling. The rest of a world file's fields go under `extensions`.
 _ON_THE_ENTRY = {"uid", "id", "key", "keys", "keysecondary", "secondary_keys", "content", "comment", "name"}
 _STAY_IN_CAMEL_CASE = {"selective_logic": "selectiveLogic", "use_probability": "useProbability"}
-_IN_SNAKE_CASE = {*Entry.model_fields, "display_index", "automation_id", "outlet_name", "match_creator_notes"}
+_IN_SNAKE_CASE = {*LoreEntry.model_fields, "display_index", "automation_id", "outlet_name", "match_creator_notes"}
 
 _V2 = {"spec": "chara_card_v2", "spec_version": "2.0"}
 _V3 = {"spec": "chara_card_v3", "spec_version": "3.0"}
@@ -54,7 +54,7 @@ _ON_THE_ENTRY |= {"extensions", "character_filter", "text", "entry", "keywords"}
 _IN_SNAKE_CASE |= {"match_persona_description", "match_character_depth_prompt"}
 
 
-def book_of(project: Project, actor: Actor) -> JsonObject | None:
+def book_of(project: Project, actor: LoadedCharacter) -> JsonObject | None:
     """The card's own book as it was written, and then what the character knows from `lore/`."""
     character = actor.character
     own = dig(character.document.value, *map(str, character.book_location)) if character.book_location else {}
@@ -72,7 +72,7 @@ def book_of(project: Project, actor: Actor) -> JsonObject | None:
     return {"name": f"{character.name}'s lore", **own, "extensions": own.get("extensions") or {}, "entries": entries}
 
 
-def _from_files(project: Project, actor: Actor) -> Iterator[JsonObject]:
+def _from_files(project: Project, actor: LoadedCharacter) -> Iterator[JsonObject]:
     """An entry that is meant for other characters stays behind: a card's book has no filter."""
     names = {fold(actor.id), *map(fold, actor.character.names)}
     for path in books_for(project.settings.lore, project.root / "lore", actor.id):
@@ -129,7 +129,7 @@ class ExportedCard:
     warnings: tuple[str, ...]
 
 
-def export_card(project: Project, actor: Actor, png: bool) -> ExportedCard:
+def export_card(project: Project, actor: LoadedCharacter, png: bool) -> ExportedCard:
     card, warnings = _as_card(actor.character), list(actor.warnings)
     data = card["data"]
     if book := book_of(project, actor):
@@ -193,7 +193,7 @@ def _typed(given: Json, default: Json) -> Json:
     return given if isinstance(given, type(default)) else default
 
 
-def _our_extension(actor: Actor, written: Json) -> JsonObject:
+def _our_extension(actor: LoadedCharacter, written: Json) -> JsonObject:
     """The settings that apply to the character here, over those in its card. Never a path, provider or address."""
     ours = {key: value for key, value in _typed(written, {}).items() if key not in ("scenario", "models")}
     defaults = CardSettings().model_dump(mode="json")
@@ -216,7 +216,7 @@ def _inlined(node: Node) -> JsonObject:
     return written
 
 
-def _portrait(project: Project, actor: Actor) -> bytes | None:
+def _portrait(project: Project, actor: LoadedCharacter) -> bytes | None:
     """The card's own picture, or one that shares the persona's name."""
     file = actor.character.document.file
     for path in (file, project.root / "characters" / f"{file_name(actor.id)}.png"):

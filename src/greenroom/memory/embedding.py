@@ -15,7 +15,7 @@ from greenroom.errors import GreenroomError, ModelError
 from greenroom.models.builtin import embedder as builtin
 from greenroom.models.builtin import models_folder
 from greenroom.models.builtin.embedder import CustomEmbedder
-from greenroom.models.builtin.work import Work, in_background
+from greenroom.models.builtin.work import Preparation, in_background
 from greenroom.models.protocol import Progress
 from greenroom.project.settings.memory import RecallSettings
 
@@ -62,7 +62,7 @@ class Embeddings:
         root: Path = Path(),
     ) -> None:
         """A folder that the settings name is looked for from `root`."""
-        chosen = {"builtin": builtin.Embedder.name, "none": "none"}.get(settings.embedder.lower(), settings.embedder)
+        chosen = {"builtin": builtin.MiniLM.name, "none": "none"}.get(settings.embedder.lower(), settings.embedder)
         self.wanted = chosen != "none"
         self.name = supplied.name if supplied and self.wanted else chosen
         self.problem: str | None = None
@@ -123,10 +123,10 @@ class Embeddings:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             self._report(error)
 
-    def _open(self, work: Work) -> Embedder:
+    def _open(self, work: Preparation) -> Embedder:
         model: Embedder
-        if self.name == builtin.Embedder.name:
-            model = builtin.Embedder(self.folder, self.progress)
+        if self.name == builtin.MiniLM.name:
+            model = builtin.MiniLM(self.folder, self.progress)
         else:
             model = CustomEmbedder(self.name, self._root, self.folder, work)
         _unit_vectors(model, ["ready"])

@@ -42,7 +42,7 @@ _SUSPECTS = ({"think", "stream_options", "logprobs"}, {"schema"})
 _UNNOTICED = {*_WIRE_ONLY, "think", "logprobs", "stop", "order of roles", "system message"}
 
 
-class Outlet:
+class TextStream:
     """Passes streamed text on, up to the first stop string: not every server honours those.
 
     `start_again` discards what was passed on, or says that it is too late. Text that is not `awaited` by anyone need
@@ -104,7 +104,7 @@ class Outlet:
 
 
 async def attempt(
-    provider: Provider, request: Request, outlet: Outlet, deadline: float, call: Call, trace: Trace
+    provider: Provider, request: Request, stream: TextStream, deadline: float, call: Call, trace: Trace
 ) -> Completion:
     """Never tries again once text has been heard, nor waits past `deadline` (by the event loop's clock)."""
     loop = asyncio.get_running_loop()
@@ -114,15 +114,15 @@ async def attempt(
     while True:
         sent = _without(request, provider.rejected | dropped)
         call.prompt = [{"role": message.role, "text": message.text} for message in sent.messages]
-        outlet.restart()
+        stream.restart()
         try:
-            completion = await provider.complete(sent, outlet.feed if outlet.streams else None)
+            completion = await provider.complete(sent, stream.feed if stream.streams else None)
         except failures.RejectedError as error:
-            optional = [part for part in _optional(sent, outlet.streams) if part not in provider.rejected | dropped]
+            optional = [part for part in _optional(sent, stream.streams) if part not in provider.rejected | dropped]
             named = [part for part in optional if re.search(_NAMED[part], error.said, re.IGNORECASE)]
             guesses = (found for suspects in _SUSPECTS if (found := suspects.intersection(optional)))
             blamed = set(named[:1]) or next(guesses, set())
-            if not blamed or not outlet.restart():
+            if not blamed or not stream.restart():
                 raise
             dropped |= blamed
             # A guess must be right twice, and the next schema may be one that it takes.
@@ -135,7 +135,7 @@ async def attempt(
             backoff = _FIRST_WAIT * 2 ** (retries - 1) * random.uniform(1, 1.5)
             wait = max(backoff, error.retry_after or 0)
             most = 1 if isinstance(error, failures.UnreachableError) else _RETRIES
-            if retries > most or loop.time() + wait >= deadline or not outlet.restart():
+            if retries > most or loop.time() + wait >= deadline or not stream.restart():
                 raise
             await asyncio.sleep(wait)
             continue
@@ -145,7 +145,7 @@ async def attempt(
         if not request.from_client:
             provider.rejected |= dropped - unproven
             provider.suspected |= unproven
-        return outlet.close(completion)
+        return stream.close(completion)
 
 
 def _alternating(messages: Sequence[PromptMessage], keep_system: bool) -> tuple[PromptMessage, ...]:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from greenroom.errors import GreenroomError, ModelError, ModelTimeoutError, UnusableError, quoting
-from greenroom.models.attempts import Outlet, attempt
+from greenroom.models.attempts import TextStream, attempt
 from greenroom.models.budget import Budget, Used
 from greenroom.models.dispatcher import Dispatcher
 from greenroom.models.output import OpenThinking
-from greenroom.models.protocol import Caller, Completion, Judge, PromptMessage, Rater, Request, Room, Usage
+from greenroom.models.protocol import Caller, Capacity, Completion, Judge, PromptMessage, Rater, Request, Usage
 from greenroom.models.providers.base import Provider, Traits
 from greenroom.models.providers.failures import TooLongError, TransientError
 from greenroom.models.tokens import estimate, estimate_prompt
@@ -69,7 +69,7 @@ class Outage:
 
 
 @dataclass(frozen=True)
-class Lane:
+class CallQueue:
     """What the models of one provider share. `seller` is its address, if it may charge."""
 
     dispatcher: Dispatcher
@@ -126,8 +126,8 @@ class Lane:
 
 
 class ChatBackend:
-    def __init__(self, name: str, provider: Provider, lane: Lane, learnt: Path | None = None) -> None:
-        self.name, self.provider, self.lane = name, provider, lane
+    def __init__(self, name: str, provider: Provider, queue: CallQueue, learnt: Path | None = None) -> None:
+        self.name, self.provider, self.queue = name, provider, queue
         self.open_thinking = OpenThinking(name, learnt)
         self.outage = Outage(self.answers)
         self._probe: asyncio.Task[Traits | None] | None = None
@@ -148,57 +148,57 @@ class ChatBackend:
             self._probe, self._probe_again = asyncio.create_task(self._ask_traits()), now + _PROBE_AGAIN_SECONDS
         return await asyncio.shield(self._probe) or Traits()
 
-    async def room(self, role: Role, options: RoleSettings) -> Room:
+    async def capacity(self, role: Role, options: RoleSettings) -> Capacity:
         traits = await self.traits()
         known = (options.context, traits.context, self._overflowed_at)
         context = min(filter(None, known), default=self.provider.default_context)
         if options.max_tokens:
             output = options.max_tokens + (THINKING_TOKENS if self.thinks_unasked else 0)
-            return Room(context, min(output, context // 2))
+            return Capacity(context, min(output, context // 2))
         output = self.provider.default_output + (THINKING_TOKENS if await self.may_think(role, options) else 0)
-        return Room(context, min(output, context // 3))
+        return Capacity(context, min(output, context // 3))
 
     async def may_think(self, role: Role, options: RoleSettings) -> bool:
         traits = await self.traits()
         return self.thinks_unasked or traits.always_thinks or (_thinks(role, options) and traits.thinks is not False)
 
-    async def complete(self, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet) -> Completion:
-        room = await self.room(request.role, options)
+    async def complete(self, request: Request, options: RoleSettings, caller: Caller, stream: TextStream) -> Completion:
+        capacity = await self.capacity(request.role, options)
         sampling = {name: value for name, value in options if name in SAMPLING and value is not None}
         if not sampling.keys() & {"temperature", "min_p"} and not request.from_client:
             sampling |= self.provider.default_sampling
         temperature = sampling.pop("temperature", None)
         request = replace(
             request,
-            max_tokens=request.max_tokens or room.output,
+            max_tokens=request.max_tokens or capacity.output,
             temperature=temperature if request.temperature is None else request.temperature,
             think=_thinks(request.role, options) if request.think is None else request.think,
             sampling={**sampling, **request.sampling},
         )
         prompt_tokens = estimate_prompt(request.messages)
         # Some hosted models refuse to stream, so they are asked to only when somebody is waiting for the words.
-        outlet.streams &= outlet.awaited or self.provider.local
+        stream.streams &= stream.awaited or self.provider.local
 
         async def work(call: Call, deadline: float) -> Completion:
             # A call that is cancelled or broken off is paid for all the same, and no server says how much.
             call.input_tokens = prompt_tokens
             try:
-                done = await attempt(self.provider, request, outlet, deadline, call, caller.trace)
+                done = await attempt(self.provider, request, stream, deadline, call, caller.trace)
             except ModelError as error:
-                call.input_tokens = prompt_tokens if outlet.sent else 0
+                call.input_tokens = prompt_tokens if stream.sent else 0
                 if isinstance(error, TooLongError) and error.context:
                     self._overflowed_at = error.context
                 raise
             finally:
-                call.output, call.output_tokens = outlet.sent, estimate(outlet.sent)
+                call.output, call.output_tokens = stream.sent, estimate(stream.sent)
             call.output, call.reasoning, call.finish = done.text, done.reasoning, done.finish
             call.input_tokens, call.cached_tokens = done.input_tokens or prompt_tokens, done.cached_tokens
             call.output_tokens = done.output_tokens or estimate(done.reasoning + done.text)
             return replace(done, input_tokens=call.input_tokens, output_tokens=call.output_tokens)
 
         prompt = [{"role": message.role, "text": message.text} for message in request.messages]
-        with self.lane.call(request.role, self.name, prompt, caller) as call:
-            return await self.lane.run(work, call, caller, prompt_tokens, repeatable=not outlet.awaited)
+        with self.queue.call(request.role, self.name, prompt, caller) as call:
+            return await self.queue.run(work, call, caller, prompt_tokens, repeatable=not stream.awaited)
 
     def read_ahead(self, prompts: Callable[[], Awaitable[list[tuple[PromptMessage, ...]]]]) -> None:
         """Fills the server's cache while it is idle. It gives no answer, so no cap or trace counts it."""
@@ -208,7 +208,7 @@ class ChatBackend:
             with suppress(GreenroomError):
                 for prompt in await prompts():
                     request = Request("reply", prompt, max_tokens=1, think=False)
-                    await self.lane.dispatcher.when_idle(partial(self.provider.complete, request, None))
+                    await self.queue.dispatcher.when_idle(partial(self.provider.complete, request, None))
 
         if self._reading_ahead:
             self._reading_ahead.cancel()
@@ -217,7 +217,7 @@ class ChatBackend:
 
     async def answers(self) -> None:
         """The least call that shows whether the model is back. It goes past the queue, which hung calls may fill."""
-        async with asyncio.timeout(self.lane.timeout):
+        async with asyncio.timeout(self.queue.timeout):
             await self.provider.start()
             await self.provider.complete(Request("reply", (PromptMessage("user", "Hello."),), max_tokens=1), None)
 
@@ -230,7 +230,7 @@ class ChatBackend:
 
     async def _ask_traits(self) -> Traits | None:
         try:
-            async with asyncio.timeout(min(_PROBE_SECONDS, self.lane.timeout / 4)):
+            async with asyncio.timeout(min(_PROBE_SECONDS, self.queue.timeout / 4)):
                 return await self.provider.traits()
         except (ModelError, TimeoutError):
             return None
@@ -239,8 +239,8 @@ class ChatBackend:
 class Classifier:
     """A judge or rater that is no chat model: the built-in one, or a Python object. It uses no tokens."""
 
-    def __init__(self, name: str, model: Judge | Rater, lane: Lane) -> None:
-        self.name, self.model, self._lane = name, model, lane
+    def __init__(self, name: str, model: Judge | Rater, queue: CallQueue) -> None:
+        self.name, self.model, self._queue = name, model, queue
 
     @property
     def lookahead(self) -> int:
@@ -282,9 +282,9 @@ class Classifier:
         self, role: Role, texts: list[str], work: Callable[[Call, float], Coroutine[Any, Any, T]], caller: Caller
     ) -> T:
         await self.start()
-        with self._lane.call(role, self.name, [{"role": "user", "text": text} for text in texts], caller) as call:
+        with self._queue.call(role, self.name, [{"role": "user", "text": text} for text in texts], caller) as call:
             # Cancelling would not stop the thread that runs the model, so a turn waits its moment.
-            return await self._lane.run(work, call, caller, 0, repeatable=False)
+            return await self._queue.run(work, call, caller, 0, repeatable=False)
 
 
 def _thinks(role: Role, options: RoleSettings) -> bool:

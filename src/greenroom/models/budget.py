@@ -71,7 +71,7 @@ class Cost:
     unpriced: list[str]
 
 
-class Tally:
+class UsageCounter:
     """Counts calls, and stores the sums a moment later: no reply waits for it, and busy servers share few writes."""
 
     def __init__(self, database: Database | None) -> None:
@@ -210,7 +210,7 @@ class Budget:
 
     def __init__(self, limits: LimitSettings, database: Database | None) -> None:
         self.limits, self._database = limits, database
-        self.tally = Tally(database)
+        self.usage_counter = UsageCounter(database)
         self.members: dict[str, MemberCaps] = {}
 
     async def admit(self, caller: Caller, prompt_tokens: int, paid: bool = False) -> Admission:
@@ -222,7 +222,7 @@ class Budget:
 
     async def settle(self, admission: Admission, used: Used) -> None:
         if used.usage.calls:
-            self.tally.add(admission.caller, used)
+            self.usage_counter.add(admission.caller, used)
         if admission.caps and self._database:
             await self._database.write(_settle, admission, used)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from greenroom.errors import ContextOverflowError, ModelError, UnusableError, quoting
-from greenroom.models.attempts import Outlet
+from greenroom.models.attempts import TextStream
 from greenroom.models.backends import THINKING_TOKENS, ChatBackend
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
@@ -47,7 +47,7 @@ class ChatJudge:
 
     @property
     def lookahead(self) -> int:
-        judging, workers = self._backend.provider.judging, self._backend.lane.workers
+        judging, workers = self._backend.provider.judging, self._backend.queue.workers
         if judging == "single":
             return 1
         return _MOST_TOGETHER if judging == "together" else min(workers, _MOST_IN_PARALLEL)
@@ -68,8 +68,8 @@ class ChatJudge:
             return self._prompts.render("sentiment_analysis", message=quoted(message))
 
         def request(output: int, context: int) -> Request:
-            room = self._room_left(context - output - estimate(prompt("")) - PER_MESSAGE)
-            return Request("sentiment", (PromptMessage("user", prompt(_fit_text(text, room))),))
+            capacity = self._room_left(context - output - estimate(prompt("")) - PER_MESSAGE)
+            return Request("sentiment", (PromptMessage("user", prompt(_fit_text(text, capacity))),))
 
         completion = await self._call("sentiment", request, _WORD_TOKENS, read_rating, caller)
         if rating := read_rating(completion):
@@ -109,7 +109,7 @@ class ChatJudge:
         askings = [self._prompts.render("judge_one", question=text) for text in texts]
         # All get the same transcript, so that the server reads it once.
         longest = max(map(estimate, askings))
-        places = asyncio.Semaphore(min(self.lookahead, self._backend.lane.workers))
+        places = asyncio.Semaphore(min(self.lookahead, self._backend.queue.workers))
 
         async def ask(asking: str) -> Answer:
             def request(output: int, context: int) -> Request:
@@ -159,12 +159,14 @@ class ChatJudge:
     ) -> Completion:
         """Allows a few tokens, so that a wordy model ends soon; one that proves to need more gets them."""
         backend, options = self._backend, self._options
-        context = (await backend.room(role, options)).context
+        context = (await backend.capacity(role, options)).context
         ample = max(brief, min(options.max_tokens or 0, context // 2), min(brief + THINKING_TOKENS, context // 3))
 
         async def call(output: int) -> Completion:
             request = replace(build(output, context), max_tokens=output, temperature=options.temperature or 0)
-            return without_thinking(await backend.complete(request, options, caller, Outlet(None, ())), self._markers)
+            return without_thinking(
+                await backend.complete(request, options, caller, TextStream(None, ())), self._markers
+            )
 
         if await backend.may_think(role, options):
             return await call(ample)

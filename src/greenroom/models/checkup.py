@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from greenroom.errors import InputError, ModelError
-from greenroom.models.attempts import Outlet
+from greenroom.models.attempts import TextStream
 from greenroom.models.backends import ChatBackend
-from greenroom.models.choice import ROLES, Choice
+from greenroom.models.choice import ROLES, ModelChoice
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
 from greenroom.models.providers.local import Local
@@ -42,7 +42,7 @@ class Finding:
 
 
 @dataclass
-class Report:
+class ModelReport:
     """`uses` holds roles, each with its character and `fallback` where those apply."""
 
     model: str
@@ -54,13 +54,13 @@ class Report:
         return all(finding.level != "error" for finding in self.findings)
 
 
-async def examine(models: Models, project: Project) -> AsyncIterator[Report]:
+async def examine(models: Models, project: Project) -> AsyncIterator[ModelReport]:
     """One report for each model, fallbacks included. No model is helped out by another."""
-    reports: dict[tuple[str, bool], Report] = {}
-    jobs: dict[tuple[str, bool], dict[Role, Choice]] = {}
+    reports: dict[tuple[str, bool], ModelReport] = {}
+    jobs: dict[tuple[str, bool], dict[Role, ModelChoice]] = {}
     for role, use, choice in _in_use(models, project):
         key = choice.name, choice.entailment
-        reports.setdefault(key, Report("builtin judge" if choice.entailment else choice.name)).uses.append(use)
+        reports.setdefault(key, ModelReport("builtin judge" if choice.entailment else choice.name)).uses.append(use)
         jobs.setdefault(key, {}).setdefault(role if role in ("judge", "sentiment") else "reply", choice)
     trials = {"reply": _try_writing, "judge": _try_judging, "sentiment": _try_rating}
     for key, report in reports.items():
@@ -86,7 +86,7 @@ async def fetch(models: Models, project: Project) -> AsyncIterator[tuple[str, Pa
             yield choice.name, await models.pool.local_server(choice).fetch()
 
 
-def _in_use(models: Models, project: Project) -> list[tuple[Role, str, Choice]]:
+def _in_use(models: Models, project: Project) -> list[tuple[Role, str, ModelChoice]]:
     """The roles of every turn, and the others where the settings name them."""
     found = []
     for character in (None, *project.settings.characters):
@@ -100,13 +100,13 @@ def _in_use(models: Models, project: Project) -> list[tuple[Role, str, Choice]]:
     return found
 
 
-async def _try_writing(models: Models, project: Project, choice: Choice, caller: Caller) -> AsyncIterator[Finding]:
+async def _try_writing(models: Models, project: Project, choice: ModelChoice, caller: Caller) -> AsyncIterator[Finding]:
     backend = models.pool.backend(choice)
     assert isinstance(backend, ChatBackend)
 
     async def write(schema: JsonObject | None) -> Completion:
         request = Request("reply", _GREETING, schema=schema)
-        completion = await backend.complete(request, choice.options, caller, Outlet(lambda piece: None, ()))
+        completion = await backend.complete(request, choice.options, caller, TextStream(lambda piece: None, ()))
         return without_thinking(completion, project.settings.replies.thinking_markers)
 
     if (await backend.traits()).retiring:
@@ -129,19 +129,19 @@ async def _try_writing(models: Models, project: Project, choice: Choice, caller:
         yield Finding("warning", "Does not keep to a JSON schema, so some actions may be lost. Update the server.")
 
 
-async def _context(backend: ChatBackend, choice: Choice) -> Finding:
-    room, wanted = await backend.room("reply", choice.options), choice.options.context
-    sizes = f"{room.context:,} tokens of context, {room.output:,} of them for the reply"
+async def _context(backend: ChatBackend, choice: ModelChoice) -> Finding:
+    capacity, wanted = await backend.capacity("reply", choice.options), choice.options.context
+    sizes = f"{capacity.context:,} tokens of context, {capacity.output:,} of them for the reply"
     if not (wanted or (await backend.traits()).context):
         return Finding("warning", f"Assuming {sizes}, as the server does not say. Set context under [models].")
-    if wanted and wanted > room.context:
+    if wanted and wanted > capacity.context:
         return Finding("warning", f"Has only {sizes}. Give the server more, or lower context from {wanted:,}.")
-    if room.context < _SMALL_CONTEXT:
+    if capacity.context < _SMALL_CONTEXT:
         return Finding("warning", f"Has only {sizes}, so it will soon forget. Give it 4,096 or more.")
     return Finding("ok", f"Has {sizes}.")
 
 
-async def _try_judging(models: Models, project: Project, choice: Choice, caller: Caller) -> AsyncIterator[Finding]:
+async def _try_judging(models: Models, project: Project, choice: ModelChoice, caller: Caller) -> AsyncIterator[Finding]:
     answers = await models.judge("judge", choice).answer(_SCENE, _QUESTIONS, caller)
     advice = _advice("judge", choice)
     if unknown := next((answer for answer in answers if answer.value is None), None):
@@ -154,7 +154,7 @@ async def _try_judging(models: Models, project: Project, choice: Choice, caller:
         yield Finding("ok", "Judges two easy questions rightly, with a confidence.")
 
 
-async def _try_rating(models: Models, project: Project, choice: Choice, caller: Caller) -> AsyncIterator[Finding]:
+async def _try_rating(models: Models, project: Project, choice: ModelChoice, caller: Caller) -> AsyncIterator[Finding]:
     rater = models.judge("sentiment", choice)
     for text, expected in _RATINGS.items():
         if (rating := await rater.rate(text, caller)) != expected:
@@ -163,7 +163,7 @@ async def _try_rating(models: Models, project: Project, choice: Choice, caller: 
     yield Finding("ok", "Rates a kind and a rude message rightly.")
 
 
-def _advice(role: Role, choice: Choice) -> str:
+def _advice(role: Role, choice: ModelChoice) -> str:
     if choice.entailment:
         return f"Name a capable chat model as {role} under [models]."
     return f'Set {role} = "builtin" under [models], or name a larger model.'

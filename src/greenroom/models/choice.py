@@ -19,7 +19,7 @@ _NOT_INHERITED = {"model", "fallback", "context"}
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     """With no endpoint the model runs here: `model` is then a GGUF file, a hub name or `builtin`.
 
     `entailment` marks the built-in judge and rater, which is no chat model.
@@ -35,7 +35,7 @@ class Choice:
         return f"{self.endpoint.name}:{self.model}".rstrip(":") if self.endpoint else self.model
 
 
-class Choices:
+class ModelChoices:
     """Works out every role of every character at once, so that a mistake shows at the start."""
 
     def __init__(self, project: Project, flag: str | None) -> None:
@@ -49,15 +49,15 @@ class Choices:
             for role in ROLES
         }
 
-    def chain(self, role: Role, character: str | None) -> tuple[Choice, ...]:
+    def chain(self, role: Role, character: str | None) -> tuple[ModelChoice, ...]:
         """The role's model, then its fallbacks."""
         return self._chains.get((role, character)) or self._chains[role, None]
 
-    def chain_for(self, reply: RoleSettings) -> tuple[Choice, ...]:
+    def chain_for(self, reply: RoleSettings) -> tuple[ModelChoice, ...]:
         """For something other than a character that names its own model for replies."""
         return tuple(self._choose("reply", ModelSettings(reply=reply)))
 
-    def __iter__(self) -> Iterator[tuple[Role, str | None, Choice]]:
+    def __iter__(self) -> Iterator[tuple[Role, str | None, ModelChoice]]:
         return ((role, character, each) for (role, character), chain in self._chains.items() for each in chain)
 
     def _read_flag(self, flag: str) -> RoleSettings:
@@ -65,7 +65,7 @@ class Choices:
         endpoint, model = self._locate(flag, Path(), "--model")
         return RoleSettings(model=flag if endpoint else model)
 
-    def _choose(self, role: Role, own: ModelSettings) -> Iterator[Choice]:
+    def _choose(self, role: Role, own: ModelSettings) -> Iterator[ModelChoice]:
         shared = self._project.settings.models
         for_role = [getattr(own, role), getattr(shared, role)]
         for_reply = [self._flag, own.reply, own.default, shared.reply, shared.default]
@@ -90,7 +90,7 @@ class Choices:
         options = RoleSettings(model=chosen.model).model_copy(update=given)
         while options.model:
             endpoint, model = self._locate(options.model, self._project.root, self._project.root / SETTINGS_FILE)
-            choice = Choice(endpoint, model, options)
+            choice = ModelChoice(endpoint, model, options)
             if classifies and not endpoint and (model == BUILTIN or not named_for_role):
                 choice = replace(choice, model=BUILTIN, entailment=True)
             yield choice

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 from weakref import WeakSet
 
 from greenroom.errors import InputError, did_you_mean
-from greenroom.models.backends import ChatBackend, Classifier, Lane
+from greenroom.models.backends import CallQueue, ChatBackend, Classifier
 from greenroom.models.budget import Budget
 from greenroom.models.builtin import models_folder
-from greenroom.models.choice import BUILTIN, ROLES, Choice, Choices
+from greenroom.models.choice import BUILTIN, ROLES, ModelChoice, ModelChoices
 from greenroom.models.dispatcher import Dispatcher, Load
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
@@ -40,7 +40,7 @@ class Closable(Protocol):
 T = TypeVar("T", bound=Closable)
 
 
-class Stock:
+class SharedResources:
     """A key holds every setting that its item was made from.
 
     An item stays open for as long as one of its holders exists. A turn refers to the parts that it began with,
@@ -82,50 +82,50 @@ class _Silent:
         """Nobody is watching."""
 
 
-class Pool:
+class ModelPool:
     """One version of the settings. It shares the `older` version's queues, and whichever models are the same."""
 
     def __init__(
         self,
-        choices: Choices,
+        choices: ModelChoices,
         budget: Budget,
         project: Project,
         progress: Progress | None,
         overrides: Mapping[str, ChatModel | Judge | Rater],
         monitor: Monitor | None = None,
-        older: "Pool | None" = None,
+        older: "ModelPool | None" = None,
     ) -> None:
         self._choices, self._budget, self._monitor = choices, budget, monitor
         self._folder, self._progress = models_folder(project.environment), progress or _Silent()
         self._learnt = project.data / "thinking.json"
-        self.stock: Stock = older.stock if older else Stock()
+        self.resources: SharedResources = older.resources if older else SharedResources()
         self._dispatchers: dict[str, Dispatcher] = older._dispatchers if older else {}
         self._keys: dict[tuple[str, bool], Hashable] = {}
         # Local models that the settings do not name, such as a challenge level's.
-        self._others: dict[str, Choice] = older._others if older else {}
+        self._others: dict[str, ModelChoice] = older._others if older else {}
         self.supplied = self._adopt(overrides)
         for choice in (*(choice for _, _, choice in choices), *self._others.values()):
-            self.stock.hold(self, self._key(choice))
+            self.resources.hold(self, self._key(choice))
 
-    def backend(self, choice: Choice) -> ChatBackend | Classifier:
+    def backend(self, choice: ModelChoice) -> ChatBackend | Classifier:
         if choice.entailment:
-            return Classifier(BUILTIN, self.entailment(), self._lane(_JUDGE))
+            return Classifier(BUILTIN, self.entailment(), self._queue(_JUDGE))
         if choice.endpoint is None and (choice.name, False) not in self._keys:
             self._others[choice.name] = choice
-        return self.stock.get(
+        return self.resources.get(
             self,
             self._key(choice),
             lambda: ChatBackend(
-                choice.name, self._provider(choice), self._lane(choice.endpoint or _LOCAL), self._learnt
+                choice.name, self._provider(choice), self._queue(choice.endpoint or _LOCAL), self._learnt
             ),
         )
 
     def entailment(self) -> "BuiltinJudge":
         from greenroom.models.builtin.judge import BuiltinJudge
 
-        return self.stock.get(self, (_JUDGE, self._folder), lambda: BuiltinJudge(self._folder, self._progress))
+        return self.resources.get(self, (_JUDGE, self._folder), lambda: BuiltinJudge(self._folder, self._progress))
 
-    def local_server(self, choice: Choice) -> "LocalServer":
+    def local_server(self, choice: ModelChoice) -> "LocalServer":
         from greenroom.models.builtin.chat import LocalServer
 
         model = None if choice.model == BUILTIN else choice.model
@@ -140,9 +140,9 @@ class Pool:
             self._dispatcher(endpoint).resize(endpoint.concurrency, endpoint.queue)
 
     async def aclose(self) -> None:
-        await self.stock.aclose()
+        await self.resources.aclose()
 
-    def _key(self, choice: Choice) -> Hashable:
+    def _key(self, choice: ModelChoice) -> Hashable:
         """All that goes into making the model."""
         known = choice.name, choice.entailment
         if known not in self._keys:
@@ -154,7 +154,7 @@ class Pool:
                 self._keys[known] = choice.name, choice.endpoint, self._largest_context(choice)
         return self._keys[known]
 
-    def _provider(self, choice: Choice) -> Provider:
+    def _provider(self, choice: ModelChoice) -> Provider:
         from greenroom.models.providers.compatible import Compatible, KoboldCpp, LlamaCpp, OpenRouter
         from greenroom.models.providers.ollama import Ollama
 
@@ -176,7 +176,7 @@ class Pool:
 
         return Hosted(endpoint, model)
 
-    def _largest_context(self, choice: Choice) -> int | None:
+    def _largest_context(self, choice: ModelChoice) -> int | None:
         """None leaves it to the server's default, which a small judge must not take from the replies."""
         uses = [(role, each.options.context) for role, _, each in self._choices if each.name == choice.name]
         uses = uses or [("reply", choice.options.context)]
@@ -188,13 +188,13 @@ class Pool:
             self._dispatchers[endpoint.name] = Dispatcher(endpoint.name, endpoint.concurrency, endpoint.queue)
         return self._dispatchers[endpoint.name]
 
-    def _lane(self, endpoint: Endpoint) -> Lane:
+    def _queue(self, endpoint: Endpoint) -> CallQueue:
         advice = f"Check that the server is working, or raise timeout under [providers.{endpoint.name}]."
         if endpoint in (_LOCAL, _JUDGE, _SUPPLIED):
             advice = "" if endpoint is _SUPPLIED else "Choose a smaller model with --model."
         free = endpoint.on_this_machine or endpoint.kind in ("ollama", "koboldcpp", "llamacpp")
         seller = "" if free else endpoint.url
-        return Lane(self._dispatcher(endpoint), self._budget, self._monitor, endpoint.timeout, advice, seller)
+        return CallQueue(self._dispatcher(endpoint), self._budget, self._monitor, endpoint.timeout, advice, seller)
 
     def _adopt(self, overrides: Mapping[str, ChatModel | Judge | Rater]) -> dict[Role, ChatBackend | Classifier]:
         """The default serves each role that it fits."""
@@ -208,10 +208,10 @@ class Pool:
                 model = overrides.get("reply", model)
             name = type(model).__name__
             if (role == "judge" and isinstance(model, Judge)) or (role == "sentiment" and isinstance(model, Rater)):
-                supplied[role] = Classifier(name, model, self._lane(_SUPPLIED))
+                supplied[role] = Classifier(name, model, self._queue(_SUPPLIED))
             elif isinstance(model, ChatModel):
-                make = partial(ChatBackend, name, Supplied(model), self._lane(_SUPPLIED))
-                supplied[role] = self.stock.get(self, (_SUPPLIED, role), make)
+                make = partial(ChatBackend, name, Supplied(model), self._queue(_SUPPLIED))
+                supplied[role] = self.resources.get(self, (_SUPPLIED, role), make)
             elif role in overrides or (model is not None and not isinstance(model, Judge | Rater)):
                 raise InputError(f"a {name} cannot be the '{role}' model: see greenroom.models.protocol.", "models")
         return supplied

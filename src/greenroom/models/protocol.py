@@ -90,7 +90,7 @@ class Caller:
 
 
 @dataclass(frozen=True)
-class Room:
+class Capacity:
     """A model's context in tokens, and how many of them are kept for its output."""
 
     context: int
@@ -98,7 +98,7 @@ class Room:
 
 
 # For a model that cannot be asked, such as a client's own.
-MODEST_ROOM = Room(4096, 400)
+MODEST_CAPACITY = Capacity(4096, 400)
 
 
 @runtime_checkable

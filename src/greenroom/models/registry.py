@@ -10,16 +10,17 @@ from typing import TypeVar
 
 from greenroom.errors import BudgetError, GreenroomError, InputError, ModelError, quoting
 from greenroom.models import budget
-from greenroom.models.attempts import Outlet
+from greenroom.models.attempts import TextStream
 from greenroom.models.backends import ChatBackend, Classifier, Outage
 from greenroom.models.budget import Budget, Circles, Cost, MemberCaps
 from greenroom.models.chat_judge import ChatJudge
-from greenroom.models.choice import Choice, Choices
+from greenroom.models.choice import ModelChoice, ModelChoices
 from greenroom.models.languages import FOREIGN, is_foreign
 from greenroom.models.output import without_thinking
-from greenroom.models.pool import Pool
+from greenroom.models.pool import ModelPool
 from greenroom.models.protocol import (
     Caller,
+    Capacity,
     ChatModel,
     Completion,
     Judge,
@@ -28,7 +29,6 @@ from greenroom.models.protocol import (
     PromptMessage,
     Rater,
     Request,
-    Room,
     Usage,
 )
 from greenroom.models.tokens import estimate_prompt
@@ -60,10 +60,12 @@ class Models:
         self._project = project
         self._thinking_markers = project.settings.replies.thinking_markers
         self._budget: Budget = older._budget if older else Budget(project.settings.limits, database)
-        self.tally = self._budget.tally
-        self.choices = Choices(project, model)
+        self.usage_counter = self._budget.usage_counter
+        self.choices = ModelChoices(project, model)
         older_pool = older.pool if older else None
-        self.pool: Pool = Pool(self.choices, self._budget, project, progress, overrides or {}, monitor, older_pool)
+        self.pool: ModelPool = ModelPool(
+            self.choices, self._budget, project, progress, overrides or {}, monitor, older_pool
+        )
         if older is None:
             self.take_over()
 
@@ -77,24 +79,30 @@ class Models:
         self.pool.size_queues()
 
     async def complete(
-        self, request: Request, caller: Caller, on_text: OnText | Outlet | None = None, own: RoleSettings | None = None
+        self,
+        request: Request,
+        caller: Caller,
+        on_text: OnText | TextStream | None = None,
+        own: RoleSettings | None = None,
     ) -> Completion:
         """An empty, refused or length-cut reply is returned, for the caller to judge.
 
         `own` is like a character's own model for replies.
         """
         chain = self._chain(request.role, caller, own)
-        outlet = on_text if isinstance(on_text, Outlet) else Outlet(on_text, request.stop)
+        stream = on_text if isinstance(on_text, TextStream) else TextStream(on_text, request.stop)
 
-        async def call(choice: Choice) -> Completion:
+        async def call(choice: ModelChoice) -> Completion:
             backend = self._chat(request.role, choice)
-            fitted = request if choice is chain[0] else _fit(request, await backend.room(request.role, choice.options))
-            completion = await self._complete(backend, fitted, choice.options, caller, outlet)
-            if completion.finish == "refused" and choice is not chain[-1] and outlet.restart():
+            fitted = (
+                request if choice is chain[0] else _fit(request, await backend.capacity(request.role, choice.options))
+            )
+            completion = await self._complete(backend, fitted, choice.options, caller, stream)
+            if completion.finish == "refused" and choice is not chain[-1] and stream.restart():
                 raise ModelError(f"{backend.name} refused to answer.")
             return completion
 
-        return await self._first_that_works(chain, call, caller, too_late=lambda: not outlet.restart())
+        return await self._first_that_works(chain, call, caller, too_late=lambda: not stream.restart())
 
     def is_local(self, role: Role, caller: Caller) -> bool:
         return self._chat(role, self._chain(role, caller)[0]).provider.local
@@ -105,13 +113,13 @@ class Models:
         if first.endpoint is None and "reply" not in self.pool.supplied:
             self._chat("reply", first).read_ahead(prompts)
 
-    async def room(self, role: Role, caller: Caller) -> Room:
+    async def capacity(self, role: Role, caller: Caller) -> Capacity:
         """That of the role's first model that can start. A smaller fallback's prompt is trimmed when it is needed."""
         *others, last = self._chain(role, caller)
         for choice in others:
             with suppress(ModelError, InputError):
-                return await self._chat(role, choice).room(role, choice.options)
-        return await self._chat(role, last).room(role, last.options)
+                return await self._chat(role, choice).capacity(role, choice.options)
+        return await self._chat(role, last).capacity(role, last.options)
 
     async def ask(self, transcript: Sequence[Line], questions: Sequence[Question], caller: Caller) -> list[Answer]:
         if not questions:
@@ -141,16 +149,16 @@ class Models:
         self, *, world: str | None = None, circle: Circles = None, this_month: bool = False
     ) -> dict[Role, Usage]:
         """Of every world and circle, unless one is named. `circle` may also be a test of a circle's name."""
-        return budget.by_role(await self.tally.used(world, circle, this_month))
+        return budget.by_role(await self.usage_counter.used(world, circle, this_month))
 
     async def cost(self, *, world: str | None = None, circle: Circles = None, this_month: bool = False) -> Cost:
-        return await asyncio.to_thread(budget.cost, await self.tally.used(world, circle, this_month))
+        return await asyncio.to_thread(budget.cost, await self.usage_counter.used(world, circle, this_month))
 
     async def aclose(self) -> None:
         await self.pool.aclose()
-        await self.tally.aclose()
+        await self.usage_counter.aclose()
 
-    def judge(self, role: Role, choice: Choice) -> ChatJudge | Classifier:
+    def judge(self, role: Role, choice: ModelChoice) -> ChatJudge | Classifier:
         backend = self._backend(role, choice)
         return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._project)
 
@@ -162,21 +170,21 @@ class Models:
         return await self._first_that_works(chain, lambda choice: work(self.judge(role, choice)), caller)
 
     async def _complete(
-        self, backend: ChatBackend, request: Request, options: RoleSettings, caller: Caller, outlet: Outlet
+        self, backend: ChatBackend, request: Request, options: RoleSettings, caller: Caller, stream: TextStream
     ) -> Completion:
         """One model's answer, from which it is learnt how that model thinks."""
         markers = self._thinking_markers
         # A schema leaves no room for thinking before the answer.
         opens = not request.schema and backend.open_thinking.expected((await backend.traits()).template, markers)
-        outlet.waits_for = [closing for _, closing in markers] if opens else ()
-        completion = await backend.complete(request, options, caller, outlet)
+        stream.waits_for = [closing for _, closing in markers] if opens else ()
+        completion = await backend.complete(request, options, caller, stream)
         completion = backend.open_thinking.learn(completion, opens, markers)
         if completion.finish == "length" and not request.from_client:
             # Some servers hide the reasoning, so an answer with no text is the only sign of it.
             backend.thinks_unasked |= not without_thinking(completion, markers).text
         return completion
 
-    def _chain(self, role: Role, caller: Caller, own: RoleSettings | None = None) -> Sequence[Choice]:
+    def _chain(self, role: Role, caller: Caller, own: RoleSettings | None = None) -> Sequence[ModelChoice]:
         """A Python object keeps its role's settings, such as `context`, and has no fallback."""
         chain = self.choices.chain_for(own) if own else self.choices.chain(role, caller.character)
         if role in self.pool.supplied or not chain[1:]:
@@ -187,17 +195,17 @@ class Models:
             caller.trace.warn(f"{chain[0].name} is passed over until it answers again.")
         return sorted(chain, key=out.__contains__)
 
-    def _outage(self, choice: Choice) -> Outage | None:
+    def _outage(self, choice: ModelChoice) -> Outage | None:
         backend = self.pool.backend(choice)
         return backend.outage if isinstance(backend, ChatBackend) else None
 
-    def _backend(self, role: Role, choice: Choice) -> ChatBackend | Classifier:
+    def _backend(self, role: Role, choice: ModelChoice) -> ChatBackend | Classifier:
         return self.pool.supplied.get(role) or self.pool.backend(choice)
 
-    async def _start(self, role: Role, choice: Choice) -> None:
+    async def _start(self, role: Role, choice: ModelChoice) -> None:
         await self._backend(role, choice).start()
 
-    def _chat(self, role: Role, choice: Choice) -> ChatBackend:
+    def _chat(self, role: Role, choice: ModelChoice) -> ChatBackend:
         backend = self._backend(role, choice)
         if isinstance(backend, Classifier):
             raise ModelError(f"The '{role}' model, {backend.name}, writes no text. Name a chat model under [models].")
@@ -205,8 +213,8 @@ class Models:
 
     async def _first_that_works(
         self,
-        chain: Sequence[Choice],
-        call: Callable[[Choice], Awaitable[T]],
+        chain: Sequence[ModelChoice],
+        call: Callable[[ModelChoice], Awaitable[T]],
         caller: Caller,
         too_late: Callable[[], bool] = lambda: False,
     ) -> T:
@@ -234,11 +242,11 @@ class Models:
         raise last
 
 
-def _fit(request: Request, room: Room) -> Request:
+def _fit(request: Request, capacity: Capacity) -> Request:
     """A fallback may be smaller than the model that the prompt was made for: the oldest history gives way."""
-    output = min(request.max_tokens or room.output, max(room.output, room.context // 3))
+    output = min(request.max_tokens or capacity.output, max(capacity.output, capacity.context // 3))
     messages = list(request.messages)
-    over = estimate_prompt(messages) + output - room.context
+    over = estimate_prompt(messages) + output - capacity.context
     while over > 0 and len(messages) > 2:
         over -= estimate_prompt([messages.pop(1)])
     stable = max(0, request.stable - len(request.messages) + len(messages))

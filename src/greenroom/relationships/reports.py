@@ -22,7 +22,7 @@ _INTRODUCE = Upsert(players, lambda insert: insert.on_conflict_do_nothing())
 
 
 @dataclass(frozen=True)
-class Selection:
+class RelationshipFilter:
     """The relationships of a world, or those of one character, one player or one pair. Both are ids."""
 
     world: int
@@ -34,11 +34,11 @@ class Selection:
         return sa.and_(*(entries.c[name] == wanted for name, wanted in vars(self).items() if wanted is not None))
 
 
-def any_in(transaction: Transaction, selection: Selection) -> bool:
+def any_in(transaction: Transaction, selection: RelationshipFilter) -> bool:
     return bool(transaction.execute(sa.select(sa.exists().where(selection.rows))).scalar())
 
 
-def relationships(transaction: Transaction, ledger: Ledger, selection: Selection) -> list[Relationship]:
+def relationships(transaction: Transaction, ledger: Ledger, selection: RelationshipFilter) -> list[Relationship]:
     """A pair whose every step was rewound stands at the default."""
     place = sa.func.row_number().over(
         partition_by=(entries.c.character, entries.c.player),
@@ -57,7 +57,7 @@ def relationships(transaction: Transaction, ledger: Ledger, selection: Selection
     ]
 
 
-def history(transaction: Transaction, ledger: Ledger, selection: Selection) -> list[SentimentChange]:
+def history(transaction: Transaction, ledger: Ledger, selection: RelationshipFilter) -> list[SentimentChange]:
     """Oldest first. Each pair's last step has the value that `relationships` gives."""
     world = selection.world
     with_causes = (
@@ -116,7 +116,7 @@ def player_id(transaction: Transaction, world: int, given: str) -> str:
     everyone = sa.select(players.c.id, players.c.name).where(players.c.world == world)
     if transaction.execute(everyone.where(players.c.id == given)).first():
         return given
-    if any_in(transaction, Selection(world, player=given)):
+    if any_in(transaction, RelationshipFilter(world, player=given)):
         return given
     return named("player", given, {row.id: row.name for row in transaction.execute(everyone)}) or given
 

@@ -80,7 +80,7 @@ class SentenceFilter:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedReply:
     """What `feed` returned, followed by `tail`, is `retracted` followed by `speech`.
 
     `retracted` is empty unless streamed text turned out to be reasoning. `commands` are not validated yet.
@@ -138,7 +138,7 @@ class ReplyReader:
         self._shown.append(piece)
         return piece
 
-    def finish(self, cut: bool = False, out_of_tokens: bool = False) -> Reading:
+    def finish(self, cut: bool = False, out_of_tokens: bool = False) -> ParsedReply:
         """`cut` means that the token limit or an interruption ended the reply: none of its commands count."""
         cut = cut and not self._sections.overran
         tail = self._sections.finish(self._characters.finish(), cut)
@@ -149,7 +149,7 @@ class ReplyReader:
         speech = "".join(self._shown) + tail
         thoughts = self._sections.reasoning + self._unwrapper.reasoning + self._escaped_sections.reasoning
         marked = [{"type": EMOTE, LONE_VALUE: self._emotes.emote}] if self._emotes.emote and speech else []
-        return Reading(
+        return ParsedReply(
             speech=speech,
             tail=tail,
             commands=[] if cut else [*self._unwrapper.commands, *marked],

@@ -9,11 +9,12 @@ from itertools import pairwise
 from greenroom.errors import ConflictError
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario import interpreter, steps
-from greenroom.scenario.interpreter import Ask, Position, Scene
-from greenroom.scenario.state import Change, Standing, difference
-from greenroom.scenario.steps import Outcome, Step, Stored
+from greenroom.scenario.interpreter import Ask
+from greenroom.scenario.state import Change, StoryState, difference
+from greenroom.scenario.steps import RunOutcome, Step, StoredStep
 from greenroom.scenario.stories import Story
 from greenroom.scenario.tree import Tree
+from greenroom.scenario.walk import RunInputs, TreeState
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
 from greenroom.timeline.messages import StoredMessage
@@ -27,16 +28,16 @@ class OvertakenError(ConflictError):
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     """`found` is the step that was newest as the turn began, and `start` is what a run begins from.
 
     `earlier` is the run that an earlier reply to the same message had. It is `reused` if it still holds.
     `position` is where the run goes among the steps, or 0 for last.
     """
 
-    found: Stored
-    start: Standing
-    earlier: Stored | None = None
+    found: StoredStep
+    start: StoryState
+    earlier: StoredStep | None = None
     reused: Step | None = None
     position: int = 0
 
@@ -52,43 +53,45 @@ class Director:
     message: StoredMessage
     seed: str
 
-    def plan(self, transaction: Transaction, revised: StoredMessage | None) -> Plan:
+    def plan(self, transaction: Transaction, revised: StoredMessage | None) -> RunPlan:
         """`revised` is an older reply that is being written again in place. It sees no later step."""
         series = self.story.series
         earlier = steps.run_for(transaction, series.world, self.character, self.message.key, series)
         position = (earlier.position if earlier else revised.key) if revised else 0
         found = steps.newest(transaction, series, position and position + 1)
         if not (earlier and (run := earlier.step.outcome)):
-            return Plan(found, found.step.standing, position=position)
+            return RunPlan(found, found.step.story_state, position=position)
 
-        before = run.start if earlier.is_whole else steps.newest(transaction, series, earlier.position).step.standing
+        before = run.start if earlier.is_whole else steps.newest(transaction, series, earlier.position).step.story_state
         later = [] if revised else steps.since(transaction, series, earlier.position + 1)
         start, disturbed = before, False
         for last, each in pairwise([earlier, *later]):
             changes = each.step.changes
-            changes = last.step.standing.changes_to(each.step.standing) if changes is None else changes
+            changes = last.step.story_state.changes_to(each.step.story_state) if changes is None else changes
             start = start.changed(changes)
             # Run again after an edit of the state. A later run matters only if the earlier one was rewound: it may
             # then have paid the same reward.
             disturbed |= not earlier.live if each.step.outcome else any(change.is_of_state for change in changes)
         start = start.changed([Change("track", self.character, {"wait": run.start.track(self.character).wait})])
         if disturbed or not self._still_holds(transaction, run, before):
-            return Plan(found, start, earlier, position=position)
-        now = (found if earlier.live else earlier).step.standing
-        return Plan(found, start, earlier, replace(earlier.step, standing=now), earlier.position)
+            return RunPlan(found, start, earlier, position=position)
+        now = (found if earlier.live else earlier).step.story_state
+        return RunPlan(found, start, earlier, replace(earlier.step, story_state=now), earlier.position)
 
-    async def run(self, plan: Plan, scene: Scene, window: Sequence[StoredMessage], ask: Ask, lookahead: int) -> Step:
+    async def run(
+        self, plan: RunPlan, scene: RunInputs, window: Sequence[StoredMessage], ask: Ask, lookahead: int
+    ) -> Step:
         if plan.reused or self.tree is None:
-            return plan.reused or Step(plan.found.step.standing)
+            return plan.reused or Step(plan.found.step.story_state)
         before = plan.start.track(self.character)
         seed, turn = before.seed or _digest([self.seed, self.story.series.subject]), before.turn + 1
         if wait := min(before.wait, self.settings.frequency - 1):
-            skipped = Outcome(plan.start, self._fingerprint(), [self.message.revision], account={"skipped": wait})
+            skipped = RunOutcome(plan.start, self._fingerprint(), [self.message.revision], account={"skipped": wait})
             changes = [Change("track", self.character, {"seed": seed, "turn": turn, "wait": wait - 1})]
             return Step(plan.start.changed(changes), skipped, changes)
         # Seeded as a rehearsal can seed them, so that a recording plays back.
         scene = replace(scene, macros=replace(scene.macros, seed=seed, turn=str(turn)))
-        position = Position(plan.start.state, before.cooldowns, seed, before.rolled, turn)
+        position = TreeState(plan.start.state, before.cooldowns, seed, before.rolled, turn)
         run = await interpreter.run(self.tree, position, scene, self.settings, ask, lookahead)
         account = {
             "now": scene.now,
@@ -99,7 +102,7 @@ class Director:
             "path": run.path,
         }
         read = [message.revision for message in window]
-        outcome = Outcome(
+        outcome = RunOutcome(
             plan.start,
             self._fingerprint(),
             read,
@@ -119,12 +122,12 @@ class Director:
         ]
         return Step(plan.start.changed(changes), outcome, changes)
 
-    def keep(self, transaction: Transaction, plan: Plan, step: Step, reply: StoredMessage | None) -> None:
+    def keep(self, transaction: Transaction, plan: RunPlan, step: Step, reply: StoredMessage | None) -> None:
         """Call it once the reply is in place. There is none where a client's own model is to write it."""
         if step.outcome is None:
             return
         series, holder, earlier = self.story.series, reply or self.message, plan.earlier
-        new = Stored(series, step, self.character, self.message.key, holder.key, holder.generation, plan.position)
+        new = StoredStep(series, step, self.character, self.message.key, holder.key, holder.generation, plan.position)
         if earlier and earlier.is_whole:
             new = replace(new, step=earlier.step if plan.reused else replace(step, changes=None))
         if earlier and records.is_live(transaction, series.world, earlier.key):
@@ -135,7 +138,7 @@ class Director:
                 steps.remove(transaction, earlier)
         meanwhile = [] if plan.position else steps.since(transaction, series, plan.found.position + 1)
         theirs = {key for each in meanwhile if each.message for key in _keys_set(each.step)}
-        if reply and theirs & _keys_set(step) & difference(plan.start.state, step.standing.state)[0].keys():
+        if reply and theirs & _keys_set(step) & difference(plan.start.state, step.story_state.state)[0].keys():
             raise OvertakenError("The story moved on in another conversation meanwhile. Send the message again.")
         self.story.join(transaction)
         steps.add(transaction, new)
@@ -144,7 +147,7 @@ class Director:
             steps.remove(transaction, edit)
             steps.add(transaction, replace(edit, position=0))
 
-    def _still_holds(self, transaction: Transaction, run: Outcome, before: Standing) -> bool:
+    def _still_holds(self, transaction: Transaction, run: RunOutcome, before: StoryState) -> bool:
         same_state = difference(before.state, run.start.state) == ({}, [])
         same_cooldowns = before.track(self.character).cooldowns == run.start.track(self.character).cooldowns
         same_tree = not run.judge_failed and run.fingerprint == self._fingerprint()

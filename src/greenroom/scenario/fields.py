@@ -6,7 +6,7 @@ from collections.abc import Collection
 from greenroom.comparisons import BOUNDS, Comparison, is_number, quoted, tidy
 from greenroom.errors import did_you_mean
 from greenroom.scenario import schema
-from greenroom.scenario.tree import Effects, Mistake, Place, Var
+from greenroom.scenario.tree import Effects, Mistake, SourceLocation, Var
 from greenroom.types import Action, Json, JsonObject
 
 HIDDEN, FULL = -1, 100
@@ -52,10 +52,10 @@ class Fields:
     def __init__(self) -> None:
         self.mistakes: list[Mistake] = []
 
-    def note(self, place: Place, cause: str, fatal: bool = False) -> None:
+    def note(self, place: SourceLocation, cause: str, fatal: bool = False) -> None:
         self.mistakes.append(Mistake(place, cause, fatal))
 
-    def mapping(self, value: Json, place: Place, known: Collection[str] | None = None) -> JsonObject:
+    def mapping(self, value: Json, place: SourceLocation, known: Collection[str] | None = None) -> JsonObject:
         if value in (None, [], ""):
             return {}
         if not isinstance(value, dict):
@@ -70,32 +70,32 @@ class Fields:
                 self.note(place.at(key), f"unknown field '{key}'.{advice}")
         return value
 
-    def text(self, value: Json, place: Place) -> str:
+    def text(self, value: Json, place: SourceLocation) -> str:
         if isinstance(value, list | dict):
             self._wrong(value, place, "text (in YAML, put quotes around text that holds ': ')")
             return ""
         return "" if value is None else value if isinstance(value, str) else quoted(value)
 
-    def number(self, value: Json, place: Place) -> float | None:
+    def number(self, value: Json, place: SourceLocation) -> float | None:
         number = as_number(value)
         if number is None:
             self._wrong(value, place, "a number")
         return number
 
-    def whole(self, value: Json, place: Place) -> int | None:
+    def whole(self, value: Json, place: SourceLocation) -> int | None:
         number = as_number(value)
         if not isinstance(number, int):
             self._wrong(value, place, "a whole number")
             return None
         return number
 
-    def flag(self, value: Json, place: Place) -> bool:
+    def flag(self, value: Json, place: SourceLocation) -> bool:
         flag = False if value in (None, "") else as_flag(value)
         if flag is None:
             self._wrong(value, place, "true or false")
         return bool(flag)
 
-    def comparison(self, data: JsonObject, place: Place) -> Comparison:
+    def comparison(self, data: JsonObject, place: SourceLocation) -> Comparison:
         """Leaves out a test that cannot be read, after noting it."""
         tests: list[tuple[str, Json]] = []
         for test, operand in data.items():
@@ -109,11 +109,11 @@ class Fields:
                 tests.append((test, tidy(operand)))
         return Comparison(tuple(tests))
 
-    def block(self, value: Json, place: Place) -> Effects:
+    def block(self, value: Json, place: SourceLocation) -> Effects:
         given = self.mapping(value, place, schema.BLOCK)
         return Effects(**{kind: self.effect(kind, given.get(kind), place.at(kind)) for kind in schema.BLOCK})
 
-    def effect(self, kind: str, data: Json, place: Place) -> Json:
+    def effect(self, kind: str, data: Json, place: SourceLocation) -> Json:
         """The field of `Effects` that is named `kind`."""
         if kind in ("add_scenarios", "perform"):
             items = [(item, place.at(index)) for index, item in enumerate(data)] if isinstance(data, list) else []
@@ -129,19 +129,19 @@ class Fields:
         numbers = [(key, self.number(value, place.at(key))) for key, value in given.items()]
         return tuple((key, _clamp(n) if kind == "set_vars" else n) for key, n in numbers if n is not None)
 
-    def _var(self, name: str, value: Json, place: Place) -> Var:
+    def _var(self, name: str, value: Json, place: SourceLocation) -> Var:
         given = self.mapping(value, place, schema.VAR)
         field = "value" if given.get("value") is not None else "defaultValue"
         start = None if given.get(field) is None else self.number(given[field], place.at(field))
         return Var(name, HIDDEN if start is None else _clamp(start), self.text(given.get("prompt"), place.at("prompt")))
 
-    def _action(self, value: Json, place: Place) -> Action | None:
+    def _action(self, value: Json, place: SourceLocation) -> Action | None:
         if isinstance(value, dict) and isinstance(value.get("type"), str) and value["type"]:
             return value
         self._wrong(value, place, 'an action with a type, such as {"type": "doEmote", "emote": "happy"}')
         return None
 
-    def _wrong(self, value: Json, place: Place, expected: str) -> None:
+    def _wrong(self, value: Json, place: SourceLocation, expected: str) -> None:
         step = place.location[-1]
         subject = f"'{step}'" if isinstance(step, str) else f"item {step + 1}"
         self.note(place, f"{subject} must be {expected}, not {brief(value)}.")

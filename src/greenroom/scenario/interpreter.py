@@ -12,10 +12,8 @@ from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.lookahead import LookAhead
 from greenroom.scenario.state import Change
 from greenroom.scenario.tree import Node, Tree
-from greenroom.scenario.walk import Dice, Position, Record, Scene, Undecided, Walk, answer_key, seeded_dice
+from greenroom.scenario.walk import Dice, RunInputs, TreeState, Undecided, Walk, WalkOutput, answer_key, seeded_dice
 from greenroom.types import Action, Answer, Json, JsonObject, Question
-
-__all__ = ["Ask", "Position", "Run", "Scene", "run"]
 
 Ask: TypeAlias = Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]]
 
@@ -30,7 +28,7 @@ class Run:
     `locked`, `did` (the effects of a `yes` or `no` block) and `error`.
     """
 
-    position: Position
+    position: TreeState
     changes: list[Change]
     vars: dict[str, float]
     scenarios: list[str]
@@ -46,8 +44,8 @@ class Run:
 
 async def run(
     tree: Tree,
-    position: Position,
-    scene: Scene,
+    position: TreeState,
+    scene: RunInputs,
     settings: ScenarioSettings,
     ask: Ask,
     lookahead: int = 1,
@@ -55,7 +53,7 @@ async def run(
 ) -> Run:
     """`ask` gets at most `lookahead` questions at a time, and no question twice. `dice` replaces the position's."""
     walk = Walk(tree, position, scene, dice or seeded_dice(position.seed), settings.cache_confidence)
-    walk.record = record = Record()
+    walk.record = record = WalkOutput()
     failure: GreenroomError | None = None
     ahead: LookAhead | None = None
     while walk.node is not None:
@@ -89,7 +87,7 @@ async def run(
 
 
 async def _consult(
-    ask: Ask, questions: list[Question], failure: GreenroomError | None, record: Record
+    ask: Ask, questions: list[Question], failure: GreenroomError | None, record: WalkOutput
 ) -> tuple[Sequence[Answer], GreenroomError | None]:
     """A judge that has failed is not asked again in this run: each try could cost the player a whole timeout."""
     if failure is None:
@@ -104,7 +102,7 @@ async def _consult(
     return [Answer(None, note=f"the judge failed: {failure}")] * len(questions), failure
 
 
-def _expanded(expander: Expander, record: Record, node: Node, value: Json) -> Json:
+def _expanded(expander: Expander, record: WalkOutput, node: Node, value: Json) -> Json:
     if isinstance(value, dict):
         return {key: _expanded(expander, record, node, item) for key, item in value.items()}
     if isinstance(value, list):

@@ -22,9 +22,9 @@ from greenroom.scenario.tree import (
     Loop,
     Mistake,
     Node,
-    Place,
     Query,
     Roll,
+    SourceLocation,
     Subtree,
     Tree,
     Writer,
@@ -62,7 +62,9 @@ def read_tree(document: Document, location: Location = (), root: Path | None = N
     for step in location:
         value = value[step]
     reader = _Reader(root)
-    top = reader.node(value, Place(document, tuple(location)), 1, (Path(document.file).resolve() if root else Path(),))
+    top = reader.node(
+        value, SourceLocation(document, tuple(location)), 1, (Path(document.file).resolve() if root else Path(),)
+    )
     name = top.name or stem_of(document.file)
     return Tree(name, tuple(top.descend()), _digest(repr(top)), tuple(reader.documents), tuple(reader.fields.mistakes))
 
@@ -75,7 +77,7 @@ class _Head(TypedDict):
     type: str
     name: str
     number: int
-    place: Place
+    place: SourceLocation
     characters: int
 
 
@@ -93,7 +95,7 @@ class _Reader:
         self._count = self._characters = 0
         self._cooldowns: Counter[str] = Counter()
 
-    def node(self, value: Json, place: Place, depth: int, within: tuple[Path, ...]) -> Node:
+    def node(self, value: Json, place: SourceLocation, depth: int, within: tuple[Path, ...]) -> Node:
         """`within` is the chain of files that include this node, its own last."""
         if self._count >= limits.TREE_NODES:
             raise place.error(f"the tree has more than {limits.TREE_NODES:,} nodes with its subtrees, the limit.")
@@ -126,7 +128,7 @@ class _Reader:
             return Node(**head, children=children)
         return self._leaf(head, value)
 
-    def _type(self, value: JsonObject, place: Place) -> str:
+    def _type(self, value: JsonObject, place: SourceLocation) -> str:
         """For a misspelt type, the one that was meant, so that the rest of the node is still checked."""
         written = value.get("type")
         if isinstance(written, str) and written in schema.TYPES:
@@ -138,7 +140,7 @@ class _Reader:
         )
         return next((kind for kind in schema.TYPES if f"'{kind}'" in advice), "")
 
-    def _children(self, kind: str, value: JsonObject, place: Place) -> list[tuple[Json, Place]]:
+    def _children(self, kind: str, value: JsonObject, place: SourceLocation) -> list[tuple[Json, SourceLocation]]:
         takes = schema.TYPES[kind]["properties"] if kind else value
         field = next((field for field in ("nodes", "node") if field in takes), None)
         if field is None or (given := value.get(field)) is None:
@@ -169,7 +171,7 @@ class _Reader:
             return Cooldown(**head, children=children, key=key, seconds=seconds, turns=int(turns or 0))
         return Node(**head, children=children)
 
-    def _amount(self, value: JsonObject, field: str, place: Place) -> float | None:
+    def _amount(self, value: JsonObject, field: str, place: SourceLocation) -> float | None:
         if value.get(field) is None:
             return None
         read = self.fields.number if field == "cooldown" else self.fields.whole
@@ -244,7 +246,7 @@ class _Reader:
             # A mistake inside the file is reported at its own line there.
             return self._broken(head, str(error), fatal=True)
         document = self.documents[path]
-        child = self.node(document.value, Place(document, ()), depth + 1, (*within, path))
+        child = self.node(document.value, SourceLocation(document, ()), depth + 1, (*within, path))
         return Subtree(**head, children=(child,), file=file)
 
     def _find(self, file: Json, within: tuple[Path, ...]) -> Path:

@@ -22,7 +22,7 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Track:
+class RunState:
     """What one character carries from turn to turn besides the state. `wait` counts turns to sit out."""
 
     cooldowns: JsonObject = field(default_factory=dict)
@@ -33,36 +33,36 @@ class Track:
 
 
 @dataclass(frozen=True)
-class Standing:
+class StoryState:
     """How a scenario stands between two runs."""
 
     state: JsonObject = field(default_factory=dict)
-    tracks: dict[str, Track] = field(default_factory=dict)
+    tracks: dict[str, RunState] = field(default_factory=dict)
 
     @classmethod
-    def from_json(cls, data: JsonObject) -> "Standing":
-        return cls(data["state"], {character: Track(**track) for character, track in data["tracks"].items()})
+    def from_json(cls, data: JsonObject) -> "StoryState":
+        return cls(data["state"], {character: RunState(**track) for character, track in data["tracks"].items()})
 
     def to_json(self) -> JsonObject:
         return {"state": self.state, "tracks": {character: vars(track) for character, track in self.tracks.items()}}
 
-    def track(self, character: str) -> Track:
-        return self.tracks.get(character, Track())
+    def track(self, character: str) -> RunState:
+        return self.tracks.get(character, RunState())
 
-    def changed(self, changes: Iterable[Change]) -> "Standing":
+    def changed(self, changes: Iterable[Change]) -> "StoryState":
         state, tracks = dict(self.state), dict(self.tracks)
         for change in changes:
             if change.is_of_state:
                 apply(change, state)
                 continue
-            track = tracks.get(change.key, Track())
+            track = tracks.get(change.key, RunState())
             fields: dict[str, Any] = change.value
             if change.operation == "cooldowns":
                 fields = {"cooldowns": track.cooldowns | change.value}
             tracks[change.key] = replace(track, **fields)
-        return Standing(state, tracks)
+        return StoryState(state, tracks)
 
-    def changes_to(self, other: "Standing") -> list[Change]:
+    def changes_to(self, other: "StoryState") -> list[Change]:
         values, removed = difference(self.state, other.state)
         return [
             *(Change("set", key, value) for key, value in values.items()),

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from greenroom.scenario.state import Change, Standing
+from greenroom.scenario.state import Change, StoryState
 from greenroom.scenario.tables import scenario_steps as table
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
@@ -38,10 +38,10 @@ _CACHE = table.update().where(given(*table.c["world", "key"]))
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     """What the tree gave for one message, and what that depended on. `account` is for traces and rehearsals."""
 
-    start: Standing
+    start: StoryState
     fingerprint: str
     window: list[int] = field(default_factory=list)
     judge_failed: bool = False
@@ -55,23 +55,23 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Step:
-    """`standing` caches the fold up to and with this step. One with no outcome is an edit.
+    """`story_state` caches the fold up to and with this step. One with no outcome is an edit.
 
-    `changes` is None in a step of format 1, which sets the whole of `standing`.
+    `changes` is None in a step of format 1, which sets the whole of `story_state`.
     """
 
-    standing: Standing = field(default_factory=Standing)
-    outcome: Outcome | None = None
+    story_state: StoryState = field(default_factory=StoryState)
+    outcome: RunOutcome | None = None
     changes: Sequence[Change] | None = ()
 
     @property
     def result(self) -> ScenarioResult | None:
         run = self.outcome
-        return ScenarioResult(run.vars, run.scenarios, self.standing.state, run.block) if run else None
+        return ScenarioResult(run.vars, run.scenarios, self.story_state.state, run.block) if run else None
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredStep:
     """`message` is the one that the tree ran for. `anchor` and `generation` say what the step stands with."""
 
     series: Series
@@ -89,20 +89,20 @@ class Stored:
         return self.step.changes is None
 
 
-def newest(transaction: Transaction, series: Series, before: int | None = None) -> Stored:
+def newest(transaction: Transaction, series: Series, before: int | None = None) -> StoredStep:
     """Where there is none yet, an empty one at position 0."""
     row = transaction.execute(_NEWEST, {**series.bound, "before": before or BEYOND_ANY_KEY}).first()
-    return _stored(row) if row else Stored(series)
+    return _stored(row) if row else StoredStep(series)
 
 
-def since(transaction: Transaction, series: Series, position: int) -> list[Stored]:
+def since(transaction: Transaction, series: Series, position: int) -> list[StoredStep]:
     """The live steps at this position and after it."""
     return [*map(_stored, transaction.execute(_FROM, {**series.bound, "start": position}))]
 
 
 def run_for(
     transaction: Transaction, world: int, character: str, message: int, series: Series | None = None
-) -> Stored | None:
+) -> StoredStep | None:
     """The character's live run for this message, or else its last."""
     rows = transaction.execute(_RUNS, {"of_world": world, "of_message": message, "of_character": character})
     found = (row for row in rows if series is None or row.subject == series.subject)
@@ -110,18 +110,18 @@ def run_for(
     return _stored(row) if row else None
 
 
-def edits_at(transaction: Transaction, world: int, message: int) -> list[Stored]:
+def edits_at(transaction: Transaction, world: int, message: int) -> list[StoredStep]:
     """Those of every story."""
     rows = transaction.execute(_EDITS_AT, {"of_world": world, "of_anchor": message})
     return sorted(map(_stored, rows), key=lambda edit: edit.key)
 
 
-def edits_before_opening(transaction: Transaction, world: int, conversation: int) -> list[Stored]:
+def edits_before_opening(transaction: Transaction, world: int, conversation: int) -> list[StoredStep]:
     rows = transaction.execute(_EARLY_EDITS, {"of_world": world, "of_unopened": conversation})
     return sorted(map(_stored, rows), key=lambda edit: edit.position)
 
 
-def add(transaction: Transaction, new: Stored, unopened: int | None = None) -> None:
+def add(transaction: Transaction, new: StoredStep, unopened: int | None = None) -> None:
     """Last in its series, unless it has a position."""
     step, position = new.step, new.position or transaction.new_key()
     values = {"character": new.character, "message": new.message, "changes": step.changes, "snapshot": _as_json(step)}
@@ -130,7 +130,7 @@ def add(transaction: Transaction, new: Stored, unopened: int | None = None) -> N
     refold(transaction, new.series, position)
 
 
-def remove(transaction: Transaction, old: Stored) -> None:
+def remove(transaction: Transaction, old: StoredStep) -> None:
     records.delete(transaction, old.series.world, [old.key])
     refold(transaction, old.series, old.position)
 
@@ -149,25 +149,27 @@ def give_to_reply(transaction: Transaction, world: int, reply: StoredMessage) ->
 
 def refold(transaction: Transaction, series: Series, position: int) -> None:
     """Brings the cache up to date from `position` on."""
-    standing = newest(transaction, series, before=position).step.standing
+    story_state = newest(transaction, series, before=position).step.story_state
     for stored in since(transaction, series, position):
         step = stored.step
-        standing = step.standing if step.changes is None else standing.changed(step.changes)
-        if repr(standing) != repr(step.standing):
-            cached = _as_json(replace(step, standing=standing))
+        story_state = step.story_state if step.changes is None else story_state.changed(step.changes)
+        if repr(story_state) != repr(step.story_state):
+            cached = _as_json(replace(step, story_state=story_state))
             transaction.execute(_CACHE, {"of_world": series.world, "of_key": stored.key, "snapshot": cached})
 
 
 def _as_json(step: Step) -> JsonObject:
     """Not `asdict`, which would copy the whole of the state and the account."""
     run = step.outcome
-    return {"standing": step.standing.to_json(), "outcome": run and {**vars(run), "start": run.start.to_json()}}
+    return {"standing": step.story_state.to_json(), "outcome": run and {**vars(run), "start": run.start.to_json()}}
 
 
-def _stored(row: sa.Row[*tuple[Any, ...]]) -> Stored:
+def _stored(row: sa.Row[*tuple[Any, ...]]) -> StoredStep:
     run = row.snapshot["outcome"]
-    outcome = Outcome(**{**run, "start": Standing.from_json(run["start"])}) if run else None
+    outcome = RunOutcome(**{**run, "start": StoryState.from_json(run["start"])}) if run else None
     changes = None if row.changes is None else [Change(*each) for each in row.changes]
-    step = Step(Standing.from_json(row.snapshot["standing"]), outcome, changes)
+    step = Step(StoryState.from_json(row.snapshot["standing"]), outcome, changes)
     series = Series(row.world, KIND, row.subject, row.player)
-    return Stored(series, step, row.character, row.message, row.anchor, row.generation, row.position, row.key, row.live)
+    return StoredStep(
+        series, step, row.character, row.message, row.anchor, row.generation, row.position, row.key, row.live
+    )

@@ -15,15 +15,15 @@ _TABLE_MACRO = re.compile(r"\{\{\s*+(state|var|fact)(?>\s*(?:::|:|\s))([^{}]*+)(
 
 
 @dataclass(frozen=True)
-class Place:
+class SourceLocation:
     """Where something is written. `node` is how messages refer to the node there."""
 
     document: Document
     location: tuple[str | int, ...]
     node: str = ""
 
-    def at(self, *steps: str | int) -> "Place":
-        return Place(self.document, (*self.location, *steps), self.node)
+    def at(self, *steps: str | int) -> "SourceLocation":
+        return SourceLocation(self.document, (*self.location, *steps), self.node)
 
     @property
     def line(self) -> int | None:
@@ -42,7 +42,7 @@ class Place:
 class Mistake:
     """Something wrong with a tree as written. With a `fatal` one, the tree does not load."""
 
-    place: Place
+    place: SourceLocation
     cause: str
     fatal: bool = False
 
@@ -82,7 +82,7 @@ class Node:
     type: str
     name: str
     number: int
-    place: Place = field(repr=False)
+    place: SourceLocation = field(repr=False)
     characters: int = field(default=0, repr=False)
     children: tuple["Node", ...] = ()
 
@@ -179,7 +179,7 @@ class Tree:
         return self.nodes[0]
 
 
-def effects_of(node: Node) -> list[tuple[Place, Effects]]:
+def effects_of(node: Node) -> list[tuple[SourceLocation, Effects]]:
     if isinstance(node, Condition):
         return [(node.place.at("yes"), node.yes), (node.place.at("no"), node.no)]
     return [(node.place.at("data"), node.effects)] if isinstance(node, Writer) else []

@@ -28,7 +28,7 @@ Key: TypeAlias = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Position:
+class TreeState:
     """All that carries from run to run. `rolled` counts the dice so far; the caller advances `turn`."""
 
     state: JsonObject = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Position:
 
 
 @dataclass(frozen=True)
-class Scene:
+class RunInputs:
     """The world around one run. `now` is in seconds."""
 
     macros: Macros
@@ -66,7 +66,7 @@ class Undecided(Exception):
 
 
 @dataclass
-class Record:
+class WalkOutput:
     """What a walk has produced, none of which steers it. Scenarios and actions still hold their macros."""
 
     changes: list[Change] = field(default_factory=list)
@@ -95,7 +95,7 @@ class Frame(NamedTuple):
 class Walk:
     """`node` is the next node to run, and None at the end. Only a walk with a `record` keeps its output."""
 
-    def __init__(self, tree: Tree, position: Position, scene: Scene, dice: Dice, cache_confidence: float) -> None:
+    def __init__(self, tree: Tree, position: TreeState, scene: RunInputs, dice: Dice, cache_confidence: float) -> None:
         self.node: Node | None = tree.root
         self.stack: list[Frame] = []
         self.state = dict(position.state)
@@ -103,7 +103,7 @@ class Walk:
         self.vars: dict[str, float] = {}
         self.rolled = position.rolled
         self.told: dict[Key, Json] = {}
-        self.record: Record | None = None
+        self.record: WalkOutput | None = None
         self.steps = self._characters = 0
         self._turn, self._scene, self._dice, self._cache_confidence = position.turn, scene, dice, cache_confidence
 

@@ -14,7 +14,7 @@ from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.jobs import Job
 from greenroom.telemetry.monitor import Monitor
-from greenroom.telemetry.redaction import Discreet
+from greenroom.telemetry.redaction import RedactedError
 
 log = logging.getLogger(__name__)
 
@@ -192,7 +192,7 @@ class Worker:
             await self._release(job, error.retry_after)
         except Exception as error:
             log.warning(
-                "A %s job failed: %s", job.kind, Discreet(error), exc_info=not isinstance(error, GreenroomError)
+                "A %s job failed: %s", job.kind, RedactedError(error), exc_info=not isinstance(error, GreenroomError)
             )
             backoff = self._pace.backoff[job.failures :]
             may_pass = isinstance(error, ModelError | StorageError) and not isinstance(error, _LASTING)

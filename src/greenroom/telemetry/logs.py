@@ -17,7 +17,7 @@ from typing import TextIO
 from opentelemetry import trace
 
 from greenroom.project.folder import Project
-from greenroom.telemetry.redaction import HIDDEN, Discreet, Secrets, bare_traceback, gist, is_written_in_source
+from greenroom.telemetry.redaction import HIDDEN, RedactedError, Secrets, bare_traceback, gist, is_written_in_source
 from greenroom.telemetry.spans import why_unsent
 from greenroom.types import Json, JsonObject
 
@@ -144,7 +144,7 @@ class _Handler(logging.StreamHandler[TextIO]):
             return f"{HIDDEN}, at {record.filename}:{record.lineno}"
 
         def shown(value: object) -> object:
-            if isinstance(value, BaseException | Discreet):
+            if isinstance(value, BaseException | RedactedError):
                 return self._field(value)
             return value if trusted or isinstance(value, int | float) else HIDDEN
 
@@ -159,7 +159,7 @@ class _Handler(logging.StreamHandler[TextIO]):
         return text
 
     def _field(self, value: object) -> Json:
-        value = value.error if isinstance(value, Discreet) else value
+        value = value.error if isinstance(value, RedactedError) else value
         if isinstance(value, BaseException):
             value = (str(value) or type(value).__name__) if self.settings.full_errors else gist(value)
         return value if isinstance(value, int | float) else self.secrets.hide(str(value))

@@ -13,7 +13,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from greenroom.errors import GreenroomError
 from greenroom.project.folder import Project
 from greenroom.telemetry.conversations import ConversationLog
-from greenroom.telemetry.redaction import Discreet, Secrets
+from greenroom.telemetry.redaction import RedactedError, Secrets
 from greenroom.telemetry.spans import Spans
 from greenroom.telemetry.tracing import Call
 from greenroom.types import Json
@@ -77,7 +77,7 @@ class _Ending:
         log.log(
             logging.WARNING if failed else level,
             f"{what} failed" if failed else what,
-            extra={**fields, "error": Discreet(self.error) if failed and self.error else None},
+            extra={**fields, "error": RedactedError(self.error) if failed and self.error else None},
             exc_info=self.error if self.outcome == "error" else None,
         )
 

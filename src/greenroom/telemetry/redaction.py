@@ -60,7 +60,7 @@ def gist(error: BaseException) -> str:
     return type(error).__name__
 
 
-class Discreet:
+class RedactedError:
     """An error as an argument of a log record. A program's own handlers, which hide nothing, get only its gist."""
 
     def __init__(self, error: BaseException) -> None:

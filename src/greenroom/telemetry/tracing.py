@@ -30,7 +30,7 @@ class Call:
 
 
 @dataclass
-class Step:
+class TraceStep:
     name: str
     start_ms: float
     ms: float = 0
@@ -50,7 +50,7 @@ class Watcher(Protocol):
 class Trace:
     """Steps and model calls in order. `details` holds each part's own account, under the part's name."""
 
-    steps: list[Step] = field(default_factory=list)
+    steps: list[TraceStep] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     details: dict[str, Json] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -70,7 +70,7 @@ class Trace:
 
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
-        step = Step(name, self.elapsed_ms())
+        step = TraceStep(name, self.elapsed_ms())
         self.steps.append(step)
         with self._timing(step), self.watcher.step(name) if self.watcher else nullcontext():
             yield
@@ -101,7 +101,7 @@ class Trace:
         }
 
     @contextmanager
-    def _timing(self, span: Step | Call) -> Iterator[None]:
+    def _timing(self, span: TraceStep | Call) -> Iterator[None]:
         try:
             yield
         finally:

@@ -8,12 +8,12 @@ from greenroom.replies.actions import REPEAT, ActionSpec, fold, permitted, valid
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn import notes
 from greenroom.turn.decide import Decision
-from greenroom.turn.prompt import Brief
+from greenroom.turn.prompt import PromptInputs
 from greenroom.types import Action, JsonObject
 
 
 @dataclass(frozen=True)
-class Offer:
+class ActionOffer:
     """`staged` are the tree's actions. The model may choose among `allowed`, and `withheld` says why not the rest."""
 
     known: Sequence[ActionSpec]
@@ -40,15 +40,15 @@ class Offer:
         free = [spec for spec in own if spec.name not in {action["type"] for action in staged}]
         return cls(known, staged, unknown, *permitted(free, sentiment, state, facts))
 
-    def before_deciding(self, brief: Brief) -> Brief:
+    def before_deciding(self, inputs: PromptInputs) -> PromptInputs:
         refused = [spec for spec in self.known if spec.name in self.withheld]
-        return brief.noting(withheld=notes.withheld_note(brief, refused))
+        return inputs.noting(withheld=notes.withheld_note(inputs, refused))
 
-    def after_deciding(self, brief: Brief, decision: Decision) -> Brief:
+    def after_deciding(self, inputs: PromptInputs, decision: Decision) -> PromptInputs:
         had_choice = any(not spec.lookup and not spec.emotes for spec in self.allowed)
-        return brief.noting(
-            lookups=notes.lookups_note(brief, decision.lookups),
-            decision=notes.decision_note(brief, [*self.staged, *decision.deeds], self.known, had_choice),
+        return inputs.noting(
+            lookups=notes.lookups_note(inputs, decision.lookups),
+            decision=notes.decision_note(inputs, [*self.staged, *decision.deeds], self.known, had_choice),
         )
 
     def undone(self, decision: Decision) -> list[ActionSpec]:

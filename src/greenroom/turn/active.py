@@ -8,7 +8,7 @@ from greenroom.errors import StoppedError
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import leases
 from greenroom.timeline.conversations import Conversation
-from greenroom.turn.peers import Peers, Stand
+from greenroom.turn.peers import Peers, QueuePlace
 
 GAVE_WAY = "The remark gave way to a reply."
 
@@ -17,14 +17,14 @@ class DroppedError(StoppedError):
     """A remark came too late to be of use."""
 
 
-class Ticket:
+class TurnHandle:
     """Stands for all the turns that come of one message. A regenerated reply also goes by what it `answers`.
 
     `twins` are set as the earlier requests with the same id end, if any were under way as this one came.
     """
 
     def __init__(self, message: str, stop: asyncio.Event | None, twins: Sequence[asyncio.Event]) -> None:
-        self.stand: Stand | None = None
+        self.stand: QueuePlace | None = None
         self.message = self.answers = message
         self.stop = stop
         self.twins = twins
@@ -86,23 +86,23 @@ class Ticket:
             raise self._ended
 
 
-class Underway:
+class ActiveTurns:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._peers = Peers(database) if database.engine.dialect.name == "postgresql" else None
-        self._tickets: dict[tuple[int, int], list[Ticket]] = {}
+        self._tickets: dict[tuple[int, int], list[TurnHandle]] = {}
 
     @contextmanager
-    def ticket(self, conversation: Conversation, message: str, stop: asyncio.Event | None) -> Iterator[Ticket]:
+    def handle(self, conversation: Conversation, message: str, stop: asyncio.Event | None) -> Iterator[TurnHandle]:
         twins = [each.done for each in self._in(conversation) if each.message == message]
-        place, ticket = (conversation.world, conversation.key), Ticket(message, stop, twins)
-        self._tickets.setdefault(place, []).append(ticket)
+        place, handle = (conversation.world, conversation.key), TurnHandle(message, stop, twins)
+        self._tickets.setdefault(place, []).append(handle)
         try:
-            with self._peers.stand(conversation, ticket) if self._peers else nullcontext() as ticket.stand:
-                yield ticket
+            with self._peers.stand(conversation, handle) if self._peers else nullcontext() as handle.stand:
+                yield handle
         finally:
-            ticket.done.set()
-            self._tickets[place].remove(ticket)
+            handle.done.set()
+            self._tickets[place].remove(handle)
             if not self._tickets[place]:
                 del self._tickets[place]
 
@@ -121,12 +121,12 @@ class Underway:
 
     def drop_remarks(self, conversation: Conversation) -> None:
         """Another process drops its own when it sees the reply get in line."""
-        for ticket in self._in(conversation):
-            ticket.give_way()
+        for handle in self._in(conversation):
+            handle.give_way()
 
     async def aclose(self) -> None:
         if self._peers:
             await self._peers.aclose()
 
-    def _in(self, conversation: Conversation) -> list[Ticket]:
+    def _in(self, conversation: Conversation) -> list[TurnHandle]:
         return self._tickets.get((conversation.world, conversation.key), [])

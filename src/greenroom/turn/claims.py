@@ -14,7 +14,7 @@ from greenroom.replies.chunks import SENTENCE_END
 from greenroom.turn.decide_prompt import with_examples
 from greenroom.turn.draft import Draft, Drafter
 from greenroom.turn.listener import Listener
-from greenroom.turn.prompt import Brief
+from greenroom.turn.prompt import PromptInputs
 
 # Only speech that sounds like this costs a call. The built-in judge is no use here: it misses most claims.
 _MAY_CLAIM = re.compile(
@@ -34,14 +34,14 @@ class ClaimCheck:
     drafter: Drafter
     undone: Sequence[ActionSpec]
 
-    async def write(self, brief: Brief, listener: Listener) -> Draft:
+    async def write(self, inputs: PromptInputs, listener: Listener) -> Draft:
         """Like `Drafter.write`. If nothing comes before a false claim, the reply is written once more."""
-        draft = await self._without_claim(brief, listener)
+        draft = await self._without_claim(inputs, listener)
         if draft.speech or draft.commands or not draft.claimed:
             return draft
-        return await self._without_claim(brief.noting(task=brief.render("unclaim")), listener)
+        return await self._without_claim(inputs.noting(task=inputs.render("unclaim")), listener)
 
-    async def _without_claim(self, brief: Brief, listener: Listener) -> Draft:
+    async def _without_claim(self, inputs: PromptInputs, listener: Listener) -> Draft:
         streamed, sent = "", 0
 
         def hear(piece: str) -> None:
@@ -52,21 +52,21 @@ class ClaimCheck:
             sent = safe
 
         held = Listener(on_speech=hear if listener.on_speech else None, stop=listener.stop)
-        draft = await self.drafter.write(brief, held)
+        draft = await self.drafter.write(inputs, held)
         has_deed = any(command["type"] != EMOTE for command in draft.commands)
-        if _MAY_CLAIM.search(draft.speech) and not has_deed and await self._is_claimed(brief, draft.speech):
+        if _MAY_CLAIM.search(draft.speech) and not has_deed and await self._is_claimed(inputs, draft.speech):
             self.drafter.caller.trace.warn("The reply claimed a deed that was not done, so it ends before that.")
             speech = draft.speech[: _before_claim(draft.speech)]
             return replace(draft, speech=speech, commands=draft.commands if speech else [], claimed=True)
         listener.say(streamed[sent:])
         return draft
 
-    async def _is_claimed(self, brief: Brief, speech: str) -> bool:
+    async def _is_claimed(self, inputs: PromptInputs, speech: str) -> bool:
         models, caller = self.drafter.models, self.drafter.caller
-        lines = (brief.message.transcribed, spoken(brief.macros.char, speech))
+        lines = (inputs.message.transcribed, spoken(inputs.macros.char, speech))
         exchange = "\n".join(clip(inline(line), _LINE_TOKENS) for line in lines)
         deeds = "; or ".join(in_words({}, spec) for spec in self.undone)
-        prompt = with_examples(brief.render("claimed", deeds=deeds, exchange=exchange))
+        prompt = with_examples(inputs.render("claimed", deeds=deeds, exchange=exchange))
         try:
             answer = await models.complete(Request("decide", (*prompt,), schema=_VERDICT.schema, temperature=0), caller)
             return bool(_VERDICT.read(answer, self.drafter.settings.thinking_markers)["deed"] == "done")

@@ -9,7 +9,7 @@ from greenroom.errors import InputError, NotFoundError
 from greenroom.parts import Parts
 from greenroom.timeline.messages import Kind, NewMessage
 from greenroom.timeline.syncing import History
-from greenroom.timeline.syncing.matching import Entry
+from greenroom.timeline.syncing.matching import ClientMessage
 from greenroom.timeline.syncing.tree import normalised
 from greenroom.types import Json, Player
 
@@ -82,7 +82,7 @@ async def read_history(
         replier = stored[-1].character
     stored.reverse()
     entries = [
-        Entry(each.kind, normalised(new.text), new.id, new.speaker_id if _is_sure(each, new) else None)
+        ClientMessage(each.kind, normalised(new.text), new.id, new.speaker_id if _is_sure(each, new) else None)
         for each, new in zip(given, stored, strict=True)
     ]
     return History(entries, stored)

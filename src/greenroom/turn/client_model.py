@@ -6,7 +6,7 @@ from functools import partial
 
 from greenroom.models.chat_judge import judge_prompt
 from greenroom.models.output import without_thinking
-from greenroom.models.protocol import MODEST_ROOM, Completion
+from greenroom.models.protocol import MODEST_CAPACITY, Completion
 from greenroom.models.verdicts import read_answer
 from greenroom.parts import Parts
 from greenroom.quoting import disarm
@@ -14,10 +14,10 @@ from greenroom.scenario.steps import Step
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline.leases import Lease
-from greenroom.turn.context import Cue, Stage, read_stage
+from greenroom.turn.context import TurnContext, TurnRequest, read_stage
 from greenroom.turn.listener import Listener
 from greenroom.turn.notes import sentiment_note
-from greenroom.turn.retrieval import Recalled, Recollection
+from greenroom.turn.retrieval import Retrieved, Retriever
 from greenroom.turn.scenario import AskAbout, run_scenario
 from greenroom.types import Answer, Line, Notes, OpenQuestion, Question
 
@@ -40,46 +40,48 @@ class _UnansweredError(Exception):
         self.questions = questions
 
 
-async def take_notes(parts: Parts, lease: Lease, cue: Cue, wishes: Wishes, listener: Listener | None = None) -> Notes:
-    trace, listener = Trace(warnings=list(cue.actor.warnings)), listener or Listener()
-    stage = await parts.database.read(read_stage, parts, cue)
-    history = [message for message in stage.brief.history if message.key < cue.message.key]
-    in_sight = [*history, cue.message][-max(wishes.recent, 1) :]
-    stage = replace(stage, brief=replace(stage.brief, history=history, history_start=in_sight[0].key))
-    recollection = Recollection(parts, cue, stage, MODEST_ROOM, trace)
+async def take_notes(
+    parts: Parts, lease: Lease, request: TurnRequest, wishes: Wishes, listener: Listener | None = None
+) -> Notes:
+    trace, listener = Trace(warnings=list(request.actor.warnings)), listener or Listener()
+    context = await parts.database.read(read_stage, parts, request)
+    history = [message for message in context.inputs.history if message.key < request.message.key]
+    in_sight = [*history, request.message][-max(wishes.recent, 1) :]
+    context = replace(context, inputs=replace(context.inputs, history=history, history_start=in_sight[0].key))
+    recollection = Retriever(parts, request, context, MODEST_CAPACITY, trace)
 
-    async def recall() -> Recalled:
-        return await recollection.search() if wishes.memory else Recalled([], [])
+    async def recall() -> Retrieved:
+        return await recollection.search() if wishes.memory else Retrieved([], [])
 
     async def ask_our_judge(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
         listener.show("questions", {"questions": [question.text for question in questions]})
-        return await parts.models.ask(transcript, questions, cue.caller(trace))
+        return await parts.models.ask(transcript, questions, request.caller(trace))
 
     ask: AskAbout = partial(_ask_the_client, parts, wishes.answers or {})
     lookahead = 1
-    if wishes.answers is None and cue.actor.tree:
-        ask, lookahead = ask_our_judge, await parts.models.lookahead(cue.caller(trace))
+    if wishes.answers is None and request.actor.tree:
+        ask, lookahead = ask_our_judge, await parts.models.lookahead(request.caller(trace))
     try:
-        step, recalled = await listener.side_by_side(run_scenario(cue, stage, ask, lookahead, trace), recall())
+        step, recalled = await listener.side_by_side(run_scenario(request, context, ask, lookahead, trace), recall())
     except _UnansweredError as unanswered:
-        return Notes(cue.message.id, questions=unanswered.questions)
-    await parts.database.write(_keep, lease, cue, stage, step)
+        return Notes(request.message.id, questions=unanswered.questions)
+    await parts.database.write(_keep, lease, request, context, step)
 
-    feels = wishes.sentiment and stage.feels
+    feels = wishes.sentiment and context.feels
     block = step.outcome.block if step.outcome else ""
     notes = [
         block,
-        sentiment_note(parts.project.prompts, cue.player.name, stage.sentiment) if feels else "",
-        *(recollection.notes(stage.brief, recalled).values() if wishes.memory else ()),
+        sentiment_note(parts.project.prompts, request.player.name, context.sentiment) if feels else "",
+        *(recollection.notes(context.inputs, recalled).values() if wishes.memory else ()),
     ]
     return Notes(
-        message=cue.message.id,
+        message=request.message.id,
         text=disarm("\n\n".join(note.strip() for note in notes if note)),
         block=block,
-        depth=cue.actor.settings.depth,
-        role=cue.actor.settings.role,
+        depth=request.actor.settings.depth,
+        role=request.actor.settings.role,
         scenario=step.result,
-        sentiment=stage.sentiment if feels else None,
+        sentiment=context.sentiment if feels else None,
         memories=[memory.text for memory in recalled.memories],
         why=trace.details["scenario"],
         warnings=trace.warnings,
@@ -104,8 +106,8 @@ async def _ask_the_client(
     ]
 
 
-def _keep(transaction: Transaction, lease: Lease, cue: Cue, stage: Stage, step: Step) -> None:
-    transaction.lock_world(cue.conversation.world)
-    cue.check_still_live(transaction)
+def _keep(transaction: Transaction, lease: Lease, request: TurnRequest, context: TurnContext, step: Step) -> None:
+    transaction.lock_world(request.conversation.world)
+    request.check_still_live(transaction)
     lease.confirm(transaction)
-    stage.director.keep(transaction, stage.plan, step, None)
+    context.director.keep(transaction, context.plan, step, None)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import ConflictError
 from greenroom.models.protocol import Caller
 from greenroom.parts import Parts
 from greenroom.replies.actions import ActionContext, ActionSpec
 from greenroom.scenario import stories
-from greenroom.scenario.director import Director, Plan
+from greenroom.scenario.director import Director, RunPlan
 from greenroom.scenes.answerers import player_spoke_after
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.tracing import Trace
@@ -20,12 +20,12 @@ from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.scopes import Viewpoint
 from greenroom.turn.active import GAVE_WAY, DroppedError
-from greenroom.turn.prompt import Brief
+from greenroom.turn.prompt import PromptInputs
 from greenroom.types import JsonObject, Player
 
 
 @dataclass(frozen=True)
-class Cue:
+class TurnRequest:
     """A message for a character to answer. `replaced` is the reply that a regenerated one takes over from.
 
     `player` is whom the scene is about, and has an empty id if nobody. A remark gives way to any player's
@@ -33,7 +33,7 @@ class Cue:
     """
 
     conversation: Conversation
-    actor: Actor
+    actor: LoadedCharacter
     message: StoredMessage
     player: Player
     facts: JsonObject
@@ -86,18 +86,18 @@ class Cue:
 
 
 @dataclass(frozen=True)
-class Stage:
+class TurnContext:
     """`notepads` are by key. `silence` is why the character said nothing last time, if it did not.
 
     `last_met` is when the player last spoke in the character's hearing. `present` are the other characters' ids.
     `in_place` is true for an older reply that is written again.
     """
 
-    brief: Brief
+    inputs: PromptInputs
     feels: bool
     sentiment: float
     director: Director
-    plan: Plan
+    plan: RunPlan
     notepads: dict[int, str]
     silence: str
     carried: turns.Carried
@@ -109,7 +109,7 @@ class Stage:
     @cached_property
     def heard(self) -> list[StoredMessage]:
         """The history, then the message unless it is a cue."""
-        return [message for message in (*self.brief.history, self.brief.message) if not message.silent]
+        return [message for message in (*self.inputs.history, self.inputs.message) if not message.silent]
 
     @cached_property
     def message_count(self) -> int:
@@ -118,31 +118,31 @@ class Stage:
 
     @property
     def last_heard(self) -> int:
-        return max(message.key for message in (*self.brief.history[-1:], self.brief.message))
+        return max(message.key for message in (*self.inputs.history[-1:], self.inputs.message))
 
 
-def read_stage(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
-    cue.check_still_live(transaction)
-    return stage_for(transaction, parts, cue)
+def read_stage(transaction: Transaction, parts: Parts, request: TurnRequest) -> TurnContext:
+    request.check_still_live(transaction)
+    return stage_for(transaction, parts, request)
 
 
-def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
-    conversation, actor, message, player = cue.conversation, cue.actor, cue.message, cue.player
+def stage_for(transaction: Transaction, parts: Parts, request: TurnRequest) -> TurnContext:
+    conversation, actor, message, player = request.conversation, request.actor, request.message, request.player
     limit = parts.project.settings.prompt.history_messages
     most = max(limit, actor.settings.query_length) + 2
-    heard = messages.heard(transaction, conversation, actor.id, cue.before, most, message.scope)
-    carried = turns.carried(transaction, conversation, actor.id, cue.before, message.scope)
+    heard = messages.heard(transaction, conversation, actor.id, request.before, most, message.scope)
+    carried = turns.carried(transaction, conversation, actor.id, request.before, message.scope)
     # In a chain, the message is itself an answer, and others may have given theirs since.
     asked = {message.key, message.answers} - {None}
     later = (each for each in heard if each.key > message.key)
     answers = [each for each in later if each.answers in asked and each.speaker_id != actor.id]
     elsewhere = {each.key for each in (message, *answers)}
-    brief = Brief(
+    inputs = PromptInputs(
         prompts=parts.project.prompts,
         character_id=actor.id,
         character=actor.character,
         macros=actor.character.macros(player.name, conversation.seed, message.id),
-        emotes=[emote for spec in cue.actions for emote in spec.emotes] if cue.actions else None,
+        emotes=[emote for spec in request.actions for emote in spec.emotes] if request.actions else None,
         history=[earlier for earlier in heard if earlier.key not in elsewhere],
         history_start=carried.history_start,
         history_limit=limit,
@@ -153,32 +153,32 @@ def stage_for(transaction: Transaction, parts: Parts, cue: Cue) -> Stage:
     )
     story = stories.find(transaction, conversation, actor.id, player.id, actor.settings)
     director = Director(actor.tree, actor.settings, story, actor.id, message, conversation.seed)
-    in_place = cue.revises_in_place(transaction)
+    in_place = request.revises_in_place(transaction)
     in_company = message.kind == "character" or message.extras.get("company")
     present = messages.present_at(transaction, conversation.world, message.key) if in_company else []
-    return Stage(
-        brief,
+    return TurnContext(
+        inputs,
         parts.project.settings.sentiment.enabled and bool(player.id),
         parts.ledger.value(transaction, conversation.world, actor.id, player.id, before=message.key),
         director,
-        director.plan(transaction, cue.replaced if in_place else None),
-        parts.notepads.known(transaction, cue.viewpoint, player.id, cue.before if in_place else None),
+        director.plan(transaction, request.replaced if in_place else None),
+        parts.notepads.known(transaction, request.viewpoint, player.id, request.before if in_place else None),
         parts.recall.text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
         carried,
         conversations.forgettings(transaction, conversation.world),
-        _last_met(transaction, cue, brief.history),
+        _last_met(transaction, request, inputs.history),
         [id for id in present if id != actor.id],
         in_place,
     )
 
 
-def _last_met(transaction: Transaction, cue: Cue, history: Sequence[StoredMessage]) -> str | None:
-    if not cue.player.id or cue.message.kind == "character":
+def _last_met(transaction: Transaction, request: TurnRequest, history: Sequence[StoredMessage]) -> str | None:
+    if not request.player.id or request.message.kind == "character":
         return None
-    own = (each for each in reversed(history) if each.kind == "player" and each.speaker_id == cue.player.id)
+    own = (each for each in reversed(history) if each.kind == "player" and each.speaker_id == request.player.id)
     last = next(own, None)
-    if last and datetime.fromisoformat(cue.message.at) - datetime.fromisoformat(last.at) < timedelta(hours=1):
+    if last and datetime.fromisoformat(request.message.at) - datetime.fromisoformat(last.at) < timedelta(hours=1):
         return last.at
     # They may have met since, in another conversation.
-    elsewhere = messages.last_addressed(transaction, cue.viewpoint, cue.player.id, cue.message.revision)
+    elsewhere = messages.last_addressed(transaction, request.viewpoint, request.player.id, request.message.revision)
     return max(filter(None, (elsewhere, last.at if last else None)), key=datetime.fromisoformat, default=None)

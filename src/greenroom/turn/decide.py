@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from greenroom import limits
 from greenroom.errors import ModelError
-from greenroom.models.protocol import Caller, Request, Room
+from greenroom.models.protocol import Caller, Capacity, Request
 from greenroom.models.registry import Models
 from greenroom.project.files import storable
 from greenroom.project.settings.replies import ReplySettings
@@ -33,7 +33,7 @@ from greenroom.replies.reader import ReplyContext, ReplyReader
 from greenroom.turn import notes
 from greenroom.turn.decide_prompt import decide_prompt
 from greenroom.turn.listener import Listener
-from greenroom.turn.prompt import Brief, Prompt, ask
+from greenroom.turn.prompt import Prompt, PromptInputs, ask
 from greenroom.types import Action, JsonObject, Line, Lookup, Question
 
 # A limit that suits a speech bubble must not cut a decision short.
@@ -65,28 +65,30 @@ class Decider:
     listener: Listener
     context: ActionContext
 
-    async def decide(self, brief: Brief, allowed: Sequence[ActionSpec], withheld: dict[str, str]) -> Decision:
+    async def decide(self, inputs: PromptInputs, allowed: Sequence[ActionSpec], withheld: dict[str, str]) -> Decision:
         """Makes no call unless a deed or a look-up is on offer. A deed that comes with a look-up is chosen again."""
         decision = Decision()
         offered = [spec for spec in allowed if not spec.emotes and (not spec.lookup or self._can_be_answered(spec))]
         deeds, lookups = [spec for spec in offered if not spec.lookup], {s.name: s for s in offered if s.lookup}
-        chosen = await self._choose(brief, offered, withheld, decision)
+        chosen = await self._choose(inputs, offered, withheld, decision)
         if queries := [each for each in chosen if each["type"] in lookups][: limits.LOOKUPS_A_TURN]:
             decision.lookups = await self._look_up(queries, lookups)
-            informed = brief.noting(lookups=notes.lookups_note(brief, decision.lookups))
+            informed = inputs.noting(lookups=notes.lookups_note(inputs, decision.lookups))
             also_acts = any(each["type"] not in lookups for each in chosen)
             chosen = await self._choose(informed, deeds, withheld, decision) if also_acts else []
         decision.deeds = chosen[: limits.DEEDS_A_TURN]
         return decision
 
-    async def without_refused(self, decision: Decision, brief: Brief, speech: str, known: Sequence[ActionSpec]) -> None:
+    async def without_refused(
+        self, decision: Decision, inputs: PromptInputs, speech: str, known: Sequence[ActionSpec]
+    ) -> None:
         """Takes back each deed that the speech went on to refuse. The judge is asked only if it sounds like that."""
         if not (decision.deeds and _MAY_REFUSE.search(speech)):
             return
-        name, specs = brief.macros.char, {spec.name: spec for spec in known}
-        chat = [brief.message.line(brief.message.player), Line(name, speech)]
+        name, specs = inputs.macros.char, {spec.name: spec for spec in known}
+        chat = [inputs.message.line(inputs.message.player), Line(name, speech)]
         deeds = (in_words({}, specs[deed["type"]]) for deed in decision.deeds)
-        questions = [Question(brief.render("refused", deed=deed[:1].lower() + deed[1:])) for deed in deeds]
+        questions = [Question(inputs.render("refused", deed=deed[:1].lower() + deed[1:])) for deed in deeds]
         try:
             answers = await self.models.ask(chat, questions, self.caller)
         except ModelError as error:
@@ -96,7 +98,7 @@ class Decider:
         decision.deeds = [deed for deed in decision.deeds if deed not in refused]
         decision.dropped += [{"command": deed, "reason": f"'{deed['type']}' was refused in words"} for deed in refused]
 
-    def prompt(self, offered: Sequence[ActionSpec]) -> Callable[[Brief, Room], Prompt]:
+    def prompt(self, offered: Sequence[ActionSpec]) -> Callable[[PromptInputs, Capacity], Prompt]:
         usual = _MESSAGES_LOCALLY if self.models.is_local("decide", self.caller) else _MESSAGES_OTHERWISE
         return partial(decide_prompt, offered, self.settings.decide_messages or usual)
 
@@ -109,14 +111,14 @@ class Decider:
         return bool(spec.handler or self.listener.on_lookup)
 
     async def _choose(
-        self, brief: Brief, offered: Sequence[ActionSpec], withheld: dict[str, str], decision: Decision
+        self, inputs: PromptInputs, offered: Sequence[ActionSpec], withheld: dict[str, str], decision: Decision
     ) -> list[Action]:
         if not offered:
             return []
         with self.caller.trace.step("decide"):
             # An answer that ran out of tokens may have been all reasoning, for which the model now has room.
-            commands = await self._commands(brief, offered)
-            commands = await self._commands(brief, offered) if commands is None else commands
+            commands = await self._commands(inputs, offered)
+            commands = await self._commands(inputs, offered) if commands is None else commands
         talk = {fold(JUST_TALK.name)} - {fold(spec.name) for spec in offered}
         proposed = [each for each in commands or () if fold(str(each["type"])) not in talk and each["type"] != EMOTE]
         chosen, dropped = validate(proposed, offered, withheld)
@@ -124,12 +126,12 @@ class Decider:
         self.listener.show("decide", {"actions": chosen})
         return chosen
 
-    async def _commands(self, brief: Brief, offered: Sequence[ActionSpec]) -> list[JsonObject] | None:
-        room = await self.models.room("decide", self.caller)
-        room = replace(room, output=max(room.output, min(_LEAST_TOKENS, room.context // 3)))
-        request = Request("decide", (), schema=decision_schema(offered), max_tokens=room.output, temperature=0)
+    async def _commands(self, inputs: PromptInputs, offered: Sequence[ActionSpec]) -> list[JsonObject] | None:
+        capacity = await self.models.capacity("decide", self.caller)
+        capacity = replace(capacity, output=max(capacity.output, min(_LEAST_TOKENS, capacity.context // 3)))
+        request = Request("decide", (), schema=decision_schema(offered), max_tokens=capacity.output, temperature=0)
         _, completion = await ask(
-            brief, room, request, partial(self.models.complete, caller=self.caller), self.prompt(offered)
+            inputs, capacity, request, partial(self.models.complete, caller=self.caller), self.prompt(offered)
         )
         if completion.finish == "length":
             return None

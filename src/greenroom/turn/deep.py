@@ -14,7 +14,7 @@ from greenroom.quoting import inline, spoken
 from greenroom.turn.claims import ClaimCheck
 from greenroom.turn.draft import Draft, Drafter
 from greenroom.turn.listener import Listener
-from greenroom.turn.prompt import Brief, ask
+from greenroom.turn.prompt import PromptInputs, ask
 from greenroom.types import JsonObject, Role
 
 _THEORY = Form({"what": text(300), "why": text(300)}, needs=("what",))
@@ -38,12 +38,12 @@ class Thinking:
     def categories(self) -> list[str]:
         return list(self.thought.get("categories", ()))
 
-    def notes(self, brief: Brief) -> dict[str, str]:
+    def notes(self, inputs: PromptInputs) -> dict[str, str]:
         thought = {name: inline(value) for name, value in self.thought.items() if name != "categories"}
         theory = {name: inline(value) for name, value in self.theory.items()}
         return {
-            "thought": brief.render("thought_note", **thought) if thought else "",
-            "theory": brief.render("theory_note", **theory) if theory else "",
+            "thought": inputs.render("thought_note", **thought) if thought else "",
+            "theory": inputs.render("theory_note", **theory) if theory else "",
         }
 
 
@@ -56,50 +56,50 @@ class DeepMind:
     settings: ReplySettings
     listener: Listener
 
-    async def think(self, brief: Brief) -> Thinking:
-        thought = self._stage("thought", THOUGHT, brief, brief.render("thought"))
-        if brief.message.kind != "player":
+    async def think(self, inputs: PromptInputs) -> Thinking:
+        thought = self._stage("thought", THOUGHT, inputs, inputs.render("thought"))
+        if inputs.message.kind != "player":
             # The theory is of what a player wants by a message, and there is none.
             return Thinking(await thought, {})
-        return Thinking(*await asyncio.gather(thought, self._stage("theory", _THEORY, brief, brief.render("theory"))))
+        return Thinking(*await asyncio.gather(thought, self._stage("theory", _THEORY, inputs, inputs.render("theory"))))
 
-    async def write(self, drafter: Drafter | ClaimCheck, brief: Brief) -> Draft:
+    async def write(self, drafter: Drafter | ClaimCheck, inputs: PromptInputs) -> Draft:
         """Nothing is streamed: any draft may yet be withdrawn."""
-        draft = await self._draft(drafter, brief)
+        draft = await self._draft(drafter, inputs)
         for _ in range(_MOST_REWRITES):
             if not draft.speech and not draft.commands:
                 break
-            shown = spoken(brief.macros.char, " ".join([draft.speech, *map(show, draft.commands)]))
-            schema = _DIRECTED_VERDICT.schema if brief.scenarios else None
-            verdict = await self._stage("reflect", _VERDICT, brief, brief.render("reflect", draft=shown), schema)
+            shown = spoken(inputs.macros.char, " ".join([draft.speech, *map(show, draft.commands)]))
+            schema = _DIRECTED_VERDICT.schema if inputs.scenarios else None
+            verdict = await self._stage("reflect", _VERDICT, inputs, inputs.render("reflect", draft=shown), schema)
             if verdict.get("choice") == "nothing":
                 return Draft("", draft.history_start, silence=verdict["reason"] or "no reason given")
             if verdict.get("choice") != "change":
                 break
-            task = brief.render("rewrite", draft=shown, feedback=inline(verdict["feedback"] or verdict["reason"]))
+            task = inputs.render("rewrite", draft=shown, feedback=inline(verdict["feedback"] or verdict["reason"]))
             try:
-                rewritten = await self._draft(drafter, brief.noting(task=task))
+                rewritten = await self._draft(drafter, inputs.noting(task=task))
             except ModelError as error:
                 self.caller.trace.warn(f"The rewrite failed, so the draft before it was sent. {error}")
                 break
             draft = rewritten if rewritten.speech or rewritten.commands else draft
         return draft
 
-    async def _draft(self, drafter: Drafter | ClaimCheck, brief: Brief) -> Draft:
-        draft = await drafter.write(brief, Listener())
+    async def _draft(self, drafter: Drafter | ClaimCheck, inputs: PromptInputs) -> Draft:
+        draft = await drafter.write(inputs, Listener())
         self._report("draft", {"text": draft.speech, "commands": draft.commands})
         return draft
 
     async def _stage(
-        self, role: Role, form: Form, brief: Brief, task: str, schema: JsonObject | None = None
+        self, role: Role, form: Form, inputs: PromptInputs, task: str, schema: JsonObject | None = None
     ) -> JsonObject:
         """A stage that fails is skipped, with a warning."""
         with self.caller.trace.step(role):
             try:
-                room = await self.models.room(role, self.caller)
+                capacity = await self.models.capacity(role, self.caller)
                 call = partial(self.models.complete, caller=self.caller)
                 request = Request(role, (), schema=schema or form.schema)
-                _, completion = await ask(brief.asking(task), room, request, call)
+                _, completion = await ask(inputs.asking(task), capacity, request, call)
                 output = form.read(completion, self.settings.thinking_markers)
             except (ModelError, InputError) as error:
                 self.caller.trace.warn(f"The {role} stage was skipped. {error}")

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from greenroom.errors import ModelError, StoppedError
-from greenroom.models.attempts import Outlet
-from greenroom.models.protocol import Caller, Request, Room
+from greenroom.models.attempts import TextStream
+from greenroom.models.protocol import Caller, Capacity, Request
 from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
-from greenroom.replies.reader import Reading, ReplyContext, ReplyReader
+from greenroom.replies.reader import ParsedReply, ReplyContext, ReplyReader
 from greenroom.turn.listener import Listener
-from greenroom.turn.prompt import RECOLLECTIONS, Brief, ask
+from greenroom.turn.prompt import RECOLLECTIONS, PromptInputs, ask
 from greenroom.types import JsonObject
 
 _MORE_ROOM = 4
@@ -41,48 +41,50 @@ class Drafter:
     settings: ReplySettings
     known_actions: Collection[str]
 
-    async def write(self, brief: Brief, listener: Listener) -> Draft:
+    async def write(self, inputs: PromptInputs, listener: Listener) -> Draft:
         """Empty speech with no command means that the model had nothing to say, twice."""
-        room = await self.models.room("reply", self.caller)
-        context, request = self._context(brief), Request("reply", ())
-        prompt, (reading, finish) = await ask(brief, room, request, partial(self._read, context, listener))
+        capacity = await self.models.capacity("reply", self.caller)
+        context, request = self._context(inputs), Request("reply", ())
+        prompt, (reading, finish) = await ask(inputs, capacity, request, partial(self._read, context, listener))
         if reading.repeated or reading.unfinished or not (reading.speech or reading.commands):
             first = reading
             if finish == "length":
                 # By now it is known whether the tokens went on reasoning, which has room of its own.
-                learnt = await self.models.room("reply", self.caller)
-                room = Room(room.context, max(learnt.output, min(room.output * _MORE_ROOM, room.context // 2)))
-                request = replace(request, max_tokens=room.output)
+                learnt = await self.models.capacity("reply", self.caller)
+                capacity = Capacity(
+                    capacity.context, max(learnt.output, min(capacity.output * _MORE_ROOM, capacity.context // 2))
+                )
+                request = replace(request, max_tokens=capacity.output)
             if first.repeated:
-                brief = brief.noting(task=brief.render("repeated"))
+                inputs = inputs.noting(task=inputs.render("repeated"))
             # Half a sentence that was streamed cannot be taken back, so the second try is not added to it.
             hearer = Listener(stop=listener.stop) if listener.has_spoken else listener
             read = partial(self._read, replace(context, previous=""), hearer)
-            prompt, (reading, finish) = await ask(brief, room, request, read)
+            prompt, (reading, finish) = await ask(inputs, capacity, request, read)
             if hearer is not listener and reading.speech.startswith(first.speech):
                 listener.say(reading.speech.removeprefix(first.speech))
         if finish == "length" and not reading.speech:
             raise ModelError(
-                f"The model used all {room.output} tokens of its reply without speaking. "
+                f"The model used all {capacity.output} tokens of its reply without speaking. "
                 'Raise max_tokens for the reply, or set think = "off".'
             )
-        self._report(prompt.left_out, reading, finish, room)
+        self._report(prompt.left_out, reading, finish, capacity)
         return Draft(reading.speech, prompt.history_start, reading.commands)
 
-    def _context(self, brief: Brief) -> ReplyContext:
-        own, chat = brief.character.names, (*brief.history, brief.message, *brief.others_answers)
-        others = {*(message.speaker for message in chat), *brief.company, brief.macros.user} - {*own, ""}
+    def _context(self, inputs: PromptInputs) -> ReplyContext:
+        own, chat = inputs.character.names, (*inputs.history, inputs.message, *inputs.others_answers)
+        others = {*(message.speaker for message in chat), *inputs.company, inputs.macros.user} - {*own, ""}
         return ReplyContext(
             character=own,
             others=sorted(others),
             action_types=self.known_actions,
-            private=[*_lines(brief, _PRIVATE), *filter(None, brief.block.splitlines())],
-            thoughts=_lines(brief, _THOUGHTS),
-            emotes=brief.emotes or (),
-            previous=_previous_reply(brief),
+            private=[*_lines(inputs, _PRIVATE), *filter(None, inputs.block.splitlines())],
+            thoughts=_lines(inputs, _THOUGHTS),
+            emotes=inputs.emotes or (),
+            previous=_previous_reply(inputs),
         )
 
-    async def _read(self, context: ReplyContext, listener: Listener, request: Request) -> tuple[Reading, str]:
+    async def _read(self, context: ReplyContext, listener: Listener, request: Request) -> tuple[ParsedReply, str]:
         reader, ended = ReplyReader(self.settings, context), asyncio.Event()
 
         def hear(piece: str) -> None:
@@ -98,9 +100,9 @@ class Drafter:
             return not listener.has_spoken
 
         # Even if nobody listens, a stream lets a model that loops be stopped.
-        outlet = Outlet(hear, start_again=start_again, awaited=bool(listener.on_speech))
+        stream = TextStream(hear, start_again=start_again, awaited=bool(listener.on_speech))
         try:
-            calling = Listener(stop=ended).unless_stopped(self.models.complete(request, self.caller, outlet))
+            calling = Listener(stop=ended).unless_stopped(self.models.complete(request, self.caller, stream))
             finish: str = (await listener.unless_stopped(calling)).finish
         except StoppedError:
             finish = "stop" if ended.is_set() else "stopped"
@@ -115,25 +117,25 @@ class Drafter:
         listener.say(reading.tail)
         return reading, "stop" if reader.has_ended else finish
 
-    def _report(self, left_out: list[str], reading: Reading, finish: str, room: Room) -> None:
+    def _report(self, left_out: list[str], reading: ParsedReply, finish: str, capacity: Capacity) -> None:
         trace = self.caller.trace
         trace.details["draft"] = {"finish": finish, "reasoning": reading.reasoning, "left_out": left_out}
         if lost := [part for part in left_out if part not in ("examples", "closing", *RECOLLECTIONS)]:
-            trace.warn(f"The model's context of {room.context} tokens had no room for: {', '.join(lost)}.")
+            trace.warn(f"The model's context of {capacity.context} tokens had no room for: {', '.join(lost)}.")
         if finish == "length":
-            trace.warn(f"The reply was cut at {room.output} tokens. Raise max_tokens for longer ones.")
+            trace.warn(f"The reply was cut at {capacity.output} tokens. Raise max_tokens for longer ones.")
         if reading.retracted:
             trace.warn("The model's reasoning was streamed before it could be told apart. From now on it is held back.")
 
 
-def _lines(brief: Brief, notes: Collection[str]) -> list[str]:
-    return [line for name in notes for line in brief.notes.get(name, "").splitlines() if line]
+def _lines(inputs: PromptInputs, notes: Collection[str]) -> list[str]:
+    return [line for name in notes for line in inputs.notes.get(name, "").splitlines() if line]
 
 
-def _previous_reply(brief: Brief) -> str:
+def _previous_reply(inputs: PromptInputs) -> str:
     """The character's last words, unless they answered the same message as now."""
-    last = next(filter(brief.is_own, reversed(brief.history)), None)
+    last = next(filter(inputs.is_own, reversed(inputs.history)), None)
     if last is None or len(last.text) <= _SHORT_REPLY_CHARACTERS:
         return ""
-    asked_again = any(each.key == last.answers and each.text == brief.message.text for each in brief.history)
+    asked_again = any(each.key == last.answers and each.text == inputs.message.text for each in inputs.history)
     return "" if asked_again else last.text

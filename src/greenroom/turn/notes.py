@@ -14,7 +14,7 @@ from greenroom.models.languages import identify, is_english
 from greenroom.project.prompts import Prompts
 from greenroom.quoting import inline, listed, speaker
 from greenroom.replies.actions import ActionSpec, in_words
-from greenroom.turn.prompt import Brief
+from greenroom.turn.prompt import PromptInputs
 from greenroom.types import Action, Json, JsonObject
 
 _VAR = re.compile(r"^(.+) (\d[\d.]*)%$", re.MULTILINE)
@@ -35,110 +35,110 @@ _CHARACTERS = 600
 _LEAST_WORDS = 4
 
 
-def direction_note(brief: Brief) -> str:
+def direction_note(inputs: PromptInputs) -> str:
     """The scenario's block as an order, with its vars in words. One that the author has worded stays as it is."""
-    if {"preamble", "vars_heading", "scenarios_heading"} & brief.settings.model_fields_set:
-        return brief.block
-    found = _VAR.findall(brief.block.removesuffix("".join(f"{line}\n" for line in brief.scenarios)))
-    levels = "\n".join(_var_in_words(label, float(value), brief.macros.char) for label, value in found)
-    return brief.render("direction", vars=levels, direction="\n".join(brief.scenarios))
+    if {"preamble", "vars_heading", "scenarios_heading"} & inputs.settings.model_fields_set:
+        return inputs.block
+    found = _VAR.findall(inputs.block.removesuffix("".join(f"{line}\n" for line in inputs.scenarios)))
+    levels = "\n".join(_var_in_words(label, float(value), inputs.macros.char) for label, value in found)
+    return inputs.render("direction", vars=levels, direction="\n".join(inputs.scenarios))
 
 
-def situation_note(brief: Brief, last_met: str | None) -> str:
+def situation_note(inputs: PromptInputs, last_met: str | None) -> str:
     """`last_met` is when the player last spoke to the character, before this message."""
-    recent = brief.history[-_RECENT_MESSAGES:]
-    players = (each for each in recent if each.kind == "player" and each.speaker_id != brief.message.player)
-    here = [*dict.fromkeys([*(each.speaker for each in players if not _since(each.at, brief)), *brief.company])]
+    recent = inputs.history[-_RECENT_MESSAGES:]
+    players = (each for each in recent if each.kind == "player" and each.speaker_id != inputs.message.player)
+    here = [*dict.fromkeys([*(each.speaker for each in players if not _since(each.at, inputs)), *inputs.company])]
     names = [*map(speaker, here[:_MOST_NAMED]), *([f"{len(here) - _MOST_NAMED} more"] if here[_MOST_NAMED:] else [])]
-    return brief.render("situation", away=_since(last_met, brief) if last_met else "", company=", ".join(names))
+    return inputs.render("situation", away=_since(last_met, inputs) if last_met else "", company=", ".join(names))
 
 
-def done_already(brief: Brief, offered: Sequence[ActionSpec]) -> str:
+def done_already(inputs: PromptInputs, offered: Sequence[ActionSpec]) -> str:
     """The history shows only words, so she would not know which deeds she has just done."""
     names = {spec.name for spec in offered}
-    own = filter(brief.is_own, brief.history[-_RECENT_MESSAGES:])
+    own = filter(inputs.is_own, inputs.history[-_RECENT_MESSAGES:])
     return _in_words([action for each in own for action in each.actions if action["type"] in names], offered)
 
 
-def withheld_note(brief: Brief, withheld: Sequence[ActionSpec]) -> str:
+def withheld_note(inputs: PromptInputs, withheld: Sequence[ActionSpec]) -> str:
     refused = _in_words([{"type": spec.name} for spec in withheld if not spec.lookup], withheld)
-    return brief.render("withheld", actions=refused) if refused else ""
+    return inputs.render("withheld", actions=refused) if refused else ""
 
 
-def decision_note(brief: Brief, deeds: Sequence[Action], known: Sequence[ActionSpec], had_choice: bool) -> str:
+def decision_note(inputs: PromptInputs, deeds: Sequence[Action], known: Sequence[ActionSpec], had_choice: bool) -> str:
     if doing := _in_words(deeds, known):
-        return brief.render("decided", actions=doing)
-    return brief.render("no_actions") if had_choice else ""
+        return inputs.render("decided", actions=doing)
+    return inputs.render("no_actions") if had_choice else ""
 
 
-def lookups_note(brief: Brief, lookups: Sequence[JsonObject]) -> str:
+def lookups_note(inputs: PromptInputs, lookups: Sequence[JsonObject]) -> str:
     lines = [
-        brief.render(
+        inputs.render(
             "lookup_answer" if "answer" in each else "lookup_failed",
             query=inline(" ".join(map(show, each["query"].values()))),
             answer=inline(each.get("answer", "")),
         )
         for each in lookups
     ]
-    return brief.render("lookups", answers="\n".join(lines)) if lines else ""
+    return inputs.render("lookups", answers="\n".join(lines)) if lines else ""
 
 
-def closing_note(brief: Brief) -> str:
+def closing_note(inputs: PromptInputs) -> str:
     """The last word before the reply. A plain answer is asked for only where nothing else says what to do."""
-    informed = any(map(brief.notes.get, ("notepad", "facts", "lore", "knowledge", "memories", "lookups", "situation")))
-    if brief.block:
-        task = brief.render("act" if brief.scenarios else "act_vars")
+    informed = any(map(inputs.notes.get, ("notepad", "facts", "lore", "knowledge", "memories", "lookups", "situation")))
+    if inputs.block:
+        task = inputs.render("act" if inputs.scenarios else "act_vars")
     else:
-        task = "" if brief.notes.get("occasion") else brief.render("answer_from_notes" if informed else "answer")
-    return brief.render("closing", task=task, language=brief.language or "")
+        task = "" if inputs.notes.get("occasion") else inputs.render("answer_from_notes" if informed else "answer")
+    return inputs.render("closing", task=task, language=inputs.language or "")
 
 
-def card_notes(brief: Brief) -> dict[str, str]:
-    expand = brief.macros.expand
-    return {"note": expand(brief.character.note), "post_history": expand(brief.character.post_history)}
+def card_notes(inputs: PromptInputs) -> dict[str, str]:
+    expand = inputs.macros.expand
+    return {"note": expand(inputs.character.note), "post_history": expand(inputs.character.post_history)}
 
 
-def facts_note(brief: Brief, facts: Mapping[str, Json]) -> str:
+def facts_note(inputs: PromptInputs, facts: Mapping[str, Json]) -> str:
     lines = [inline(f"- {name}: {show(value)}") for name, value in facts.items()]
-    return brief.render("facts", facts="\n".join(lines)) if lines else ""
+    return inputs.render("facts", facts="\n".join(lines)) if lines else ""
 
 
-def memories_note(brief: Brief, memories: Sequence[Memory]) -> str:
+def memories_note(inputs: PromptInputs, memories: Sequence[Memory]) -> str:
     """Oldest first, so that a later word visibly overrides an earlier one."""
     lines = [
-        brief.render(
+        inputs.render(
             f"memory_{memory.kind}",
-            when=f"{ago} ago" if (ago := _since(memory.at, brief)) else "earlier",
+            when=f"{ago} ago" if (ago := _since(memory.at, inputs)) else "earlier",
             speaker=speaker(memory.speaker),
             text=inline(memory.text),
         )
         for memory in sorted(memories, key=lambda memory: memory.key)
     ]
     return (
-        brief.render("memories", now=brief.message.at[:16].replace("T", " "), memories="\n".join(lines))
+        inputs.render("memories", now=inputs.message.at[:16].replace("T", " "), memories="\n".join(lines))
         if lines
         else ""
     )
 
 
-def notepad_note(brief: Brief, notepads: Sequence[str]) -> str:
-    return brief.render("notepad_note", notepad=listed("\n".join(notepads))) if any(notepads) else ""
+def notepad_note(inputs: PromptInputs, notepads: Sequence[str]) -> str:
+    return inputs.render("notepad_note", notepad=listed("\n".join(notepads))) if any(notepads) else ""
 
 
-def knowledge_note(brief: Brief, excerpts: Sequence[Excerpt]) -> str:
+def knowledge_note(inputs: PromptInputs, excerpts: Sequence[Excerpt]) -> str:
     passages = "\n\n".join(f"[{excerpt.source}: {excerpt.title}]\n{excerpt.text}" for excerpt in excerpts)
-    return brief.render("knowledge", passages=passages) if excerpts else ""
+    return inputs.render("knowledge", passages=passages) if excerpts else ""
 
 
-def with_lore(brief: Brief, entries: Sequence[ActiveEntry]) -> Brief:
+def with_lore(inputs: PromptInputs, entries: Sequence[ActiveEntry]) -> PromptInputs:
     """Only what is always on goes beside the persona: the rest would change the start of the prompt."""
     always = [entry for entry in entries if entry.always]
     changing = "\n".join(entry.text for entry in entries if not entry.always)
     return replace(
-        brief,
+        inputs,
         lore_before="\n".join(entry.text for entry in always if entry.position == "before_char"),
         lore_after="\n".join(entry.text for entry in always if entry.position != "before_char"),
-    ).noting(lore=brief.render("lore", lore=changing) if changing else "")
+    ).noting(lore=inputs.render("lore", lore=changing) if changing else "")
 
 
 def _var_in_words(label: str, value: float, name: str) -> str:
@@ -151,9 +151,9 @@ def _var_in_words(label: str, value: float, name: str) -> str:
     return f"{label} {level}"
 
 
-def _since(at: str, brief: Brief) -> str:
+def _since(at: str, inputs: PromptInputs) -> str:
     """In the largest unit of which there are two. Under two hours is no absence."""
-    hours = (datetime.fromisoformat(brief.message.at) - datetime.fromisoformat(at)).total_seconds() / 3600
+    hours = (datetime.fromisoformat(inputs.message.at) - datetime.fromisoformat(at)).total_seconds() / 3600
     return next((f"{round(hours / size)} {unit}s" for unit, size in _HOURS.items() if hours >= 2 * size), "")
 
 
@@ -163,9 +163,9 @@ def _in_words(actions: Sequence[Action], known: Sequence[ActionSpec]) -> str:
     return inline("; ".join(in_words(action, specs[action["type"]]) for action in deeds))
 
 
-def occasion_notes(brief: Brief, sentiment_info: str, sentiment: float) -> dict[str, str]:
+def occasion_notes(inputs: PromptInputs, sentiment_info: str, sentiment: float) -> dict[str, str]:
     """`sentiment_info` goes where the template puts it, or else among the other notes."""
-    message = brief.message
+    message = inputs.message
     idle = bool(message.extras.get("idle"))
     template = {"event": "event", "cue": "idle" if idle else "speak"}.get(message.kind, "chat")
     text, what = " ".join(message.text.split()), message.extras.get("what", "")
@@ -175,30 +175,30 @@ def occasion_notes(brief: Brief, sentiment_info: str, sentiment: float) -> dict[
         "idle": {"topic": text, "environment_info": text},
         "speak": {"direction": text},
     }[template]
-    occasion = brief.render(
+    occasion = inputs.render(
         template,
-        bot_name=brief.macros.char,
-        bot_personality=brief.macros.expand(brief.character.personality),
-        player_name=brief.macros.user,
+        bot_name=inputs.macros.char,
+        bot_personality=inputs.macros.expand(inputs.character.personality),
+        player_name=inputs.macros.user,
         sentiment_info=sentiment_info,
         sentiment_value=f"{round(sentiment, 3):g}" if sentiment_info else "",
         **slots,
     )
-    apart = not idle and not brief.prompts.uses(template, "sentiment_info")
+    apart = not idle and not inputs.prompts.uses(template, "sentiment_info")
     return {"sentiment": sentiment_info if apart else "", "occasion": occasion}
 
 
-async def players_language(brief: Brief) -> str:
+async def players_language(inputs: PromptInputs) -> str:
     """Nothing for English, which needs no note. One line is often too short to tell by, so a few are read."""
-    own = (each for each in (*brief.history, brief.message) if each.kind == "player")
-    lines = [each.text[:_CHARACTERS] for each in own if each.speaker_id == brief.message.player][-_MESSAGES:]
+    own = (each for each in (*inputs.history, inputs.message) if each.kind == "player")
+    lines = [each.text[:_CHARACTERS] for each in own if each.speaker_id == inputs.message.player][-_MESSAGES:]
     text = " ".join(lines)
     if not lines or is_english(lines[-1]) or (text.isascii() and len(text.split()) < _LEAST_WORDS):
         return ""
     language = await asyncio.to_thread(identify, lines[-1], text)
     if language:
         return "" if language == "English" else language
-    return "" if is_english(text) else brief.render("players_language")
+    return "" if is_english(text) else inputs.render("players_language")
 
 
 def tone(value: float) -> str:

@@ -65,7 +65,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.1
 
 
-class Entry(NamedTuple):
+class QueueEntry(NamedTuple):
     """`turn` counts a ticket's turns, each of which goes to the back of the line. It is 0 between them."""
 
     ticket: int
@@ -77,7 +77,7 @@ class Entry(NamedTuple):
     turn: int
 
 
-class News(NamedTuple):
+class QueueStatus(NamedTuple):
     """What other processes mean for a ticket. `cancelled` is "keep" or "discard"."""
 
     cancelled: str | None = None
@@ -87,8 +87,12 @@ class News(NamedTuple):
 
 
 def exchange(
-    transaction: Transaction, process: str, changed: Sequence[tuple[Entry, bool]], ended: Collection[int], renew: bool
-) -> dict[int, News]:
+    transaction: Transaction,
+    process: str,
+    changed: Sequence[tuple[QueueEntry, bool]],
+    ended: Collection[int],
+    renew: bool,
+) -> dict[int, QueueStatus]:
     """Publishes the entries that changed, each with whether it keeps its place, and returns the tickets' news."""
     ours = {"process": process}
     if ended:
@@ -98,7 +102,7 @@ def exchange(
     if renew:
         transaction.execute(_RENEW, ours)
         transaction.execute(_SWEEP)
-    return {ticket: News(*news) for ticket, *news in transaction.execute(_NEWS, ours).all()}
+    return {ticket: QueueStatus(*news) for ticket, *news in transaction.execute(_NEWS, ours).all()}
 
 
 def elsewhere(transaction: Transaction, process: str, conversation: Conversation, message: str | None) -> Sequence[Any]:
@@ -125,14 +129,14 @@ class Holder(Protocol):
 
 
 @dataclass
-class Stand:
+class QueuePlace:
     """A ticket's part in the line. `published` is its entry as the database has it."""
 
     number: int
     conversation: Conversation
     holder: Holder
     wake: Callable[[], None]
-    published: Entry | None = None
+    published: QueueEntry | None = None
     _turns: int = 0
     _in_turn: bool = False
     _behind_twin: bool = False
@@ -152,15 +156,17 @@ class Stand:
             self.wake()
 
     @property
-    def entry(self) -> Entry | None:
+    def entry(self) -> QueueEntry | None:
         # A repeated request holds no place while it waits for the first, whose later turns would queue behind it.
         turn = self._turns if self._in_turn and not self._behind_twin else 0
         where, holder = (self.conversation.world, self.conversation.key), self.holder
         return (
-            Entry(self.number, *where, holder.message, holder.answers, holder.remarking, turn) if self._turns else None
+            QueueEntry(self.number, *where, holder.message, holder.answers, holder.remarking, turn)
+            if self._turns
+            else None
         )
 
-    def hear(self, published: Entry, news: News) -> None:
+    def hear(self, published: QueueEntry, news: QueueStatus) -> None:
         self.published = published
         if news.cancelled:
             self.holder.cancel(news.cancelled == "keep")
@@ -180,16 +186,16 @@ class Peers:
     def __init__(self, database: Database) -> None:
         self._database, self._process = database, secrets.token_hex(8)
         self._numbers = itertools.count()
-        self._stands: dict[int, Stand] = {}
+        self._stands: dict[int, QueuePlace] = {}
         self._ended: set[int] = set()
         self._woken = asyncio.Event()
         self._loop: asyncio.Task[None] | None = None
         self._renewed = 0.0
 
     @contextmanager
-    def stand(self, conversation: Conversation, holder: Holder) -> Iterator[Stand]:
+    def stand(self, conversation: Conversation, holder: Holder) -> Iterator[QueuePlace]:
         number = next(self._numbers)
-        self._stands[number] = Stand(number, conversation, holder, self._wake)
+        self._stands[number] = QueuePlace(number, conversation, holder, self._wake)
         try:
             yield self._stands[number]
         finally:
@@ -250,4 +256,4 @@ class Peers:
         self._ended -= ended
         self._renewed = began if renew else self._renewed
         for stand, entry in entries:
-            stand.hear(entry, news.get(stand.number, News()))
+            stand.hear(entry, news.get(stand.number, QueueStatus()))

@@ -10,7 +10,7 @@ from typing import TypeVar
 from greenroom.characters.character import Character
 from greenroom.errors import ContextOverflowError
 from greenroom.macros import Macros
-from greenroom.models.protocol import PromptMessage, Request, Room
+from greenroom.models.protocol import Capacity, PromptMessage, Request
 from greenroom.models.tokens import PER_MESSAGE, clip, estimate
 from greenroom.project.prompts import Prompts
 from greenroom.project.settings.scenario import ScenarioSettings
@@ -43,7 +43,7 @@ _KEPT_FOR_NOTES = 0.3
 
 
 @dataclass(frozen=True)
-class Brief:
+class PromptInputs:
     """Everything that a prompt is made from. `notes` are by name, and `block` holds the tree's vars and `scenarios`.
 
     `others_answers` are what other characters have already said to the message, and so are shown after it.
@@ -78,10 +78,10 @@ class Brief:
     def is_own(self, message: StoredMessage) -> bool:
         return message.kind == "character" and message.speaker_id == self.character_id
 
-    def noting(self, **notes: str) -> "Brief":
+    def noting(self, **notes: str) -> "PromptInputs":
         return replace(self, notes={**self.notes, **notes})
 
-    def asking(self, task: str) -> "Brief":
+    def asking(self, task: str) -> "PromptInputs":
         """For a call that wants something other than the reply, which the last notes are about."""
         return self.noting(task=task, decision="", post_history="", closing="")
 
@@ -100,31 +100,31 @@ class Prompt:
     left_out: list[str]
 
 
-def settle_history(brief: Brief, room: Room) -> Brief:
+def settle_history(inputs: PromptInputs, capacity: Capacity) -> PromptInputs:
     """Decides where the history begins before the notes are known, so that recall can look at what lies beyond it."""
-    budget = room.context - room.output
-    budget -= _cost(_system(brief, budget, 0, []))
-    return replace(brief, history_start=_history(brief, int(budget * (1 - _KEPT_FOR_NOTES)))[1])
+    budget = capacity.context - capacity.output
+    budget -= _cost(_system(inputs, budget, 0, []))
+    return replace(inputs, history_start=_history(inputs, int(budget * (1 - _KEPT_FOR_NOTES)))[1])
 
 
-def build_prompt(brief: Brief, room: Room) -> Prompt:
-    budget, left_out = room.context - room.output, list[str]()
-    said = "\n".join([brief.message.transcribed, *(each.transcribed for each in brief.others_answers if each.text)])
-    system = _system(brief, budget, _cost(said) + _cost(brief.block), left_out)
+def build_prompt(inputs: PromptInputs, capacity: Capacity) -> Prompt:
+    budget, left_out = capacity.context - capacity.output, list[str]()
+    said = "\n".join([inputs.message.transcribed, *(each.transcribed for each in inputs.others_answers if each.text)])
+    system = _system(inputs, budget, _cost(said) + _cost(inputs.block), left_out)
     budget -= _cost(system)
-    own_message = bool(brief.block) and (brief.settings.depth is not None or brief.settings.role is not None)
-    block, last = _this_turn(brief, said, own_message, budget, left_out)
+    own_message = bool(inputs.block) and (inputs.settings.depth is not None or inputs.settings.role is not None)
+    block, last = _this_turn(inputs, said, own_message, budget, left_out)
     budget -= _cost(last) + (_cost(block) if own_message else 0)
-    opening = PromptMessage("user", brief.render("opening"))
-    history, start = _history(brief, budget - _cost(opening.text))
+    opening = PromptMessage("user", inputs.render("opening"))
+    history, start = _history(inputs, budget - _cost(opening.text))
 
     # A cue has no words, and its template may come to nothing. Some servers refuse an empty message.
     chat = [*history, PromptMessage("user", last or opening.text)]
     changing = len(history)
     if own_message:
-        depth = 1 if brief.settings.depth is None else brief.settings.depth
+        depth = 1 if inputs.settings.depth is None else inputs.settings.depth
         place = max(0, len(chat) - depth)
-        chat.insert(place, PromptMessage(brief.settings.role or "system", block))
+        chat.insert(place, PromptMessage(inputs.settings.role or "system", block))
         changing = min(changing, place)
     # Many chat templates insist that the user speaks first, and that the roles alternate.
     lead = [PromptMessage("system", system), *([opening] if chat[0].role == "assistant" else [])]
@@ -134,41 +134,41 @@ def build_prompt(brief: Brief, room: Room) -> Prompt:
 
 
 async def ask(
-    brief: Brief,
-    room: Room,
+    inputs: PromptInputs,
+    capacity: Capacity,
     request: Request,
     call: Callable[[Request], Awaitable[T]],
-    build: Callable[[Brief, Room], Prompt] = build_prompt,
+    build: Callable[[PromptInputs, Capacity], Prompt] = build_prompt,
 ) -> tuple[Prompt, T]:
     """Makes the request with this brief's prompt. Our count is an estimate, so one that overflows is made shorter."""
     overflows = 0
     while True:
-        prompt = build(brief, room)
+        prompt = build(inputs, capacity)
         try:
             return prompt, await call(replace(request, messages=prompt.messages, stable=prompt.stable))
         except ContextOverflowError:
             overflows += 1
             if overflows > _OVERFLOW_RETRIES:
                 raise
-            room = Room(room.output + (room.context - room.output) * 2 // 3, room.output)
+            capacity = Capacity(capacity.output + (capacity.context - capacity.output) * 2 // 3, capacity.output)
 
 
-def persona(brief: Brief) -> str:
+def persona(inputs: PromptInputs) -> str:
     """Its dice are thrown once for the conversation, or every turn would have another system message."""
-    expand = replace(brief.macros, turn="").expand
+    expand = replace(inputs.macros, turn="").expand
     traits = ("description", "personality", "setting", "location", "objective")
-    described = brief.render("persona", **{name: expand(getattr(brief.character, name)) for name in traits})
-    return joined(brief.lore_before, described, brief.lore_after)
+    described = inputs.render("persona", **{name: expand(getattr(inputs.character, name)) for name in traits})
+    return joined(inputs.lore_before, described, inputs.lore_after)
 
 
-def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
-    character, macros = brief.character, replace(brief.macros, turn="")
+def _system(inputs: PromptInputs, budget: int, needed: int, left_out: list[str]) -> str:
+    character, macros = inputs.character, replace(inputs.macros, turn="")
     expand = macros.expand
-    ours = brief.prompts.render("system")
-    who = joined(macros.with_texts(original=ours).expand(character.system_prompt or ours), persona(brief))
-    examples = brief.render("examples", examples=expand("\n\n".join(character.examples))) if character.examples else ""
-    marks = " ".join(f"[{emote}]" for emote in brief.emotes or ())
-    rules = joined(brief.render("rules"), "" if brief.emotes is None else brief.render("reply_format", emotes=marks))
+    ours = inputs.prompts.render("system")
+    who = joined(macros.with_texts(original=ours).expand(character.system_prompt or ours), persona(inputs))
+    examples = inputs.render("examples", examples=expand("\n\n".join(character.examples))) if character.examples else ""
+    marks = " ".join(f"[{emote}]" for emote in inputs.emotes or ())
+    rules = joined(inputs.render("rules"), "" if inputs.emotes is None else inputs.render("reply_format", emotes=marks))
     share = int(budget * _PERSONA_SHARE)
     if examples and _cost(joined(who, examples, rules)) > share:
         examples = ""
@@ -179,10 +179,10 @@ def _system(brief: Brief, budget: int, needed: int, left_out: list[str]) -> str:
     return joined(who, examples, rules)
 
 
-def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out: list[str]) -> tuple[str, str]:
+def _this_turn(inputs: PromptInputs, said: str, own_message: bool, budget: int, left_out: list[str]) -> tuple[str, str]:
     """The block and the last message, with as many notes as fit."""
-    notes = {name: text for name, text in brief.notes.items() if text}
-    block = brief.block if own_message else notes.get("direction", "")
+    notes = {name: text for name, text in inputs.notes.items() if text}
+    block = inputs.block if own_message else notes.get("direction", "")
 
     def last() -> str:
         shown = notes | {"direction": "" if own_message else block}
@@ -209,28 +209,28 @@ def _this_turn(brief: Brief, said: str, own_message: bool, budget: int, left_out
     return block, last()
 
 
-def _history(brief: Brief, budget: int) -> tuple[list[PromptMessage], int]:
+def _history(inputs: PromptInputs, budget: int) -> tuple[list[PromptMessage], int]:
     """The history from where it began last turn; when that no longer fits, from a good way further on."""
-    kept = [message for message in brief.history if message.key >= brief.history_start]
-    lines = [_line(brief, message) for message in kept]
+    kept = [message for message in inputs.history if message.key >= inputs.history_start]
+    lines = [_line(inputs, message) for message in kept]
     costs = [_cost(line.text) for line in lines]
-    if sum(costs) <= budget and len(lines) <= brief.history_limit:
-        return [line for line in lines if line.text], brief.history_start
+    if sum(costs) <= budget and len(lines) <= inputs.history_limit:
+        return [line for line in lines if line.text], inputs.history_start
     count = total = 0
     for cost in reversed(costs):
         # The last exchange stays whenever it fits at all.
         allowed = budget if count < 2 else budget * _KEPT_BY_A_TRIM
-        if total + cost > allowed or count >= brief.history_limit * _KEPT_BY_A_TRIM:
+        if total + cost > allowed or count >= inputs.history_limit * _KEPT_BY_A_TRIM:
             break
         count, total = count + 1, total + cost
     if not count:
         # One outsize message must not cost the turns after it their history.
-        return [], brief.history_start
+        return [], inputs.history_start
     return [line for line in lines[-count:] if line.text], kept[-count].key
 
 
-def _line(brief: Brief, message: StoredMessage) -> PromptMessage:
-    if brief.is_own(message):
+def _line(inputs: PromptInputs, message: StoredMessage) -> PromptMessage:
+    if inputs.is_own(message):
         return PromptMessage("assistant", disarm(message.text))
     only_acted = message.kind == "character" and not message.text
     return PromptMessage("user", "" if only_acted else message.transcribed)

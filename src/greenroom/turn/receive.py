@@ -27,7 +27,7 @@ _HEAD_START_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Venue:
+class ConversationAddress:
     """Where something is said. Its first message fixes `circle` and `private`. A `fresh` one has its own story."""
 
     world: str
@@ -68,7 +68,7 @@ async def write(parts: Parts, work: Callable[[Transaction], T]) -> T:
 
 async def receive(
     parts: Parts,
-    venue: Venue,
+    address: ConversationAddress,
     player: Player | None,
     new: NewMessage,
     choose: Callable[[Transaction, Conversation], Sequence[str]] = lambda *_: (),
@@ -76,13 +76,13 @@ async def receive(
     """`choose` says who answers. It is not asked about a message whose id is there already."""
 
     def store(transaction: Transaction) -> Received:
-        opened = venue.enter(transaction, player)
+        opened = address.enter(transaction, player)
         if new.id and (sent := messages.as_first_sent(transaction, opened, new.id)):
             key, speaker_id, text = sent
             if (speaker_id, text) != (new.speaker_id, new.text):
                 raise ConflictError(f"The id '{new.id}' belongs to another message. Edit that one, or use a new id.")
-            standing = messages.by_key(transaction, opened.world, key)
-            return Received(opened, key, Heard(new.id, standing.answerers if standing else [], new=False))
+            current = messages.by_key(transaction, opened.world, key)
+            return Received(opened, key, Heard(new.id, current.answerers if current else [], new=False))
         idle_talk.take_up(transaction, parts.timeline, opened)
         # Whatever happens in a player's private conversation is forgotten with them.
         whole = replace(new, player=new.player or opened.private_player or "")
@@ -100,7 +100,7 @@ async def receive(
 
 async def hear(
     parts: Parts,
-    venue: Venue,
+    address: ConversationAddress,
     new: NewMessage,
     character: str | None,
     channel: str | None,
@@ -110,7 +110,7 @@ async def hear(
     settings = parts.project.settings.scenes
     channel = None if channel is None else answerers.known_channel(settings, channel)
     addressed = character or not new.present
-    present = await parts.roster.names(venue.world, [*([character or None] if addressed else []), *new.present])
+    present = await parts.roster.names(address.world, [*([character or None] if addressed else []), *new.present])
     addressee = next(iter(present)) if addressed else None
     taken = [messages.NARRATOR, *(name for names in present.values() for name in names)]
     new = replace(new, speaker=quoting.unlike(taken, new.speaker))
@@ -123,7 +123,7 @@ async def hear(
         present, reply = {}, False
     if addressee and reply:
         # A tree that cannot be loaded is refused now, before anything is stored.
-        await parts.roster.get(venue.world, addressee)
+        await parts.roster.get(address.world, addressee)
 
     def choose(transaction: Transaction, opened: Conversation) -> list[str]:
         if not reply:
@@ -135,7 +135,7 @@ async def hear(
         )
 
     new = replace(new, present=list(present), extras=new.extras | ({"channel": channel} if channel else {}))
-    received = await receive(parts, venue, Player(new.speaker_id, new.speaker), new, choose)
+    received = await receive(parts, address, Player(new.speaker_id, new.speaker), new, choose)
     if received.heard.new and received.heard.answerers:
         parts.underway.drop_remarks(received.conversation)
     return received

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import ConflictError
 from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
@@ -19,23 +19,25 @@ from greenroom.types import MessageRef, Player, Turn
 
 async def regenerate(parts: Parts, conversation: Conversation, id: str | None, listener: Listener) -> Turn:
     answering = Answering(parts, conversation, id or "", listener)
-    with ticket_for(parts, conversation, id or "", listener) as ticket:
+    with ticket_for(parts, conversation, id or "", listener) as handle:
         parts.underway.drop_remarks(conversation)
-        async with ticket.turn(None), parts.leases.hold(conversation, id or "") as lease:
+        async with handle.turn(None), parts.leases.hold(conversation, id or "") as lease:
             message, replaced = await parts.database.read(_what_to_redo, conversation, id)
-            cue = await answering.cue(message, (replaced or message).character or "", replaced)
+            request = await answering.request(message, (replaced or message).character or "", replaced)
             if message is replaced:
-                ticket.settle()
-                shown = await parts.database.write(_next_greeting, parts, conversation, cue.actor, message)
-                turn = Turn(MessageRef(shown.id), as_reply(parts, shown), character=cue.actor.id)
+                handle.settle()
+                shown = await parts.database.write(_next_greeting, parts, conversation, request.actor, message)
+                turn = Turn(MessageRef(shown.id), as_reply(parts, shown), character=request.actor.id)
                 listener.tell(turn)
             else:
-                ticket.answers = message.id
-                turn = await take_turn(parts, lease, ticket, cue, listener)
-        return await answering.finish(cue, turn)
+                handle.answers = message.id
+                turn = await take_turn(parts, lease, handle, request, listener)
+        return await answering.finish(request, turn)
 
 
-def greeting(conversation: Conversation, actor: Actor, player: Player, number: int, at: str | None) -> NewMessage:
+def greeting(
+    conversation: Conversation, actor: LoadedCharacter, player: Player, number: int, at: str | None
+) -> NewMessage:
     text = actor.character.macros(player.name, conversation.seed).expand(actor.character.greetings[number])
     return NewMessage(
         "character",
@@ -75,7 +77,7 @@ def _what_to_redo(
 
 
 def _next_greeting(
-    transaction: Transaction, parts: Parts, conversation: Conversation, actor: Actor, shown: StoredMessage
+    transaction: Transaction, parts: Parts, conversation: Conversation, actor: LoadedCharacter, shown: StoredMessage
 ) -> StoredMessage:
     transaction.lock_world(conversation.world)
     if len(actor.character.greetings) < 2:

@@ -10,12 +10,12 @@ from greenroom.errors import GreenroomError
 from greenroom.memory.knowledge import Excerpt
 from greenroom.memory.lore import Activation, LoreScene, activate
 from greenroom.memory.recall import Memory
-from greenroom.models.protocol import Room
+from greenroom.models.protocol import Capacity
 from greenroom.parts import Parts
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn import notes
-from greenroom.turn.context import Cue, Stage
-from greenroom.turn.prompt import Brief
+from greenroom.turn.context import TurnContext, TurnRequest
+from greenroom.turn.prompt import PromptInputs
 from greenroom.types import JsonObject
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _KNOWLEDGE_TOKENS = 1000
 
 
 @dataclass(frozen=True)
-class Recalled:
+class Retrieved:
     memories: list[Memory]
     excerpts: list[Excerpt]
 
@@ -38,72 +38,77 @@ class Recalled:
 
 
 @dataclass(frozen=True)
-class Recollection:
+class Retriever:
     parts: Parts
-    cue: Cue
-    stage: Stage
-    room: Room
+    request: TurnRequest
+    context: TurnContext
+    capacity: Capacity
     trace: Trace
 
-    async def search(self, categories: Sequence[str] = (), wish: str = "") -> Recalled:
+    async def search(self, categories: Sequence[str] = (), wish: str = "") -> Retrieved:
         """`categories` come from the thought, and `wish` is the theory of what the player wants."""
-        share = int((self.room.context - self.room.output) * _SHARE)
+        share = int((self.capacity.context - self.capacity.output) * _SHARE)
         queries = [*filter(None, (self._query, wish))]
-        knowledge = self.parts.knowledge.search(self.cue.actor.id, queries, min(share, _KNOWLEDGE_TOKENS))
+        knowledge = self.parts.knowledge.search(self.request.actor.id, queries, min(share, _KNOWLEDGE_TOKENS))
         with self.trace.step("recall"):
             memories, excerpts = await asyncio.gather(
                 self._or_nothing("Recall", self._memories(categories, share)), self._or_nothing("Knowledge", knowledge)
             )
         for warning in self.parts.knowledge.warnings:
             self.trace.warn(warning)
-        return Recalled(memories, excerpts)
+        return Retrieved(memories, excerpts)
 
-    def lore(self, brief: Brief, state: JsonObject) -> Activation:
-        stage, cue = self.stage, self.cue
+    def lore(self, inputs: PromptInputs, state: JsonObject) -> Activation:
+        context, request = self.context, self.request
         scene = LoreScene(
-            [message.line(cue.player.id) for message in stage.heard if cue.actor.books],
-            stage.message_count,
+            [message.line(request.player.id) for message in context.heard if request.actor.books],
+            context.message_count,
             state,
-            brief.macros,
-            f"{cue.conversation.seed} {stage.message_count}",
-            stage.carried.lore_timers,
-            self.room.context,
-            cue.actor.id,
+            inputs.macros,
+            f"{request.conversation.seed} {context.message_count}",
+            context.carried.lore_timers,
+            self.capacity.context,
+            request.actor.id,
         )
-        return activate(cue.actor.books, scene, self.parts.project.settings.lore)
+        return activate(request.actor.books, scene, self.parts.project.settings.lore)
 
-    def notes(self, brief: Brief, recalled: Recalled) -> dict[str, str]:
+    def notes(self, inputs: PromptInputs, recalled: Retrieved) -> dict[str, str]:
         return {
-            "knowledge": notes.knowledge_note(brief, recalled.excerpts),
-            "memories": notes.memories_note(brief, recalled.memories),
-            "notepad": notes.notepad_note(brief, [*self.stage.notepads.values()]),
-            "silence": self.stage.silence,
+            "knowledge": notes.knowledge_note(inputs, recalled.excerpts),
+            "memories": notes.memories_note(inputs, recalled.memories),
+            "notepad": notes.notepad_note(inputs, [*self.context.notepads.values()]),
+            "silence": self.context.silence,
         }
 
     @property
     def _query(self) -> str:
         """A cue with no words of its own brings to mind whom the character is with."""
-        message = self.cue.message
-        return message.text or (self.cue.player.name if message.kind == "cue" else "")
+        message = self.request.message
+        return message.text or (self.request.player.name if message.kind == "cue" else "")
 
     async def _memories(self, categories: Sequence[str], share: int) -> list[Memory]:
-        recall, settings, cue, brief = self.parts.recall, self.parts.project.settings.recall, self.cue, self.stage.brief
+        recall, settings, request, inputs = (
+            self.parts.recall,
+            self.parts.project.settings.recall,
+            self.request,
+            self.context.inputs,
+        )
         if not settings.enabled:
             return []
         found = await recall.search(
-            cue.viewpoint,
+            request.viewpoint,
             self._query,
             k=_CANDIDATES,
-            conversation=cue.conversation.key,
-            asker=cue.player if cue.player.id else None,
-            exclude=[each.key for each in brief.in_sight],
-            before=cue.before,
+            conversation=request.conversation.key,
+            asker=request.player if request.player.id else None,
+            exclude=[each.key for each in inputs.in_sight],
+            before=request.before,
             categories=categories,
-            now=cue.message.at,
+            now=request.message.at,
         )
         if recall.problem:
             self.trace.warn(recall.problem)
-        found = [memory for memory in found if memory.text not in self.stage.silence or memory.kind != "silence"]
+        found = [memory for memory in found if memory.text not in self.context.silence or memory.kind != "silence"]
         return recall.within_budget(found, min(settings.tokens, share))
 
     async def _or_nothing(self, what: str, search: Awaitable[list[T]]) -> list[T]:

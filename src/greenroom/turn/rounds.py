@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import ConflictError, GreenroomError, StoppedError
 from greenroom.parts import Parts
 from greenroom.replies.actions import EMOTE, ActionSpec, fold, from_request, perform, with_plain_emotes
@@ -17,8 +17,8 @@ from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.turn import store
-from greenroom.turn.active import DroppedError, Ticket
-from greenroom.turn.context import Cue
+from greenroom.turn.active import DroppedError, TurnHandle
+from greenroom.turn.context import TurnRequest
 from greenroom.turn.listener import Listener
 from greenroom.turn.run import read_ahead, take_turn
 from greenroom.types import MessageRef, Player, Turn
@@ -39,35 +39,35 @@ class Answering:
 
     async def answer(self, key: int) -> Turn:
         """A player's message or a cue is answered once, however often it is sent. Only its first reply can fail it."""
-        with self._ticket() as ticket:
-            if not ticket.twins:
+        with self._ticket() as handle:
+            if not handle.twins:
                 self.parts.underway.drop_remarks(self.conversation)
             # The lease is given up between answerers, and a repeated request must be told of them all.
-            await ticket.wait_for_twins()
-            async with ticket.turn(None), self.parts.leases.hold(self.conversation, self.id) as lease:
+            await handle.wait_for_twins()
+            async with handle.turn(None), self.parts.leases.hold(self.conversation, self.id) as lease:
                 found = await self.parts.database.read(self._message_or_its_turn, key)
                 if isinstance(found, Turn):
-                    ticket.settle()
+                    handle.settle()
                     return self._tell_again(found)
-                cue = await self.cue(found, found.answerers[0])
-                first = await take_turn(self.parts, lease, ticket, cue, self.listener)
-            round = _Round(self, ticket, found, [await self.finish(cue, first)])
+                request = await self.request(found, found.answerers[0])
+                first = await take_turn(self.parts, lease, handle, request, self.listener)
+            round = _Round(self, handle, found, [await self.finish(request, first)])
             await round.take_turns(found, found.answerers[1:], remarks=False)
             await round.chain([turn.reply.id for turn in round.played if turn.reply])
             return round.gathered()
 
     async def remark(self, key: int) -> Turn:
         """An event or an idle moment. A remark that fails, gives way or goes stale leaves only a warning."""
-        with self._ticket() as ticket:
+        with self._ticket() as handle:
             message = await self.parts.database.read(self._standing, key)
-            round = _Round(self, ticket, message)
+            round = _Round(self, handle, message)
             await round.take_turns(message, message.answerers, remarks=True)
             return round.gathered()
 
     async def take_up(self, key: int) -> Turn:
         """A character's authored line, which another may answer."""
-        with self._ticket() as ticket:
-            round = _Round(self, ticket, await self.parts.database.read(self._standing, key))
+        with self._ticket() as handle:
+            round = _Round(self, handle, await self.parts.database.read(self._standing, key))
             await round.chain([self.id])
             return round.gathered()
 
@@ -78,13 +78,15 @@ class Answering:
 
     async def recorded(self, key: int) -> Turn:
         """What has come of the message, with no new turn."""
-        with self._ticket() as ticket:
-            ticket.settle()
-            await ticket.wait_for_twins()
+        with self._ticket() as handle:
+            handle.settle()
+            await handle.wait_for_twins()
         found = await self.parts.database.read(store.turn_of, self.parts, self.conversation.world, key, self.id)
         return self._tell_again(found or Turn(MessageRef(self.id)))
 
-    async def cue(self, message: StoredMessage, character: str, replaced: StoredMessage | None = None) -> Cue:
+    async def request(
+        self, message: StoredMessage, character: str, replaced: StoredMessage | None = None
+    ) -> TurnRequest:
         parts = self.parts
         actor = await parts.roster.get(self.conversation.world_name, character)
         if message.extras.get("idle"):
@@ -96,23 +98,28 @@ class Answering:
         extras = origin.extras
         offered = (*own_actions(parts, actor), *from_request(extras.get("actions", ()), parts.actions))
         actions = {spec.name: spec for spec in offered}
-        return Cue(self.conversation, actor, message, player, extras.get("facts", {}), [*actions.values()], replaced)
+        return TurnRequest(
+            self.conversation, actor, message, player, extras.get("facts", {}), [*actions.values()], replaced
+        )
 
-    async def finish(self, cue: Cue, turn: Turn) -> Turn:
+    async def finish(self, request: TurnRequest, turn: Turn) -> Turn:
         """Runs after the lease is given up, so that an action's function may itself call the engine."""
         self.parts.worker.wake()
-        specs = {spec.name: spec for spec in (*self.parts.actions.values(), *cue.actions)}
+        specs = {spec.name: spec for spec in (*self.parts.actions.values(), *request.actions)}
         for action in turn.reply.actions if turn.reply else ():
             try:
-                await perform(specs[action["type"]], action, cue.action_context)
+                await perform(specs[action["type"]], action, request.action_context)
             except Exception as error:
                 log.exception("The action %s failed", action["type"])
                 turn = replace(turn, warnings=[*turn.warnings, f"The action {action['type']} failed: {error!r}"])
         self.listener.end(turn)
-        read_ahead(self.parts, replace(cue, message=messages.upcoming(cue.conversation, cue.player.id), replaced=None))
+        read_ahead(
+            self.parts,
+            replace(request, message=messages.upcoming(request.conversation, request.player.id), replaced=None),
+        )
         return turn
 
-    def _ticket(self) -> AbstractContextManager[Ticket]:
+    def _ticket(self) -> AbstractContextManager[TurnHandle]:
         return ticket_for(self.parts, self.conversation, self.id, self.listener)
 
     def _tell_again(self, turn: Turn) -> Turn:
@@ -147,7 +154,7 @@ class _Round:
     """The turns that come of one message, the `origin`. Here a failure costs one turn, and leaves a warning."""
 
     answering: Answering
-    ticket: Ticket
+    handle: TurnHandle
     origin: StoredMessage
     played: list[Turn] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -196,14 +203,16 @@ class _Round:
         # A remark may yet be dropped, so nothing of it is said before it is stored.
         listener = Listener(stop=told.stop, on_stage=told.on_stage, on_lookup=told.on_lookup) if remark else told
         async with (
-            self.ticket.turn(stale_seconds, waited),
+            self.handle.turn(stale_seconds, waited),
             parts.leases.hold(answering.conversation, answering.id) as lease,
         ):
-            cue = replace(await answering.cue(message, character), yields_after=self.origin.key if remark else None)
-            turn = await take_turn(parts, lease, self.ticket, cue, listener)
+            request = replace(
+                await answering.request(message, character), yields_after=self.origin.key if remark else None
+            )
+            turn = await take_turn(parts, lease, self.handle, request, listener)
         if remark:
             told.tell(turn)
-        return await answering.finish(cue, turn)
+        return await answering.finish(request, turn)
 
     async def _who_takes_up(self, id: str) -> tuple[StoredMessage, str | None]:
         parts, conversation = self.answering.parts, self.answering.conversation
@@ -219,15 +228,15 @@ class _Round:
         return [turn.character for turn in self.played[ids.index(line.id) + 1 if line.id in ids else 0 :]]
 
 
-def own_actions(parts: Parts, actor: Actor) -> list[ActionSpec]:
+def own_actions(parts: Parts, actor: LoadedCharacter) -> list[ActionSpec]:
     own = [parts.actions[name] for name in actor.settings.actions if name in parts.actions]
     return own if fold(EMOTE) in map(fold, parts.project.settings.actions) else with_plain_emotes(own)
 
 
 @contextmanager
-def ticket_for(parts: Parts, conversation: Conversation, id: str, listener: Listener) -> Iterator[Ticket]:
+def ticket_for(parts: Parts, conversation: Conversation, id: str, listener: Listener) -> Iterator[TurnHandle]:
     """From here on the turn can be cancelled, so the listener is told its id."""
-    with parts.underway.ticket(conversation, id, listener.stop) as ticket:
+    with parts.underway.handle(conversation, id, listener.stop) as handle:
         if listener.on_heard:
             listener.on_heard(id)
-        yield ticket
+        yield handle

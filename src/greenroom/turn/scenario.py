@@ -5,27 +5,29 @@ from datetime import datetime
 from functools import partial
 from typing import TypeAlias
 
-from greenroom.scenario.interpreter import Scene
 from greenroom.scenario.steps import Step
+from greenroom.scenario.walk import RunInputs
 from greenroom.telemetry.tracing import Trace
-from greenroom.turn.context import Cue, Stage
+from greenroom.turn.context import TurnContext, TurnRequest
 from greenroom.types import Answer, Line, Question
 
 AskAbout: TypeAlias = Callable[[Sequence[Line], Sequence[Question]], Awaitable[Sequence[Answer]]]
 
 
-async def run_scenario(cue: Cue, stage: Stage, ask: AskAbout, lookahead: int, trace: Trace) -> Step:
+async def run_scenario(request: TurnRequest, context: TurnContext, ask: AskAbout, lookahead: int, trace: Trace) -> Step:
     trace.details["scenario"] = None
-    if cue.actor.tree is None:
-        return Step(stage.plan.found.step.standing)
-    window = stage.heard[-cue.actor.settings.query_length :]
-    transcript = [message.line(cue.player.id) for message in window]
-    scene = Scene(stage.brief.macros, stage.sentiment, cue.facts, datetime.fromisoformat(cue.message.at).timestamp())
+    if request.actor.tree is None:
+        return Step(context.plan.found.step.story_state)
+    window = context.heard[-request.actor.settings.query_length :]
+    transcript = [message.line(request.player.id) for message in window]
+    scene = RunInputs(
+        context.inputs.macros, context.sentiment, request.facts, datetime.fromisoformat(request.message.at).timestamp()
+    )
     with trace.step("scenario"):
-        step = await stage.director.run(stage.plan, scene, window, partial(ask, transcript), lookahead)
+        step = await context.director.run(context.plan, scene, window, partial(ask, transcript), lookahead)
     if outcome := step.outcome:
         trace.details["scenario"] = {
-            "reused": bool(stage.plan.reused),
+            "reused": bool(context.plan.reused),
             "block": outcome.block,
             "vars": outcome.vars,
             **outcome.account,

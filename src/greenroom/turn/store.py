@@ -13,12 +13,12 @@ from greenroom.telemetry.tracing import Trace
 from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.redaction import redact
-from greenroom.turn.context import Cue, Stage
+from greenroom.turn.context import TurnContext, TurnRequest
 from greenroom.types import Action, JsonObject, MessageRef, Reply, ScenarioResult, Turn
 
 
 @dataclass(frozen=True)
-class Performance:
+class TurnResult:
     """`silence` is a note of why nothing was said."""
 
     speech: str
@@ -33,33 +33,35 @@ class Performance:
     trace: Trace
 
 
-def keep_turn(parts: Parts, cue: Cue, stage: Stage, done: Performance, transaction: Transaction) -> Turn:
-    message, character, world = cue.message, cue.actor.id, cue.conversation.world
-    cue.check_still_live(transaction)
-    if cue.is_idle:
-        reply = messages.set_aside(transaction, cue.conversation, _new_reply(transaction, cue, done))
+def keep_turn(
+    parts: Parts, request: TurnRequest, context: TurnContext, done: TurnResult, transaction: Transaction
+) -> Turn:
+    message, character, world = request.message, request.actor.id, request.conversation.world
+    request.check_still_live(transaction)
+    if request.is_idle:
+        reply = messages.set_aside(transaction, request.conversation, _new_reply(transaction, request, done))
     else:
-        reply = _place_reply(transaction, parts, cue, done)
-        stage.director.keep(transaction, stage.plan, done.step, reply)
+        reply = _place_reply(transaction, parts, request, done)
+        context.director.keep(transaction, context.plan, done.step, reply)
         tagged = reply if message.silent else message
         if done.categories:
-            sources = _in_the_prompt(transaction, world, stage, done, reply)
+            sources = _in_the_prompt(transaction, world, context, done, reply)
             parts.recall.tag(transaction, world, character, tagged, done.categories, sources)
         parts.notepads.count(transaction, world, character, message)
         parts.journal.count(transaction, world, character, message)
 
     silence = trace = None
-    someone_was_forgotten = conversations.forgettings(transaction, world) != stage.forgettings
-    _redact_what_went_meanwhile(transaction, parts, world, stage, done, erase=someone_was_forgotten)
+    someone_was_forgotten = conversations.forgettings(transaction, world) != context.forgettings
+    _redact_what_went_meanwhile(transaction, parts, world, context, done, erase=someone_was_forgotten)
     # The reason for a silence and the trace may quote the forgotten player.
     if not someone_was_forgotten:
-        silence = _remember_silence(transaction, parts, cue, stage, done, reply) if done.silence else None
+        silence = _remember_silence(transaction, parts, request, context, done, reply) if done.silence else None
         trace = done.trace.to_json()
-    carried = turns.Carried(done.history_start, done.lore_timers, stage.message_count, stage.last_heard, silence)
+    carried = turns.Carried(done.history_start, done.lore_timers, context.message_count, context.last_heard, silence)
     turn = Turn(
         MessageRef(message.id),
         scenario=done.step.result,
-        sentiment=stage.sentiment if stage.feels else None,
+        sentiment=context.sentiment if context.feels else None,
         warnings=done.trace.warnings,
         emotion=done.emotion,
         character=character,
@@ -74,72 +76,81 @@ def as_reply(parts: Parts, message: StoredMessage) -> Reply | None:
     return Reply(message.id, message.said, split_chunks(message.said, parts.project.settings.replies), message.actions)
 
 
-def _shown(stage: Stage, done: Performance) -> list[StoredMessage]:
+def _shown(context: TurnContext, done: TurnResult) -> list[StoredMessage]:
     """The messages that the reply's prompt held."""
-    return replace(stage.brief, history_start=done.history_start).in_sight
+    return replace(context.inputs, history_start=done.history_start).in_sight
 
 
 def _redact_what_went_meanwhile(
-    transaction: Transaction, parts: Parts, world: int, stage: Stage, done: Performance, erase: bool
+    transaction: Transaction, parts: Parts, world: int, context: TurnContext, done: TurnResult, erase: bool
 ) -> None:
     """The reply may quote a message that was taken back while it was being written."""
-    shown = [each for each in _shown(stage, done) if each.kind == "player"]
+    shown = [each for each in _shown(context, done) if each.kind == "player"]
     live = records.live_among(transaction, world, [each.revision for each in shown])
     lost = [each for each in shown if each.revision not in live]
     # Any recalled message may be the forgotten player's. Passing the others too is safe: standing words are kept.
-    lost += [replace(stage.brief.message, text=each.text) for each in done.memories if erase and each.message]
+    lost += [replace(context.inputs.message, text=each.text) for each in done.memories if erase and each.message]
     redact(transaction, parts.timeline, world, lost, erase)
 
 
 def _in_the_prompt(
-    transaction: Transaction, world: int, stage: Stage, done: Performance, reply: StoredMessage
+    transaction: Transaction, world: int, context: TurnContext, done: TurnResult, reply: StoredMessage
 ) -> list[int]:
     """The revisions that a thought may quote, and so the sources of what is kept of it."""
-    shown = [*_shown(stage, done), reply]
-    recalled = [*(int(memory.id) for memory in done.memories), *stage.notepads, *filter(None, [stage.carried.silence])]
+    shown = [*_shown(context, done), reply]
+    recalled = [
+        *(int(memory.id) for memory in done.memories),
+        *context.notepads,
+        *filter(None, [context.carried.silence]),
+    ]
     return [*(each.revision for each in shown), *records.sources_of(transaction, world, recalled)]
 
 
 def _remember_silence(
-    transaction: Transaction, parts: Parts, cue: Cue, stage: Stage, done: Performance, reply: StoredMessage
+    transaction: Transaction,
+    parts: Parts,
+    request: TurnRequest,
+    context: TurnContext,
+    done: TurnResult,
+    reply: StoredMessage,
 ) -> int:
-    world, message = cue.conversation.world, cue.message
+    world, message = request.conversation.world, request.message
     return parts.recall.add(
         transaction,
         world,
-        cue.actor.id,
+        request.actor.id,
         message.scope,
         done.silence,
         kind="silence",
         at=message.at,
-        made_from=_in_the_prompt(transaction, world, stage, done, reply),
-        base=max(stage.notepads, default=None),
+        made_from=_in_the_prompt(transaction, world, context, done, reply),
+        base=max(context.notepads, default=None),
     )
 
 
-def _place_reply(transaction: Transaction, parts: Parts, cue: Cue, done: Performance) -> StoredMessage:
-    conversation, replaced = cue.conversation, cue.replaced
-    if replaced and cue.revises_in_place(transaction):
+def _place_reply(transaction: Transaction, parts: Parts, request: TurnRequest, done: TurnResult) -> StoredMessage:
+    conversation, replaced = request.conversation, request.replaced
+    if replaced and request.revises_in_place(transaction):
         return parts.timeline.revise(transaction, conversation, replaced, done.speech, done.actions, rewritten=True)
     if replaced:
         parts.timeline.rewind(transaction, conversation, replaced.parent)
-    reply = parts.timeline.append(transaction, conversation, _new_reply(transaction, cue, done))
+    reply = parts.timeline.append(transaction, conversation, _new_reply(transaction, request, done))
     # Whoever edits the state and then swipes wants to see what the edit does.
     for edit in steps.edits_at(transaction, conversation.world, replaced.key) if replaced else ():
         steps.add(transaction, replace(edit, anchor=reply.key))
     return reply
 
 
-def _new_reply(transaction: Transaction, cue: Cue, done: Performance) -> NewMessage:
-    conversation, message = cue.conversation, cue.message
+def _new_reply(transaction: Transaction, request: TurnRequest, done: TurnResult) -> NewMessage:
+    conversation, message = request.conversation, request.message
     return NewMessage(
         kind="character",
-        speaker_id=cue.actor.id,
-        speaker=cue.actor.character.name,
+        speaker_id=request.actor.id,
+        speaker=request.actor.character.name,
         text=done.speech,
         present=messages.present_at(transaction, conversation.world, message.key),
         player=message.player,
-        character=cue.actor.id,
+        character=request.actor.id,
         answers=message.key,
         # A game may keep its own clock.
         at=message.at,

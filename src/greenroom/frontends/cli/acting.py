@@ -10,8 +10,8 @@ from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOptio
 from greenroom.types import JsonObject
 
 if TYPE_CHECKING:
-    from greenroom.acting.scenes import Scenes
-    from greenroom.acting.scoring import Result
+    from greenroom.acting.scenes import SceneFile
+    from greenroom.acting.scoring import SceneResult
 
 # These of Greenroom's own scenes test what their own character's card says.
 _ABOUT_THE_CARD = ("voice", "cards")
@@ -52,13 +52,13 @@ def acting(
 
 
 async def _measure(
-    scenes: "Scenes", project: Path | None, model: str | None, character: str | None, baseline: bool, json: bool
+    scenes: "SceneFile", project: Path | None, model: str | None, character: str | None, baseline: bool, json: bool
 ) -> None:
     from greenroom.acting.playing import open_player
     from greenroom.acting.scoring import summarize
     from greenroom.frontends.cli.common import TerminalProgress
 
-    results: list[Result] = []
+    results: list[SceneResult] = []
     with TerminalProgress() as progress:
         async with open_player(project, model, character, progress) as player:
             name = player.model
@@ -78,7 +78,7 @@ async def _measure(
         say("\n".join([*(["Missed:", *missed, ""] if missed else []), *_totals(summary)]))
 
 
-def _describe(result: "Result") -> str:
+def _describe(result: "SceneResult") -> str:
     lines = [f"> {result.scene.say}", result.performance.reply, f"It {'; '.join(result.faults)}."]
     return "\n".join([f"  {result.scene.id}", *(f"      {' '.join(line.split())}" for line in lines)])
 

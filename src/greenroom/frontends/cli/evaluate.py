@@ -10,7 +10,7 @@ from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOptio
 from greenroom.types import JsonObject
 
 if TYPE_CHECKING:
-    from greenroom.authoring.evaluate import Label, Measured, Result
+    from greenroom.authoring.evaluate import CaseResult, Label, Measured
 
 app = typer.Typer(help="Measure a model on labelled cases.", no_args_is_help=True, rich_markup_mode=None)
 app.command()(acting)
@@ -53,7 +53,7 @@ async def _measure(role: "Measured", file: Path | None, folder: Path | None, mod
     # A project finds files from its own folder, and a flag from the current one.
     named = str(Path(model).absolute()) if model and Path(model).is_file() else model  # noqa: ASYNC240
     project = load_project(folder, {"models": {role: named}} if named else None)
-    results: list[Result] = []
+    results: list[CaseResult] = []
     with TerminalProgress() as progress:
         async with aclosing(Models(project, progress=progress)) as models:
             name = models.choices.chain(role, None)[0].name
@@ -72,7 +72,7 @@ async def _measure(role: "Measured", file: Path | None, folder: Path | None, mod
         say("\n".join([*_details(results), *_totals(summary)]))
 
 
-def _details(results: "list[Result]") -> list[str]:
+def _details(results: "list[CaseResult]") -> list[str]:
     lines = []
     for heading, correct in (("Missed", False), ("Not labelled", None)):
         if chosen := [result for result in results if result.correct is correct]:
@@ -80,7 +80,7 @@ def _details(results: "list[Result]") -> list[str]:
     return lines
 
 
-def _describe(result: "Result") -> str:
+def _describe(result: "CaseResult") -> str:
     text = shortened(result.case.text, _SHOWN_CHARACTERS)
     expected = "" if result.case.expected is None else f"expected {_word(result.case.expected)}, "
     sure = f" ({result.confidence:.0%} sure)" if result.confidence is not None else ""

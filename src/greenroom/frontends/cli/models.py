@@ -18,7 +18,7 @@ from greenroom.frontends.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from greenroom.models.checkup import Report
+    from greenroom.models.checkup import ModelReport
 
 
 app = typer.Typer(help="Manage the built-in models.", no_args_is_help=True, rich_markup_mode=None)
@@ -87,7 +87,7 @@ async def _examine(folder: Path | None, model: str | None, json: bool) -> bool:
     return all_work
 
 
-def _show(report: "Report") -> None:
+def _show(report: "ModelReport") -> None:
     from rich.text import Text
 
     out = console()

@@ -12,7 +12,7 @@ from greenroom.frontends.cli.common import JsonOption, ProjectOption, complain, 
 from greenroom.types import Answer, Line, Question
 
 if TYPE_CHECKING:
-    from greenroom.authoring.rehearse import Outcome
+    from greenroom.authoring.rehearse import RehearsalResult
     from greenroom.models.registry import Models
     from greenroom.project.folder import Project
 
@@ -64,7 +64,7 @@ def _with_folders_opened(paths: list[Path]) -> list[Path]:
 
 async def _play_all(
     files: list[Path], project: "Project", always_judge: bool, json: bool
-) -> tuple[list["Outcome"], int]:
+) -> tuple[list["RehearsalResult"], int]:
     from greenroom.authoring.rehearsal_files import read_rehearsals
     from greenroom.authoring.rehearse import play
 
@@ -102,7 +102,7 @@ class _LazyJudge:
         return await self._models.ask(transcript, questions, Caller())
 
 
-def _show(outcome: "Outcome", json: bool) -> None:
+def _show(outcome: "RehearsalResult", json: bool) -> None:
     from rich.padding import Padding
     from rich.text import Text
 
@@ -126,7 +126,7 @@ def _show(outcome: "Outcome", json: bool) -> None:
         complain("warning", warning)
 
 
-def _show_summary(outcomes: list["Outcome"], unreadable: int) -> None:
+def _show_summary(outcomes: list["RehearsalResult"], unreadable: int) -> None:
     from greenroom.authoring.rehearse import coverage
     from greenroom.scenario.wording import counted
 

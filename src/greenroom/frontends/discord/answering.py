@@ -16,7 +16,7 @@ from greenroom.frontends.discord.inner_dialogue import Thoughts
 from greenroom.frontends.discord.permissions import to_speak
 from greenroom.frontends.discord.places import Channel, find_channel, surroundings
 from greenroom.frontends.discord.posting import Poster
-from greenroom.frontends.discord.servers import Received
+from greenroom.frontends.discord.servers import HeardMessage
 from greenroom.models.budget import CapReachedError
 from greenroom.types import Turn
 
@@ -65,7 +65,7 @@ def _will_pass(error: Exception) -> bool:
     return isinstance(error, (*_UNREACHABLE, StorageError))
 
 
-async def _answer(bot: Bot, message: Received, known: object) -> bool:
+async def _answer(bot: Bot, message: HeardMessage, known: object) -> bool:
     """False if what stopped it may be its author's alone, so that those who wrote before still get their turn."""
     poster = await _poster(bot, message, message.character, known)
     if poster is None:
@@ -87,7 +87,7 @@ async def _answer(bot: Bot, message: Received, known: object) -> bool:
     return True
 
 
-async def _poster(bot: Bot, message: Received, character: str | None, known: object) -> Poster | None:
+async def _poster(bot: Bot, message: HeardMessage, character: str | None, known: object) -> Poster | None:
     """None if the answer may no longer be given, or could not be posted: then no model is asked."""
     channel = await find_channel(bot, int(message.place.channel), known)
     if channel is None:

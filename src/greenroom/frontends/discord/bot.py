@@ -18,7 +18,7 @@ from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.permissions import lacking
 from greenroom.frontends.discord.places import Channel
-from greenroom.frontends.discord.rules import Guilds
+from greenroom.frontends.discord.rules import BotRules
 from greenroom.frontends.discord.servers import Servers
 from greenroom.project.settings.frontends import DiscordSettings
 
@@ -68,7 +68,7 @@ class Bot(discord.Client):
             return None
 
     @property
-    def rules(self) -> Guilds:
+    def rules(self) -> BotRules:
         return internals.guilds(self.engine, self.world)
 
     @property

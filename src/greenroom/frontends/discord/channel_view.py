@@ -12,7 +12,7 @@ from greenroom.engine.scenarios import Scenarios, ScenarioState
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.servers import Place, belongs_to_guild
+from greenroom.frontends.discord.servers import ChannelPlace, belongs_to_guild
 from greenroom.memory.knowledge.formats import articles_from
 from greenroom.memory.writings import journal as journals
 from greenroom.memory.writings import notepad as notepads
@@ -54,7 +54,7 @@ def journal(transaction: Transaction, world: str, character: str, circles: Colle
 
 
 @dataclass(frozen=True)
-class Knowledge:
+class ServerKnowledge:
     """One text that an admin has added. Each character holds a copy; `id` is the first one's."""
 
     id: str
@@ -64,7 +64,7 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
-class View:
+class ChannelView:
     """What can be seen from a channel: its own circle, and its server's.
 
     So an admin sees nothing of another server or a direct message, nor of a channel that they cannot open.
@@ -72,7 +72,7 @@ class View:
 
     parts: Parts
     world: str
-    here: Place
+    here: ChannelPlace
 
     @property
     def circles(self) -> set[str]:
@@ -164,12 +164,12 @@ class View:
             return await scenarios.edit(values, remove=remove, clear=clear, player=player, character=character, **here)
         return await scenarios.state(player=player, character=character, **here)
 
-    async def knowledge(self) -> list[Knowledge]:
-        found: dict[tuple[str, str], Knowledge] = {}
+    async def knowledge(self) -> list[ServerKnowledge]:
+        found: dict[tuple[str, str], ServerKnowledge] = {}
         for note in await Memories(self.parts).added(world=self.world):
             circle = scopes.circle_and_player(note.scope)[0]
             if circle is not None and circle in self.circles:
-                entry = found.setdefault((circle, note.text), Knowledge(note.id, note.text, circle, {}))
+                entry = found.setdefault((circle, note.text), ServerKnowledge(note.id, note.text, circle, {}))
                 entry.copies[note.character] = note.id
         return list(found.values())
 
@@ -198,7 +198,7 @@ class View:
             raise InputError("That file is meant for certain characters. Take that out, and choose the character here.")
         return "\n\n".join(each.text if each.title in each.text else f"{each.title}\n{each.text}" for each in articles)
 
-    async def remove_knowledge(self, id: str) -> Knowledge:
+    async def remove_knowledge(self, id: str) -> ServerKnowledge:
         entry = next((each for each in await self.knowledge() if each.id == id.strip()), None)
         if entry is None:
             raise NotFoundError("This server has added no such text. Choose one from the list.")

@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.errors import NotFoundError
-from greenroom.frontends.discord.servers import Place, Received
+from greenroom.frontends.discord.servers import ChannelPlace, HeardMessage
 from greenroom.frontends.discord.tables import guild_messages as heard
 from greenroom.frontends.discord.tables import guild_posts as posts
 from greenroom.parts import Parts
@@ -49,11 +49,11 @@ class Deliveries:
     parts: Parts
     world: str
 
-    async def find(self, id: int) -> Received | None:
+    async def find(self, id: int) -> HeardMessage | None:
         rows = await self._rows(self._heard().where(heard.c.id == id))
         return _received(rows[0]) if rows else None
 
-    async def record(self, message: Received) -> None:
+    async def record(self, message: HeardMessage) -> None:
         def write(transaction: Transaction) -> None:
             world = conversations.open_world(transaction, self.world)
             # They may have been forgotten since the engine heard them.
@@ -63,7 +63,7 @@ class Deliveries:
 
         await self.parts.database.write(write)
 
-    async def count_waiting(self, place: Place, character: str | None) -> int:
+    async def count_waiting(self, place: ChannelPlace, character: str | None) -> int:
         """How many messages the next answer will have to cover too."""
         waiting = self._heard(sa.func.count()).where(heard.c.owed == "waiting", heard.c.channel == place.channel)
         return int((await self._rows(waiting.where(heard.c.character == character) if character else waiting))[0][0])
@@ -79,13 +79,13 @@ class Deliveries:
             for row in await self._rows(self._heard(heard.c.channel).where(heard.c.guild == guild).distinct())
         ]
 
-    async def begin_next(self, channel: str) -> Received | None:
+    async def begin_next(self, channel: str) -> HeardMessage | None:
         """What to answer now, as it was before: a message that was "begun" may have been answered in part.
 
         That is the newest message to whichever character has been kept waiting longest.
         """
 
-        def write(transaction: Transaction) -> Received | None:
+        def write(transaction: Transaction) -> HeardMessage | None:
             conversations.open_world(transaction, self.world)
             select = self._heard().where(heard.c.owed.in_(("waiting", "begun")), heard.c.channel == channel)
             owed = [_received(row) for row in transaction.execute(select.order_by(heard.c.id))]
@@ -98,7 +98,7 @@ class Deliveries:
 
         return await self.parts.database.write(write)
 
-    async def settle(self, message: Received, *, alone: bool = False) -> None:
+    async def settle(self, message: HeardMessage, *, alone: bool = False) -> None:
         """Nothing more is owed for it, nor, unless `alone`, for the earlier ones that its answer was to cover."""
         covered = self._update().where(
             heard.c.owed.in_(("waiting", "begun")),
@@ -138,7 +138,7 @@ class Deliveries:
         await self._retract_where(heard.c.channel == channel, heard.c.channel == channel)
         await self._write(heard.delete().where(heard.c.world == self._key(), heard.c.channel == channel))
 
-    async def retract_unseen(self, message: Received, replies: Collection[str]) -> None:
+    async def retract_unseen(self, message: HeardMessage, replies: Collection[str]) -> None:
         """A character does not remember saying what nobody was shown."""
         seen = {post.reply for post in await self.posts(message.id)}
         await self._retract([(message.place.conversation, id) for id in replies if id not in seen], were_read=False)
@@ -211,9 +211,9 @@ class Deliveries:
         await self.parts.database.write(write)
 
 
-def _received(row: Any) -> Received:
-    place = Place(row.guild, row.channel, row.circle, row.conversation)
-    return Received(row.id, place, row.player, row.character, row.owed)
+def _received(row: Any) -> HeardMessage:
+    place = ChannelPlace(row.guild, row.channel, row.circle, row.conversation)
+    return HeardMessage(row.id, place, row.player, row.character, row.owed)
 
 
 def _exists(transaction: Transaction, *conditions: sa.ColumnElement[bool]) -> bool:

@@ -13,7 +13,7 @@ from greenroom.frontends.discord.bot import Bot, for_the_log
 from greenroom.frontends.discord.embeds import embed, plain
 from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
-from greenroom.frontends.discord.servers import Place, Received, ServerOptions, Surroundings
+from greenroom.frontends.discord.servers import ChannelPlace, ChannelState, HeardMessage, ServerOptions
 from greenroom.models.budget import CapReachedError
 from greenroom.types import Player
 
@@ -33,7 +33,7 @@ def stops_only_its_author(error: Exception) -> bool:
     return isinstance(error, CapReachedError) and error.scope == "player"
 
 
-async def excuse_is_due(notices: Notices, message: Received, error: Exception) -> bool:
+async def excuse_is_due(notices: Notices, message: HeardMessage, error: Exception) -> bool:
     """A spent budget is told of once, until it frees up."""
     place = message.place
     if not isinstance(error, CapReachedError):
@@ -54,10 +54,10 @@ class Visit:
 
     player: Player
     channel: Channel
-    here: Surroundings
+    here: ChannelState
 
     @property
-    def place(self) -> Place:
+    def place(self) -> ChannelPlace:
         return self.here.place
 
     @property
@@ -69,7 +69,7 @@ def player_of(user: User) -> Player:
     return Player(str(user.id), user.display_name if user.display_name.strip() else user.name)
 
 
-async def admits(bot: Bot, user: User, here: Surroundings) -> bool:
+async def admits(bot: Bot, user: User, here: ChannelState) -> bool:
     if not here.place.private:
         return here.server.admits(str(user.id), _roles(user))
     guilds = {str(guild.id): guild for guild in bot.guilds if await bot.serves(guild)}

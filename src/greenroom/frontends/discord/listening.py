@@ -12,7 +12,7 @@ from greenroom.errors import ConflictError, NotFoundError
 from greenroom.frontends.discord import answering, gates
 from greenroom.frontends.discord.bot import Bot
 from greenroom.frontends.discord.places import Channel, find_channel, guild_of, is_shared, surroundings
-from greenroom.frontends.discord.servers import Received, ServerOptions, Surroundings
+from greenroom.frontends.discord.servers import ChannelState, HeardMessage, ServerOptions
 from greenroom.scenes.names import named
 
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
@@ -40,14 +40,14 @@ class Signs:
 
 
 @dataclass(frozen=True)
-class Decision:
+class Addressing:
     """With `reply` and no `character`, whoever spoke last goes on."""
 
     reply: bool
     character: str | None = None
 
 
-def decide(signs: Signs, here: Surroundings, present: Mapping[str, Sequence[str]]) -> Decision | None:
+def decide(signs: Signs, here: ChannelState, present: Mapping[str, Sequence[str]]) -> Addressing | None:
     """None for a message that is not even stored. `present` holds each character's names, by id."""
     if here.mode == "off" or not present:
         return None
@@ -55,10 +55,10 @@ def decide(signs: Signs, here: Surroundings, present: Mapping[str, Sequence[str]
     by_name = here.server.names and bool(in_text or named(signs.text, {"": [signs.bot_name]}))
     followed_up = signs.following and not signs.for_another
     if not (signs.mentioned or signs.called or by_name or followed_up or here.mode == "everything"):
-        return Decision(reply=False) if here.mode == "overhear" else None
+        return Addressing(reply=False) if here.mode == "overhear" else None
     # Many bots bear the name of their main character, and then a mention is of that one.
     meant = [signs.replied_to, *in_text, signs.thread_of, *(named(signs.bot_name, present) if signs.mentioned else ())]
-    return Decision(reply=True, character=next((id for id in meant if id in present), None))
+    return Addressing(reply=True, character=next((id for id in meant if id in present), None))
 
 
 def is_speech(message: discord.Message) -> bool:
@@ -146,7 +146,7 @@ async def on_channel_delete(bot: Bot, guild: int, channel: int) -> None:
     await bot.servers.forget_channel(str(guild), str(channel))
 
 
-async def _hear(bot: Bot, message: discord.Message) -> Received | None:
+async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
     channel = await find_channel(bot, message.channel.id, message.channel)
     if channel is None:
         return None
@@ -187,7 +187,7 @@ async def _hear(bot: Bot, message: discord.Message) -> Received | None:
     except ConflictError:
         return None
     answerer = next(iter(heard.answerers), None)
-    received = Received(message.id, place, player.id, answerer, "waiting" if answerer else None)
+    received = HeardMessage(message.id, place, player.id, answerer, "waiting" if answerer else None)
     await bot.deliveries.record(received)
     return received
 

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import discord
 
-from greenroom.frontends.discord.servers import Place, ServerOptions, Surroundings
+from greenroom.frontends.discord.servers import ChannelPlace, ChannelState, ServerOptions
 
 ServerChannel: TypeAlias = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 Channel: TypeAlias = ServerChannel | discord.DMChannel
@@ -29,13 +29,15 @@ def guild_of(channel: Channel) -> str | None:
     return None if isinstance(channel, discord.DMChannel) else str(channel.guild.id)
 
 
-def surroundings(channel: Channel, options: ServerOptions) -> Surroundings:
+def surroundings(channel: Channel, options: ServerOptions) -> ChannelState:
     id, parent = str(channel.id), str(channel.parent_id) if isinstance(channel, discord.Thread) else None
     if isinstance(channel, discord.DMChannel):
-        place = Place.direct(id)
+        place = ChannelPlace.direct(id)
     else:
-        place = (Place.shared if is_shared(channel, options) else Place.restricted)(str(channel.guild.id), id)
-    return Surroundings(place, options, options.channel(id, parent))
+        place = (ChannelPlace.shared if is_shared(channel, options) else ChannelPlace.restricted)(
+            str(channel.guild.id), id
+        )
+    return ChannelState(place, options, options.channel(id, parent))
 
 
 def is_shared(channel: _AnyOfAServer, options: ServerOptions) -> bool:

@@ -13,7 +13,7 @@ from greenroom.frontends.discord.embeds import cut, plain
 from greenroom.frontends.discord.notices import digest
 from greenroom.frontends.discord.permissions import lacking
 from greenroom.frontends.discord.places import Channel
-from greenroom.frontends.discord.servers import Received
+from greenroom.frontends.discord.servers import HeardMessage
 from greenroom.frontends.discord.webhooks import NAME_CHARACTERS, Webhooks, may_post_as, picture_of
 from greenroom.project.settings.frontends import DiscordSettings
 from greenroom.project.settings.replies import ReplySettings
@@ -68,7 +68,7 @@ class Poster:
 
     bot: Bot
     channel: Channel
-    message: Received
+    message: HeardMessage
     names: dict[str, str]
     several: bool
 

@@ -10,10 +10,10 @@ from greenroom.engine.cast import Cast
 from greenroom.engine.memory import Memories
 from greenroom.engine.revising import Revising
 from greenroom.errors import ForbiddenError, InputError, NotFoundError, RateLimitError
-from greenroom.frontends.discord.channel_view import View
+from greenroom.frontends.discord.channel_view import ChannelView
 from greenroom.frontends.discord.deliveries import Deliveries, Post
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.servers import DIRECT, Place, Received, ServerOptions, Servers
+from greenroom.frontends.discord.servers import DIRECT, ChannelPlace, HeardMessage, ServerOptions, Servers
 from greenroom.memory.moving import move_messages
 from greenroom.models.budget import MemberCaps
 from greenroom.parts import Parts
@@ -27,7 +27,7 @@ _BURST = "the messages just before this one have had no answer yet, and this rep
 
 
 @dataclass(frozen=True)
-class Guilds:
+class BotRules:
     """A bot is one world."""
 
     parts: Parts
@@ -50,8 +50,8 @@ class Guilds:
         paid = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR, tokens_per_day=limits.MEMBER_TOKENS_A_DAY)
         self.parts.models.cap_members(self.world, MemberCaps(free, paid, DIRECT))
 
-    def view(self, here: Place) -> View:
-        return View(self.parts, self.world, here)
+    def view(self, here: ChannelPlace) -> ChannelView:
+        return ChannelView(self.parts, self.world, here)
 
     async def cast(self) -> tuple[dict[str, tuple[str, ...]], list[InputError]]:
         """What each character is called, by id; and what is wrong with the files of those who are left out."""
@@ -88,14 +88,14 @@ class Guilds:
                 return True
         return False
 
-    async def facts(self, place: Place, channel_name: str | None, character: str | None) -> JsonObject:
+    async def facts(self, place: ChannelPlace, channel_name: str | None, character: str | None) -> JsonObject:
         """What a character is told beside a message. One reply answers a whole burst."""
         facts = {"channel": channel_name} if channel_name else {}
         if await self.deliveries.count_waiting(place, character):
             facts["waiting"] = _BURST
         return facts
 
-    async def to_replace(self, id: int, player: str) -> tuple[Post, Received] | None:
+    async def to_replace(self, id: int, player: str) -> tuple[Post, HeardMessage] | None:
         """The post with this id and the message that it answers, for a player who asks for another reply."""
         post = await self.deliveries.post(id)
         message = post and await self.deliveries.find(post.message)
@@ -103,7 +103,7 @@ class Guilds:
             raise ForbiddenError("Only the person whom this answers can ask for another reply.")
         return (post, message) if post and message else None
 
-    async def put_back(self, message: Received, shown: Message, unseen: str) -> None:
+    async def put_back(self, message: HeardMessage, shown: Message, unseen: str) -> None:
         """The reply `unseen` could not be posted, so the character goes back to having said what is still shown."""
         await Revising(self.parts).edit(unseen, shown.text, world=self.world, conversation=message.place.conversation)
         for post in await self.deliveries.posts(message.id):
@@ -112,7 +112,7 @@ class Guilds:
 
     async def share_channel(self, guild: str, channel: str, shared: bool) -> None:
         """What was said while everyone could read it is the server's only for as long as they can."""
-        opened, closed = Place.shared(guild, channel), Place.restricted(guild, channel)
+        opened, closed = ChannelPlace.shared(guild, channel), ChannelPlace.restricted(guild, channel)
         circles = (closed.circle, opened.circle) if shared else (opened.circle, closed.circle)
         await move_messages(self.parts, self.world, opened.conversation, *circles)
 

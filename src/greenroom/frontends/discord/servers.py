@@ -25,7 +25,7 @@ _ADD = Upsert(guild_options, lambda insert: insert.on_conflict_do_nothing())
 
 
 @dataclass(frozen=True)
-class Place:
+class ChannelPlace:
     """`guild` is None in a direct message."""
 
     guild: str | None
@@ -34,15 +34,15 @@ class Place:
     conversation: str
 
     @classmethod
-    def direct(cls, channel: str) -> "Place":
+    def direct(cls, channel: str) -> "ChannelPlace":
         return cls(None, channel, DIRECT, f"{DIRECT}-{channel}")
 
     @classmethod
-    def shared(cls, guild: str, channel: str) -> "Place":
+    def shared(cls, guild: str, channel: str) -> "ChannelPlace":
         return cls(guild, channel, guild, channel)
 
     @classmethod
-    def restricted(cls, guild: str, channel: str) -> "Place":
+    def restricted(cls, guild: str, channel: str) -> "ChannelPlace":
         return cls(guild, channel, f"{guild}-channel-{channel}", f"{channel}-restricted")
 
     @property
@@ -177,19 +177,19 @@ def _toggled(items: Sequence[str], item: str, included: bool) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Received:
+class HeardMessage:
     """A person's message. `character` is who is to answer it; `owed` is None once nothing more is."""
 
     id: int
-    place: Place
+    place: ChannelPlace
     player: str
     character: str | None
     owed: Literal["waiting", "begun"] | None
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    place: Place
+class ChannelState:
+    place: ChannelPlace
     server: ServerOptions
     channel: ChannelOptions
 
@@ -200,10 +200,10 @@ class Surroundings:
     def present(self, cast: Collection[str]) -> list[str]:
         return self.server.present(cast, self.channel)
 
-    def are_as_for(self, message: Received) -> bool:
+    def are_as_for(self, message: HeardMessage) -> bool:
         """Or words from a channel that has since been closed could reach what the whole server knows."""
         return self.place == message.place and self.mode != "off"
 
-    def let_answer(self, message: Received, character: str | None, cast: Collection[str]) -> bool:
+    def let_answer(self, message: HeardMessage, character: str | None, cast: Collection[str]) -> bool:
         """An admin may have changed something since the message was heard."""
         return self.are_as_for(message) and not self.server.blocks(message.player) and character in self.present(cast)

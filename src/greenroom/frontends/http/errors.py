@@ -61,15 +61,15 @@ _PROBLEMS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Discretion:
+class ErrorRedactor:
     """For the admin there is no `project`, and nothing is hidden."""
 
     project: Project | None
 
     @staticmethod
-    def of(connection: HTTPConnection) -> "Discretion":
+    def of(connection: HTTPConnection) -> "ErrorRedactor":
         _, grant = connection.scope.get(GRANT, (None, None))
-        return Discretion(None if grant and grant.admin else connection.app.state.service.engine.project)
+        return ErrorRedactor(None if grant and grant.admin else connection.app.state.service.engine.project)
 
     def text(self, text: str) -> str:
         """A project's file keeps its name within the project, so that the mistake can still be reported."""
@@ -171,7 +171,7 @@ def failure(error: Exception, asker: HTTPConnection | None = None) -> Failure:
         if isinstance(error, RateLimitError | BudgetError):
             headers["Retry-After"] = str(max(1, math.ceil(error.retry_after)))
         message = str(error)
-        if asker and (discretion := Discretion.of(asker)).project:
+        if asker and (discretion := ErrorRedactor.of(asker)).project:
             message = discretion.text(message)
             if isinstance(error, StorageError):
                 # A database's driver names hosts and users in words of its own.

@@ -16,7 +16,7 @@ from pydantic import Field
 
 from greenroom.access.grants import Grant
 from greenroom.frontends.http.dependencies import CurrentGrant
-from greenroom.frontends.http.errors import Discretion, failure
+from greenroom.frontends.http.errors import ErrorRedactor, failure
 from greenroom.frontends.http.schemas import Body
 from greenroom.frontends.http.service import Service, outcome
 from greenroom.types import Json, JsonObject, Lookup, Notes, StageOutput, Turn
@@ -94,7 +94,7 @@ class SocketHold:
 class Narrator:
     """Turns the engine's callbacks into events."""
 
-    def __init__(self, emit: Emit, discretion: Discretion) -> None:
+    def __init__(self, emit: Emit, discretion: ErrorRedactor) -> None:
         self._emit, self._discretion = emit, discretion
         self._character: str | None = None
 
@@ -132,7 +132,7 @@ class Narrator:
 
 class TurnTaker:
     def __init__(self, request: Request, grant: Grant) -> None:
-        self.grant, self.discretion = grant, Discretion.of(request)
+        self.grant, self.discretion = grant, ErrorRedactor.of(request)
         self._request, self._service = request, Service.of(request)
         self._socket: SocketHold | None = request.scope.get(SOCKET)
 

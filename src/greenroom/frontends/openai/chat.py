@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from greenroom.cast.catalog import Actor
+from greenroom.cast.catalog import LoadedCharacter
 from greenroom.engine import syncing
 from greenroom.frontends.openai.director import direct, with_notes
-from greenroom.frontends.openai.hints import ChatOwner, Hints, Occasion
+from greenroom.frontends.openai.hints import ChatOwner, Hints, RequestKind
 from greenroom.frontends.openai.lines import Lines, said_in, sifted, split_name
-from greenroom.models.attempts import Outlet
+from greenroom.models.attempts import TextStream
 from greenroom.models.protocol import Caller, Completion, Request
 from greenroom.models.tokens import estimate, estimate_prompt
 from greenroom.parts import Parts
@@ -19,13 +19,13 @@ from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.leases import Lease
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.syncing import History, marks
-from greenroom.timeline.syncing.matching import Entry
+from greenroom.timeline.syncing.matching import ClientMessage
 from greenroom.timeline.syncing.tree import normalised
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.turn import receive
 from greenroom.turn.client_history import called, read_history
 from greenroom.turn.client_model import Wishes, take_notes
-from greenroom.turn.context import Cue
+from greenroom.turn.context import TurnRequest
 from greenroom.turn.listener import Listener
 from greenroom.turn.rounds import Answering, ticket_for
 from greenroom.turn.run import take_turn
@@ -35,7 +35,7 @@ _MARKED_EACH_TIME = 4
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChatReply:
     """One reply to a chat client. `world` and `conversation` are None if the request was no part of a chat."""
 
     completion: Completion
@@ -55,12 +55,12 @@ class Chat:
     conversation: Conversation
     lines: Lines
     player: Player
-    actor: Actor | None
+    actor: LoadedCharacter | None
     speaker: str
     present: list[str]
 
     @classmethod
-    async def open(cls, parts: Parts, owner: ChatOwner, actor: Actor, request: Request, world: str) -> "Chat":
+    async def open(cls, parts: Parts, owner: ChatOwner, actor: LoadedCharacter, request: Request, world: str) -> "Chat":
         hints = owner.hints
         named = (message.extra.get("name") for message in reversed(request.messages) if message.role == "user")
         player = Player(owner.player_id, hints.user or Hints.read({"user": next(named, None)}).user or "User")
@@ -71,33 +71,33 @@ class Chat:
 
         said = said_in(request.messages, [player.name, speaker, *actor.character.names], members)
         history = await read_history(parts, world, list(said.values()), speaking or actor.id, player, present)
-        venue = await parts.database.read(owner.venue, history.entries)
-        opened = await parts.database.write(venue.enter, player)
+        address = await parts.database.read(owner.address, history.entries)
+        opened = await parts.database.write(address.enter, player)
         speaks = await parts.roster.get(world, speaking) if speaking else None
         return cls(parts, owner, request, opened, Lines(history, list(said)), player, speaks, speaker, present)
 
-    async def perform(self, actor: Actor, listener: Listener) -> Choice:
+    async def perform(self, actor: LoadedCharacter, listener: Listener) -> ChatReply:
         """The whole character answers. Of the client's prompt and parameters, only the history and `stop` count."""
         parts, conversation = self.parts, self.conversation
-        outlet = Outlet(listener.on_speech, self.request.stop)
-        listener = replace(listener, on_speech=outlet.feed if listener.on_speech else None)
+        stream = TextStream(listener.on_speech, self.request.stop)
+        listener = replace(listener, on_speech=stream.feed if listener.on_speech else None)
         answering = Answering(parts, conversation, "", listener)
         with ticket_for(parts, conversation, "", listener) as ticket:
             # Synced under the lease, so that no other request can move the head before the reply is there.
             async with ticket.turn(None), parts.leases.hold(conversation) as lease:
                 message = await receive.write(parts, lambda transaction: self._follow_and_cue(transaction, actor))
                 ticket.answers = message.id
-                cue = await answering.cue(message, actor.id)
+                cue = await answering.request(message, actor.id)
                 turn = await take_turn(parts, lease, ticket, cue, listener)
             await receive.write(parts, self._mark_the_head)
             turn = await answering.finish(cue, turn)
         text, actions = (turn.reply.text, turn.reply.actions) if turn.reply else ("", [])
         counted = Completion(text, input_tokens=estimate_prompt(self.request.messages), output_tokens=estimate(text))
-        return Choice(outlet.close(counted), conversation.world_name, conversation.name, actions, turn.warnings)
+        return ChatReply(stream.close(counted), conversation.world_name, conversation.name, actions, turn.warnings)
 
-    async def direct(self, occasion: Occasion, listener: Listener) -> Choice:
+    async def direct(self, kind: RequestKind, listener: Listener) -> ChatReply:
         """The client's own prompt, with this turn's notes, goes to the reply model."""
-        parts, place, continues = self.parts, self.conversation, occasion is Occasion.CONTINUATION
+        parts, place, continues = self.parts, self.conversation, kind is RequestKind.CONTINUATION
         character, trace = self.actor.id if self.actor else None, Trace(watcher=parts.monitor)
         caller = Caller(character, place.world_name, place.circle, self.player.id, trace=trace)
         with (
@@ -125,14 +125,14 @@ class Chat:
                 if completion.text.strip():
                     await parts.leases.write_and_release(lease, record)
                     parts.worker.wake()
-        return Choice(completion, place.world_name, place.name, warnings=trace.warnings)
+        return ChatReply(completion, place.world_name, place.name, warnings=trace.warnings)
 
     async def _notes(self, lease: Lease, last: list[StoredMessage], recent: int, trace: Trace) -> Notes:
         if not (self.actor and last):
             return Notes()
         # A reply that comes last, with no type to say why, may be one to carry on: that is no new turn.
         message = _unanswered(last, self.actor) or last[-1 if self.owner.hints.type else 0]
-        cue = Cue(self.conversation, self.actor, message, self.player, {}, ())
+        cue = TurnRequest(self.conversation, self.actor, message, self.player, {}, ())
         notes = await take_notes(self.parts, lease, cue, Wishes(recent, sentiment=True, memory=True, answers=None))
         for warning in notes.warnings:
             trace.warn(warning)
@@ -146,7 +146,7 @@ class Chat:
         spoke = max((at for at, new in enumerate(lines.history.messages) if new.kind == "player"), default=0)
         return lines, messages.live(transaction, self.conversation, messages.SPOKEN, message_rows.c.key >= keys[spoke])
 
-    def _follow_and_cue(self, transaction: Transaction, actor: Actor) -> StoredMessage:
+    def _follow_and_cue(self, transaction: Transaction, actor: LoadedCharacter) -> StoredMessage:
         """With nothing new to answer, the character is cued to go on. A swipe takes up the same cue."""
         (_, last), conversation = self._follow(transaction), self.conversation
         if message := _unanswered(last, actor):
@@ -173,7 +173,7 @@ class Chat:
             reply = NewMessage(
                 "character", character or self.speaker, self.speaker, text, self.present, self.player.id, character
             )
-            entry = Entry("character", "", speaker_id=reply.speaker_id)
+            entry = ClientMessage("character", "", speaker_id=reply.speaker_id)
         entries.append(entry._replace(text=normalised(reply.text)))
         return replace(history, entries=entries, messages=[*stored, reply])
 
@@ -203,13 +203,13 @@ def _keep_trace(transaction: Transaction, world: int, key: int, notes: Notes, tr
         turns.add(transaction, world, answered, reply, turn.to_json(), turns.Carried(), whole)
 
 
-def _unanswered(last: list[StoredMessage], actor: Actor) -> StoredMessage | None:
+def _unanswered(last: list[StoredMessage], actor: LoadedCharacter) -> StoredMessage | None:
     """The player's last message, unless this character has spoken since."""
     answered = any(message.speaker_id == actor.id for message in last[1:])
     return last[0] if last[0].kind == "player" and not answered else None
 
 
-def _members(parts: Parts, actor: Actor, hints: Hints) -> Mapping[str, JsonObject]:
+def _members(parts: Parts, actor: LoadedCharacter, hints: Hints) -> Mapping[str, JsonObject]:
     """How sync is to know each member of a group, by name. Nobody, outside a group."""
     names = [hints.char, *hints.group] if hints.char and hints.group else []
     ids = {name: called(parts, name, {actor.id: actor.character.names}) for name in names}

@@ -15,12 +15,12 @@ from greenroom.models.protocol import PromptMessage
 from greenroom.project.files import storable
 from greenroom.storage.database import Transaction
 from greenroom.timeline.syncing import marks
-from greenroom.timeline.syncing.matching import Entry
-from greenroom.turn.receive import Venue
+from greenroom.timeline.syncing.matching import ClientMessage
+from greenroom.turn.receive import ConversationAddress
 from greenroom.types import Json
 
 
-class Occasion(Enum):
+class RequestKind(Enum):
     REPLY = auto()
     # The last reply is to be made longer.
     CONTINUATION = auto()
@@ -65,21 +65,21 @@ def is_chat(message: PromptMessage) -> bool:
     return message.role != "system" and bool(message.text.strip() or "content" in message.extra)
 
 
-def occasion_of(prompt: Sequence[PromptMessage], hints: Hints, director: bool) -> Occasion:
+def kind_of_request(prompt: Sequence[PromptMessage], hints: Hints, director: bool) -> RequestKind:
     chat = [message for message in prompt if is_chat(message)]
     if not chat or hints.type in ("quiet", "impersonate"):
-        return Occasion.ASIDE
+        return RequestKind.ASIDE
     # SillyTavern sends a raw prompt with the type of the request before it.
     if len(chat) == 1 and chat[0].role == "user":
         lone = len(prompt) == 1 and (hints.length is not None or (director and not hints.chat))
         if lone or (hints.length or 0) > 1:
-            return Occasion.ASIDE
+            return RequestKind.ASIDE
     if hints.type == "continue":
-        return Occasion.CONTINUATION if chat[-1].role == "assistant" else Occasion.ASIDE
+        return RequestKind.CONTINUATION if chat[-1].role == "assistant" else RequestKind.ASIDE
     # Without a type, continuing, impersonating and summing up all look like this, and only one may be stored.
     if not hints.type and chat[-1].role == "assistant" and prompt[-1].role == "system":
-        return Occasion.ASIDE
-    return Occasion.REPLY
+        return RequestKind.ASIDE
+    return RequestKind.REPLY
 
 
 def _expanded(value: Json) -> str | None:
@@ -132,7 +132,7 @@ class ChatOwner:
         before, _, after = next(pattern for pattern in self.grant.worlds if "*" in pattern).partition("*")
         return before + conversation + after.replace("*", "")
 
-    def venue(self, transaction: Transaction, entries: Sequence[Entry]) -> Venue:
+    def address(self, transaction: Transaction, entries: Sequence[ClientMessage]) -> ConversationAddress:
         if self.hints.chat:
             name = self._name(_digest(self.key, self.hints.chat))
         elif known := marks.recognise(transaction, self.key, entries, self.world_of):
@@ -141,8 +141,8 @@ class ChatOwner:
             name = self._name(secrets.token_hex(8))
         # Naming a world asks for memory across one's own chats. Otherwise each chat is a circle of its own.
         if self.hints.world:
-            return Venue(self.hints.world, name, private=True, fresh=True)
-        return Venue(self.world_of(name), name, circle=name if only_world(self.grant) else None)
+            return ConversationAddress(self.hints.world, name, private=True, fresh=True)
+        return ConversationAddress(self.world_of(name), name, circle=name if only_world(self.grant) else None)
 
     def _name(self, digest: str) -> str:
         return f"{self.character[:40]}-{digest}"

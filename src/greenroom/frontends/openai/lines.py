@@ -12,8 +12,8 @@ from greenroom.timeline import messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage
 from greenroom.timeline.syncing import History
-from greenroom.timeline.syncing.matching import Entry, Plan, plan
-from greenroom.timeline.syncing.tree import Tree, normalised
+from greenroom.timeline.syncing.matching import ClientMessage, SyncPlan, plan
+from greenroom.timeline.syncing.tree import MessageTree, normalised
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.types import JsonObject
 
@@ -57,7 +57,7 @@ def sifted(transaction: Transaction, conversation: Conversation, lines: Lines, h
     length = hints.length
     if hints.chat and length is None and [new.kind for new in lines.history.messages] == ["player"]:
         return _sent_alone(transaction, conversation, lines)
-    tree = Tree(transaction, conversation)
+    tree = MessageTree(transaction, conversation)
     lines = _without_other_names(lines, tree)
     entries = lines.history.entries
     reading = plan(tree, entries)
@@ -93,12 +93,12 @@ def _sent_alone(transaction: Transaction, conversation: Conversation, lines: Lin
         entries = [entry._replace(id=said[0].id)]
     elif goes_on:
         (last,) = messages.live(transaction, conversation, messages.SPOKEN, last=1)
-        entries.insert(0, Entry(last.kind, normalised(last.text), last.id))
+        entries.insert(0, ClientMessage(last.kind, normalised(last.text), last.id))
         stored.insert(0, NewMessage(last.kind, last.speaker_id, last.speaker, last.text, (), last.player, None))
     return Lines(replace(lines.history, entries=entries, messages=stored), lines.places * len(entries))
 
 
-def _keeps_its_opening(transaction: Transaction, conversation: Conversation, reading: Plan, counted: bool) -> bool:
+def _keeps_its_opening(transaction: Transaction, conversation: Conversation, reading: SyncPlan, counted: bool) -> bool:
     """Some clients keep the first message while the window slides, and then the gap after it is no deletion."""
     first, second = [*reading.placed, None][:2]
     if not (first and second):
@@ -114,7 +114,7 @@ def _keeps_its_opening(transaction: Transaction, conversation: Conversation, rea
     return stored is not None and stored.extras.get("rated") is False
 
 
-def _without_other_names(lines: Lines, tree: Tree) -> Lines:
+def _without_other_names(lines: Lines, tree: MessageTree) -> Lines:
     """When the player changes persona, the old one's name is put before their earlier messages."""
     entries, stored = list(lines.history.entries), list(lines.history.messages)
     for index, message in enumerate(stored[:-1]):

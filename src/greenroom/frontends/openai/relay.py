@@ -8,8 +8,8 @@ from greenroom import arguments
 from greenroom.access.grants import ADMIN, Grant
 from greenroom.arguments import DEFAULT
 from greenroom.characters import made
-from greenroom.frontends.openai.chat import Chat, Choice
-from greenroom.frontends.openai.hints import ChatOwner, Hints, Occasion, occasion_of, only_world
+from greenroom.frontends.openai.chat import Chat, ChatReply
+from greenroom.frontends.openai.hints import ChatOwner, Hints, RequestKind, kind_of_request, only_world
 from greenroom.frontends.openai.requests import prompt_messages, reply_request, unserved
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, OnText
@@ -58,7 +58,7 @@ class Relay:
         parameters: Mapping[str, Json] | None = None,
         on_text: OnText | None = None,
         stop: asyncio.Event | None = None,
-    ) -> Choice:
+    ) -> ChatReply:
         """Answers a chat client's request, in the conversation that its `hints` name or its history shows.
 
         The character writes the reply; or, for a `director`, the client's own prompt does, with the notes added.
@@ -71,13 +71,13 @@ class Relay:
         home = told.world or only_world(grant)
         actor = await parts.roster.get(home or "", character)
         owner = ChatOwner(grant, storable(user) if user else None, actor.id, told)
-        occasion = occasion_of(request.messages, told, director)
-        if occasion is Occasion.ASIDE:
+        kind = kind_of_request(request.messages, told, director)
+        if kind is RequestKind.ASIDE:
             caller = Caller(actor.id, owner.world_of_asides, player=owner.player_id)
             completion = await listener.unless_stopped(parts.models.complete(request, caller, on_text))
-            return Choice(completion, warnings=[*unserved(parameters), *caller.trace.warnings])
+            return ChatReply(completion, warnings=[*unserved(parameters), *caller.trace.warnings])
         chat = await Chat.open(parts, owner, actor, request, home or "")
-        if chat.actor and not director and occasion is Occasion.REPLY:
+        if chat.actor and not director and kind is RequestKind.REPLY:
             return await chat.perform(chat.actor, listener)
-        choice = await listener.unless_stopped(chat.direct(occasion, listener))
+        choice = await listener.unless_stopped(chat.direct(kind, listener))
         return replace(choice, warnings=[*unserved(parameters), *choice.warnings])

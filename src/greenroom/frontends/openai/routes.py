@@ -14,10 +14,10 @@ from greenroom.access.grants import Grant
 from greenroom.engine import internals
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, authenticate, bearer_token, large_body
-from greenroom.frontends.http.errors import Discretion, failure
+from greenroom.frontends.http.errors import ErrorRedactor, failure
 from greenroom.frontends.http.service import Service, outcome
 from greenroom.frontends.http.turns import EVENTS, Stream
-from greenroom.frontends.openai.chat import Choice
+from greenroom.frontends.openai.chat import ChatReply
 from greenroom.frontends.openai.shapes import (
     DIRECTOR,
     ChatRequest,
@@ -59,9 +59,9 @@ async def _choices(
     envelope: Envelope,
     emit: Callable[[JsonObject], None],
     stop: asyncio.Event,
-) -> list[Choice]:
+) -> list[ChatReply]:
     """Each choice is a swipe of the one before."""
-    model, choices, begun = asked.model or "", list[Choice](), set[int]()
+    model, choices, begun = asked.model or "", list[ChatReply](), set[int]()
 
     def say(index: int, text: str) -> None:
         emit(envelope.delta(index, **({} if index in begun else {"role": "assistant"}), content=text))
@@ -80,7 +80,7 @@ async def _choices(
             on_text=partial(say, index) if asked.stream else None,
             stop=stop,
         )
-        choices.append(Discretion.of(request).warned(choice))
+        choices.append(ErrorRedactor.of(request).warned(choice))
         if index not in begun:
             say(index, "")
         emit(envelope.ending(index, choices[index]))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from greenroom import limits
 from greenroom.frontends.http.errors import Failure
-from greenroom.frontends.openai.chat import Choice
+from greenroom.frontends.openai.chat import ChatReply
 from greenroom.types import JsonObject
 
 DIRECTOR = "director/"
@@ -47,7 +47,7 @@ class Envelope:
     id: str = field(default_factory=lambda: f"chatcmpl-{secrets.token_hex(12)}")
     created: int = field(default_factory=lambda: int(time.time()))
 
-    def whole(self, choices: Sequence[Choice]) -> JsonObject:
+    def whole(self, choices: Sequence[ChatReply]) -> JsonObject:
         listed = [
             {
                 "index": index,
@@ -62,11 +62,11 @@ class Envelope:
     def delta(self, index: int, **delta: str) -> JsonObject:
         return self._chunk([{"index": index, "delta": delta, "finish_reason": None}])
 
-    def ending(self, index: int, choice: Choice) -> JsonObject:
+    def ending(self, index: int, choice: ChatReply) -> JsonObject:
         last = {"delta": _reasoning(choice), "finish_reason": _FINISH_REASONS[choice.completion.finish]}
         return self._chunk([{"index": index, **last, "greenroom": _details(choice)}])
 
-    def usage(self, choices: Sequence[Choice]) -> JsonObject:
+    def usage(self, choices: Sequence[ChatReply]) -> JsonObject:
         return {**self._chunk([]), "usage": _usage(choices)}
 
     def _chunk(self, choices: list[JsonObject]) -> JsonObject:
@@ -93,15 +93,15 @@ def json_response(body: JsonObject, status: int = 200, headers: dict[str, str] |
     return Response(json.dumps(body), status, headers, "application/json")
 
 
-def _reasoning(choice: Choice) -> JsonObject:
+def _reasoning(choice: ChatReply) -> JsonObject:
     return {"reasoning_content": choice.completion.reasoning} if choice.completion.reasoning else {}
 
 
-def _details(choice: Choice) -> JsonObject:
+def _details(choice: ChatReply) -> JsonObject:
     return {name: value for name, value in vars(choice).items() if name != "completion"}
 
 
-def _usage(choices: Sequence[Choice]) -> JsonObject:
+def _usage(choices: Sequence[ChatReply]) -> JsonObject:
     prompt = sum(choice.completion.input_tokens for choice in choices)
     written = sum(choice.completion.output_tokens for choice in choices)
     return {"prompt_tokens": prompt, "completion_tokens": written, "total_tokens": prompt + written}

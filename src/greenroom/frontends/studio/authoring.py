@@ -33,7 +33,7 @@ class ProjectFile:
 
 
 @dataclass(frozen=True)
-class Billing:
+class CharacterSummary:
     """A character as its author sees it. `scenario` is the file that holds its tree; `problem`, why it cannot play."""
 
     id: str
@@ -44,7 +44,7 @@ class Billing:
 
 
 @dataclass(frozen=True)
-class Casting:
+class RoleModels:
     """A role's model and then its fallbacks, for one `character` or for all the others."""
 
     role: Role
@@ -82,9 +82,9 @@ class Authoring:
     def actions(self) -> list[str]:
         return list(self._parts.actions)
 
-    def characters(self) -> list[Billing]:
+    def characters(self) -> list[CharacterSummary]:
         """One broken file does not hide the others."""
-        return [self._billing(id, file) for id, file in self._parts.catalog.files().items()]
+        return [self._summary(id, file) for id, file in self._parts.catalog.files().items()]
 
     async def tree(self, character: str, *, world: str = DEFAULT) -> JsonObject | None:
         """The outline of the tree that the character plays now."""
@@ -144,7 +144,7 @@ class Authoring:
 
         return await run_through(self._workspace, ask)
 
-    def casting(self) -> list[Casting]:
+    def role_models(self) -> list[RoleModels]:
         models = self._parts.models
 
         def names(role: Role, character: str | None) -> list[str]:
@@ -153,23 +153,23 @@ class Authoring:
             return ["builtin judge" if each.entailment else each.name for each in models.choices.chain(role, character)]
 
         return [
-            Casting(role, character, names(role, character))
+            RoleModels(role, character, names(role, character))
             for role in ROLES
             for character in (None, *self._parts.project.settings.characters)
             if character is None or names(role, character) != names(role, None)
         ]
 
-    async def try_models(self) -> list[checkup.Report]:
+    async def try_models(self) -> list[checkup.ModelReport]:
         """What `greenroom doctor` finds. It makes a few small calls to each model."""
         return [report async for report in checkup.examine(self._parts.models, self._parts.project)]
 
-    def _billing(self, id: str, file: Path) -> Billing:
+    def _summary(self, id: str, file: Path) -> CharacterSummary:
         workspace = self._workspace
         try:
             actor = self._parts.catalog.get(id)
         except GreenroomError as error:
             named = settings_of(self._parts.project, id, None).scenario
             scenario = workspace.name_of(scenario_file(self._parts.project, named)) if named else None
-            return Billing(id, id, workspace.name_of(file), scenario, workspace.shorten(str(error)))
+            return CharacterSummary(id, id, workspace.name_of(file), scenario, workspace.shorten(str(error)))
         scenario = workspace.name_of(actor.tree_file or file) if actor.tree else None
-        return Billing(id, actor.character.name, workspace.name_of(file), scenario)
+        return CharacterSummary(id, actor.character.name, workspace.name_of(file), scenario)

@@ -13,8 +13,8 @@ from greenroom.authoring.workspace import Version
 from greenroom.engine import internals
 from greenroom.frontends.http.dependencies import CurrentEngine, PathId, large_body, require_admin
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, PlayerBody
-from greenroom.frontends.studio.authoring import Billing, Casting, ProjectFile
-from greenroom.models.checkup import Report
+from greenroom.frontends.studio.authoring import CharacterSummary, ProjectFile, RoleModels
+from greenroom.models.checkup import ModelReport
 from greenroom.models.dispatcher import Load
 from greenroom.models.protocol import Usage
 from greenroom.scenario import schema
@@ -82,14 +82,14 @@ class ProjectView:
 
     name: str
     folder: str | None
-    characters: list[Billing]
+    characters: list[CharacterSummary]
     files: list[ProjectFile]
     actions: list[str]
 
 
 @dataclass(frozen=True)
 class ModelsView:
-    roles: list[Casting]
+    roles: list[RoleModels]
     usage: dict[Role, Usage]
     queues: dict[str, Load]
     jobs: JobCounts
@@ -153,11 +153,11 @@ async def run_rehearsals(engine: CurrentEngine, judge: bool = True) -> RunThroug
 
 @router.get("/models")
 async def describe_models(engine: CurrentEngine) -> ModelsView:
-    roles = internals.authoring(engine).casting()
+    roles = internals.authoring(engine).role_models()
     return ModelsView(roles, await engine.usage(), internals.queues(engine), await engine.jobs())
 
 
 @router.post("/models/try")
-async def try_models(engine: CurrentEngine) -> Page[Report]:
+async def try_models(engine: CurrentEngine) -> Page[ModelReport]:
     """Makes a few small calls to each model, as `greenroom doctor` does."""
     return Page(items=await internals.authoring(engine).try_models(), next=None)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import sqlalchemy as sa
 
 from greenroom.characters import made
-from greenroom.characters.made import Made
+from greenroom.characters.made import StoredCharacter
 from greenroom.importers.importing import Importing, Marks, Source, Status, counted, digest
 from greenroom.importers.ollama_chat.bots import UNASSIGNED, card_of, conversation_of
 from greenroom.importers.ollama_chat.realm import Exchange, Realm, read_realm
@@ -68,11 +68,11 @@ class _Run:
         for player, value in self.realm.sentiments[bot].items():
             self._feel(transaction, world, self.ids[bot], player, value)
 
-    def _made(self, bot: str) -> Made:
+    def _made(self, bot: str) -> StoredCharacter:
         key = self.realm.personalities.get(bot, UNASSIGNED)
         template = self.realm.templates.get(key)
         text = template["text"] if isinstance(template, dict) else template
-        return Made(bot, bot, key if text else UNASSIGNED, text, json.dumps(card_of(bot)))
+        return StoredCharacter(bot, bot, key if text else UNASSIGNED, text, json.dumps(card_of(bot)))
 
     def _feel(self, transaction: Transaction, world: int | None, bot: str, player: str, value: float) -> None:
         """The value is where the relationship starts, so what has happened here already counts on top of it."""

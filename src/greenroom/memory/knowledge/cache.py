@@ -30,7 +30,7 @@ def content_key(name: str, data: bytes) -> str:
     return hashlib.sha256(ascii((_FORMAT, name)).encode() + data).hexdigest()[:32]
 
 
-class Cache:
+class PassageCache:
     """`warning` is set if the folder cannot be written, which only costs time at the next start."""
 
     def __init__(self, folder: Path) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from greenroom.errors import InputError
 from greenroom.memory.embedding import Embeddings, Floats
-from greenroom.memory.knowledge.cache import Cache, content_key
+from greenroom.memory.knowledge.cache import PassageCache, content_key
 from greenroom.memory.knowledge.formats import articles_from
 from greenroom.memory.knowledge.index import UNRELATED, Index, probes_of
 from greenroom.memory.knowledge.passages import Excerpt, Passage, excerpts, split
@@ -47,7 +47,7 @@ class Knowledge:
         progress: Progress | None = None,
     ) -> None:
         self._folder = folder
-        self._cache = Cache(cache)
+        self._cache = PassageCache(cache)
         self._settings = settings
         self._embeddings = embeddings
         self._progress = progress

@@ -9,12 +9,12 @@ from greenroom.memory.lore.books import (
     lorebook_from,
     read_lorebook,
 )
-from greenroom.memory.lore.entry import Entry, Position
+from greenroom.memory.lore.entry import LoreEntry, Position
 
 __all__ = [
     "Activation",
     "ActiveEntry",
-    "Entry",
+    "LoreEntry",
     "LoreScene",
     "Lorebook",
     "Position",

@@ -11,7 +11,7 @@ from greenroom.comparisons import quoted, unmet
 from greenroom.errors import InputError
 from greenroom.macros import Expander, Macros
 from greenroom.memory.lore.books import Lorebook
-from greenroom.memory.lore.entry import Entry, Position
+from greenroom.memory.lore.entry import LoreEntry, Position
 from greenroom.memory.lore.keys import KeyFinder
 from greenroom.models.tokens import estimate
 from greenroom.project.files import fold
@@ -27,7 +27,7 @@ _MOST_MISSES = 50
 class Timers:
     """Each timer is the number of the message at which it ends, by entry id. Ended ones are not kept."""
 
-    def __init__(self, stored: JsonObject, count: int, timed: Iterable[Entry]) -> None:
+    def __init__(self, stored: JsonObject, count: int, timed: Iterable[LoreEntry]) -> None:
         self._count = count
         self._ends: dict[str, dict[str, int]] = {"sticky": {}, "cooldown": {}}
         sticky, cooldown = stored.get("sticky", {}), stored.get("cooldown", {})
@@ -39,13 +39,13 @@ class Timers:
             elif cooldown.get(entry.id, count) > count:
                 self._ends["cooldown"][entry.id] = cooldown[entry.id]
 
-    def sticky_for(self, entry: Entry) -> int:
+    def sticky_for(self, entry: LoreEntry) -> int:
         return self._ends["sticky"].get(entry.id, self._count) - self._count if entry.sticky else 0
 
-    def cooling_for(self, entry: Entry) -> int:
+    def cooling_for(self, entry: LoreEntry) -> int:
         return self._ends["cooldown"].get(entry.id, self._count) - self._count if entry.cooldown else 0
 
-    def start(self, entry: Entry) -> None:
+    def start(self, entry: LoreEntry) -> None:
         """A running timer is not extended. A sticky entry's cooldown begins when it stops being sticky."""
         if entry.sticky:
             self._ends["sticky"].setdefault(entry.id, self._count + entry.sticky)
@@ -103,7 +103,7 @@ class _Candidate:
     """An entry that may come on. It is `settled` once no later step of the scan can change that."""
 
     book: Lorebook
-    entry: Entry
+    entry: LoreEntry
     place: tuple[int, int]
     found: str = ""
     why: str = ""
@@ -213,7 +213,7 @@ class _Scan:
             candidate.score += len(found)
         return bool(passes)
 
-    def _obstacle(self, entry: Entry) -> str | None:
+    def _obstacle(self, entry: LoreEntry) -> str | None:
         if reason := unmet(entry.state, self._scene.state):
             return f"it {reason}"
         if entry.decorator == "dont_activate":

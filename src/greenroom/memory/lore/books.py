@@ -8,7 +8,7 @@ import regex
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.memory.lore.entry import Entry, read_entry
+from greenroom.memory.lore.entry import LoreEntry, read_entry
 from greenroom.memory.lore.javascript import compile_regex, is_regex, regex_size
 from greenroom.memory.lore.keys import KeyIndex, has_macro
 from greenroom.project.documents import Document, Location, dig, read_document
@@ -22,7 +22,7 @@ class Lorebook:
     """`entries` includes the disabled ones. `patterns` holds the regex keys that can be compiled ahead."""
 
     name: str
-    entries: tuple[Entry, ...]
+    entries: tuple[LoreEntry, ...]
     warnings: tuple[str, ...]
     patterns: Mapping[str, regex.Pattern[str] | None] = field(repr=False, compare=False)
     index: KeyIndex = field(repr=False, compare=False)
@@ -62,7 +62,7 @@ def lorebook_from(document: Document, location: Location = ()) -> Lorebook:
         book = book[step]
     if not location and not looks_like_lorebook(book):
         raise document.error("this is not a lorebook: it has no list of 'entries'.")
-    entries: list[Entry] = []
+    entries: list[LoreEntry] = []
     warnings: list[str] = []
     patterns = _Patterns()
     listed = entries_in(book)
@@ -107,7 +107,7 @@ class _Patterns:
         self.compiled: dict[str, regex.Pattern[str] | None] = {}
         self._parts = 0
 
-    def add(self, entry: Entry) -> Iterator[str]:
+    def add(self, entry: LoreEntry) -> Iterator[str]:
         """Yields the mistakes in its keys."""
         for key in filter(is_regex, (*entry.keys, *entry.secondary_keys)):
             try:

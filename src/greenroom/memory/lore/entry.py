@@ -67,13 +67,13 @@ class _Fields(BaseModel):
     )
 
 
-class CharacterFilter(_Fields):
+class CharacterLimit(_Fields):
     names: _Words = ()
     tags: _Words = ()
     is_exclude: bool = False
 
 
-class Entry(_Fields):
+class LoreEntry(_Fields):
     """None stands for the project's setting. `content` has lost its decorators but still holds its macros."""
 
     name: str = ""
@@ -110,7 +110,7 @@ class Entry(_Fields):
     cooldown: _Count = 0
     delay: _Count = 0
     triggers: _Words = ()
-    character_filter: CharacterFilter | None = None
+    character_filter: CharacterLimit | None = None
     decorator: Literal["activate", "dont_activate"] | None = None
     # For each key of the scenario's state, the values that will do.
     state: dict[str, tuple[Json, ...]] = Field(default_factory=dict)
@@ -141,7 +141,7 @@ class Entry(_Fields):
         return self.keyless and self.chance >= 100 and not any(conditions) and not _CHANGING_MACRO.search(self.content)
 
 
-def read_entry(given: JsonObject, number: int) -> tuple[Entry, list[str]]:
+def read_entry(given: JsonObject, number: int) -> tuple[LoreEntry, list[str]]:
     """The entry and its mistakes. A value that cannot be read gives way to the default."""
     fields = _folded(given)
     extensions = _folded(fields.get("extensions"))
@@ -158,7 +158,7 @@ def read_entry(given: JsonObject, number: int) -> tuple[Entry, list[str]]:
     fields |= _conditions(fields, mistakes)
     while True:
         try:
-            entry = Entry.model_validate(fields)
+            entry = LoreEntry.model_validate(fields)
             break
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])

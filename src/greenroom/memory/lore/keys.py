@@ -11,7 +11,7 @@ import regex
 from greenroom import limits
 from greenroom.errors import InputError
 from greenroom.macros import Expander
-from greenroom.memory.lore.entry import Entry
+from greenroom.memory.lore.entry import LoreEntry
 from greenroom.memory.lore.javascript import compile_regex, escape, is_regex
 from greenroom.project.settings.memory import LoreSettings
 from greenroom.types import Line
@@ -31,7 +31,7 @@ def has_macro(key: str) -> bool:
 class KeyIndex:
     """Narrows a book to the entries worth testing, by one rare fragment of each key."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[LoreEntry]) -> None:
         usable = [(number, entry) for number, entry in enumerate(entries) if entry.usable]
         self.scan_depth = max((entry.scan_depth or 0 for _, entry in usable), default=0)
         self.timed = {number: entry for number, entry in usable if entry.sticky or entry.cooldown}
@@ -77,11 +77,13 @@ class KeyFinder:
         self._lore += f"\n{_MESSAGE_START}{text}"
         self._texts.clear()
 
-    def found(self, entry: Entry, keys: Sequence[str], patterns: Mapping[str, regex.Pattern[str] | None]) -> list[str]:
+    def found(
+        self, entry: LoreEntry, keys: Sequence[str], patterns: Mapping[str, regex.Pattern[str] | None]
+    ) -> list[str]:
         """Those of `keys` that are in the text which this entry searches."""
         return [key for key in keys if self._holds(entry, key, patterns)]
 
-    def _holds(self, entry: Entry, key: str, patterns: Mapping[str, regex.Pattern[str] | None]) -> bool:
+    def _holds(self, entry: LoreEntry, key: str, patterns: Mapping[str, regex.Pattern[str] | None]) -> bool:
         if is_regex(key) and (pattern := patterns[key] if key in patterns else self._with_macros(key)):
             return self._search(entry, key, pattern)
         exact = self._settings.case_sensitive if entry.case_sensitive is None else entry.case_sensitive
@@ -94,7 +96,7 @@ class KeyFinder:
                 start = text.find(key, start + 1)
         return start >= 0
 
-    def _text(self, entry: Entry, exact: bool) -> str:
+    def _text(self, entry: LoreEntry, exact: bool) -> str:
         depth = self._settings.scan_depth if entry.scan_depth is None else entry.scan_depth
         which = (depth, exact, _card_texts(entry))
         if which not in self._texts:
@@ -120,7 +122,7 @@ class KeyFinder:
                 self._compiled[key] = compile_regex(_MACRO.sub(lambda macro: escape(self._expand(macro[0])), key))
         return self._compiled.get(key)
 
-    def _search(self, entry: Entry, key: str, pattern: regex.Pattern[str]) -> bool:
+    def _search(self, entry: LoreEntry, key: str, pattern: regex.Pattern[str]) -> bool:
         if key in self._too_slow or not self._has_time:
             return False
         text = self._text(entry, exact=True)
@@ -153,7 +155,7 @@ class KeyFinder:
                 )
 
 
-def _card_texts(entry: Entry) -> str:
+def _card_texts(entry: LoreEntry) -> str:
     """The parts of the card that the entry searches too, as macros."""
     return (
         "\n{{description}}" * entry.match_character_description
@@ -162,7 +164,7 @@ def _card_texts(entry: Entry) -> str:
     )
 
 
-def _indexable(entry: Entry) -> bool:
+def _indexable(entry: LoreEntry) -> bool:
     return not (entry.keyless or _card_texts(entry) or any(is_regex(key) or has_macro(key) for key in entry.keys))
 
 

@@ -1,4 +1,4 @@
-"""On SQLite: keeps the shelves that were last used, and catches them up from the database."""
+"""On SQLite: keeps the indexes that were last used, and catches them up from the database."""
 
 import asyncio
 import threading
@@ -11,8 +11,8 @@ from typing import TypeVar
 import sqlalchemy as sa
 
 from greenroom.memory.recall import reading
-from greenroom.memory.recall.index import Shelf
-from greenroom.memory.recall.reading import WORLD, Change
+from greenroom.memory.recall.index import MemoryIndex
+from greenroom.memory.recall.reading import WORLD, MemoryChange
 from greenroom.memory.recall.tables import cache_epoch, memories, passages
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY
@@ -30,25 +30,25 @@ _CLOCK = sa.select(
 
 
 @dataclass
-class Entry:
-    """The shelf has every change up to `seen`, which is a memory's `changed` and then its key."""
+class CacheEntry:
+    """The index has every change up to `seen`, which is a memory's `changed` and then its key."""
 
     viewpoint: Viewpoint
-    shelf: Shelf
+    index: MemoryIndex
     seen: tuple[int, int] = (0, BEYOND_ANY_KEY)
     catching_up: asyncio.Lock = field(default_factory=asyncio.Lock)
     nbytes: int = 0
 
 
-class Cache:
+class IndexCache:
     def __init__(self, database: Database, embedder: str, most_bytes: int) -> None:
         self._database, self._embedder, self._most_bytes = database, embedder, most_bytes
-        self._entries: dict[Viewpoint, Entry] = {}
+        self._entries: dict[Viewpoint, CacheEntry] = {}
         self._epoch = 0
         self._in_use = threading.Lock()
 
-    async def current(self, viewpoint: Viewpoint) -> list[Shelf]:
-        """The circle's shelf, which all its players share, and then the private one if there is one."""
+    async def current(self, viewpoint: Viewpoint) -> list[MemoryIndex]:
+        """The circle's index, which all its players share, and then the private one if there is one."""
         while True:
             entries = [self._take(each) for each in dict.fromkeys([replace(viewpoint, private_player=None), viewpoint])]
             async with AsyncExitStack() as held:
@@ -56,24 +56,24 @@ class Cache:
                     await held.enter_async_context(entry.catching_up)
                 if await self._catch_up(entries):
                     self._trim(spared=len(entries))
-                    return [entry.shelf for entry in entries]
+                    return [entry.index for entry in entries]
 
-    async def use(self, shelves: Sequence[Shelf], work: Callable[[], T]) -> T:
-        """Runs whatever reads or changes shelves: one at a time, and off the event loop unless they are small."""
-        return await self._alone(work, brief=sum(shelf.size for shelf in shelves) <= _FEW_TO_RANK)
+    async def use(self, indexes: Sequence[MemoryIndex], work: Callable[[], T]) -> T:
+        """Runs whatever reads or changes indexes: one at a time, and off the event loop unless they are small."""
+        return await self._alone(work, brief=sum(index.size for index in indexes) <= _FEW_TO_RANK)
 
     def clear(self) -> None:
         self._entries = {}
 
-    def _take(self, viewpoint: Viewpoint) -> Entry:
-        entry = self._entries.pop(viewpoint, None) or Entry(viewpoint, Shelf(self._embedder))
+    def _take(self, viewpoint: Viewpoint) -> CacheEntry:
+        entry = self._entries.pop(viewpoint, None) or CacheEntry(viewpoint, MemoryIndex(self._embedder))
         self._entries[viewpoint] = entry
         return entry
 
-    async def _catch_up(self, entries: Sequence[Entry]) -> bool:
+    async def _catch_up(self, entries: Sequence[CacheEntry]) -> bool:
         """A page a transaction, so that a long first read does not hold up other players' writes.
 
-        False if all shelves had to be dropped.
+        False if all indexes had to be dropped.
         """
         known = self._epoch
         while entries:
@@ -85,10 +85,10 @@ class Cache:
                 return False
             for entry, page in zip(entries, pages, strict=True):
                 if page:
-                    await self._alone(partial(entry.shelf.apply, page), brief=len(page) <= _FEW_TO_ADD)
+                    await self._alone(partial(entry.index.apply, page), brief=len(page) <= _FEW_TO_ADD)
                 full = len(page) >= PAGE
                 entry.seen = max((row.changed, row.key) for row in page) if full else (last, BEYOND_ANY_KEY)
-                entry.nbytes = entry.shelf.nbytes
+                entry.nbytes = entry.index.nbytes
             entries = [entry for entry in entries if entry.seen[1] != BEYOND_ANY_KEY]
         return True
 
@@ -111,7 +111,7 @@ class Cache:
             excess -= entries.pop(next(iter(entries))).nbytes
 
 
-def _news(transaction: Transaction, entries: Sequence[Entry]) -> tuple[int, int, list[list[Change]]]:
+def _news(transaction: Transaction, entries: Sequence[CacheEntry]) -> tuple[int, int, list[list[MemoryChange]]]:
     """The caches' epoch, the last change to a memory of the world, and the next page for each entry."""
     epoch, last = transaction.execute(_CLOCK, {"world": entries[0].viewpoint.world}).one()
     return (
@@ -121,10 +121,10 @@ def _news(transaction: Transaction, entries: Sequence[Entry]) -> tuple[int, int,
     )
 
 
-def _page(transaction: Transaction, entry: Entry) -> list[Change]:
+def _page(transaction: Transaction, entry: CacheEntry) -> list[MemoryChange]:
     asked = {**reading.parameters(entry.viewpoint), "changed": entry.seen[0], "key": entry.seen[1], "most": PAGE}
     changes = _changes(entry.viewpoint.private_player is not None)
-    return list(map(Change._make, transaction.execute(changes, asked).all()))
+    return list(map(MemoryChange._make, transaction.execute(changes, asked).all()))
 
 
 @cache
@@ -133,7 +133,7 @@ def _changes(private: bool) -> reading.Select:
     page = (
         sa.select(*memories.c["key", "changed", "kind", "live", "message", "at"], *reading.OF_A_MESSAGE)
         .select_from(reading.WITH_MESSAGE)
-        .where(reading.on_shelf(memories, private, memories.c.changed >= changed), reading.MAY_KNOW)
+        .where(reading.in_index(memories, private, memories.c.changed >= changed), reading.MAY_KNOW)
         .where(sa.or_(memories.c.changed > changed, memories.c.key > sa.bindparam("key")))
         .order_by(memories.c.changed, memories.c.key)
         .limit(sa.bindparam("most"))

@@ -15,24 +15,24 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.memory.recall import ranking, reading
-from greenroom.memory.recall.index import Shelf
-from greenroom.memory.recall.query import Query
-from greenroom.memory.recall.reading import CHARACTER, WORLD, Among, Change, Select
+from greenroom.memory.recall.index import MemoryIndex
+from greenroom.memory.recall.query import SearchQuery
+from greenroom.memory.recall.reading import CHARACTER, WORLD, Among, MemoryChange, Select
 from greenroom.memory.recall.store import CATEGORIES
 from greenroom.memory.recall.tables import hearers, memories, passages
-from greenroom.memory.recall.view import View
+from greenroom.memory.recall.view import SearchView
 from greenroom.storage.database import Transaction
 from greenroom.timeline.scopes import Viewpoint, heard_by
 from greenroom.timeline.tables import messages
 
-# Memories, for each shelf.
+# Memories, for each index.
 NEWEST, SEEDS = 100, 40
 _NEIGHBOURS = 2
 _MOST_DIMENSIONS = 16_000
 # Things are often told some days after they happened.
 _TOLD_WITHIN = timedelta(3)
 
-# What `Match.pool` does to a shelf. A passage with no vector of this embedder, or with one of zeros, is average.
+# What `Match.pool` does to an index. A passage with no vector of this embedder, or with one of zeros, is average.
 _ROUGH = """max(
     CASE WHEN words @@ (SELECT CAST(:any_term AS tsquery)) THEN (
         SELECT sum(worth) FROM unnest(CAST(:terms AS tsquery[]), CAST(:worths AS float8[])) AS each (term, worth)
@@ -60,35 +60,35 @@ class Candidates:
     excluded: Collection[int]
     with_categories: bool
     k: int
-    shelves: list[Shelf] = field(default_factory=list)
-    # For each shelf that has left some out: the oldest memory that it has.
+    indexes: list[MemoryIndex] = field(default_factory=list)
+    # For each index that has left some out: the oldest memory that it has.
     cut_off: dict[int, int] = field(default_factory=dict)
 
-    def newest(self, transaction: Transaction) -> list[Shelf]:
-        """The circle's shelf, and then the private one if there is one."""
+    def newest(self, transaction: Transaction) -> list[MemoryIndex]:
+        """The circle's index, and then the private one if there is one."""
         most = max(NEWEST, self.k)
-        self.shelves = [Shelf(self.embedder) for _ in self.viewpoint.scopes]
-        for number in range(len(self.shelves)):
+        self.indexes = [MemoryIndex(self.embedder) for _ in self.viewpoint.scopes]
+        for number in range(len(self.indexes)):
             keys = self._add(transaction, number, _newest(private=number > 0), {"most": most})
             if len(keys) == most:
                 self.cut_off[number] = min(keys)
-        return self.shelves
+        return self.indexes
 
-    def add_older(self, transaction: Transaction, query: Query) -> None:
+    def add_older(self, transaction: Transaction, query: SearchQuery) -> None:
         """The newest tell how rare each word is, and how close a passage usually is in meaning."""
         asked = {**self._rough(query), "most": max(SEEDS, self.k)}
         for number, oldest in self.cut_off.items():
             self._add(transaction, number, _likeliest(private=number > 0), {**asked, "oldest": oldest})
 
-    def _add(self, transaction: Transaction, shelf: int, select: Select, asked: dict[str, Any]) -> set[int]:
+    def _add(self, transaction: Transaction, index: int, select: Select, asked: dict[str, Any]) -> set[int]:
         unwanted = {"hidden": json.dumps([*self.hidden]), "excluded": json.dumps([*self.excluded])}
         asked = {**reading.parameters(self.viewpoint), **unwanted, "with_categories": self.with_categories, **asked}
-        changes = list(map(Change._make, transaction.execute(select, asked).all()))
-        self.shelves[shelf].apply(changes)
+        changes = list(map(MemoryChange._make, transaction.execute(select, asked).all()))
+        self.indexes[index].apply(changes)
         return {change.key for change in changes}
 
-    def _rough(self, query: Query) -> dict[str, Any]:
-        look = ranking.first_look(View(self.shelves, (), ()), query)
+    def _rough(self, query: SearchQuery) -> dict[str, Any]:
+        look = ranking.first_look(SearchView(self.indexes, (), ()), query)
         # A lexeme is a term's id, so no player's text is ever read as a query.
         terms = [term.to_bytes(4, "little").hex() for term in look.worths]
         vector: Sequence[float] = [] if query.vector is None else query.vector.tolist()
@@ -118,7 +118,7 @@ class Candidates:
 
 @cache
 def _newest(private: bool) -> Select:
-    keys = sa.select(hearers.c.memory.label("key"), hearers.c.memory.label("worth")).where(_on_shelf(private))
+    keys = sa.select(hearers.c.memory.label("key"), hearers.c.memory.label("worth")).where(_in_index(private))
     return _with_passages(_best_known(keys).subquery())
 
 
@@ -130,13 +130,13 @@ def _likeliest(private: bool) -> Select:
         .join_from(
             hearers, _each(own.where(passages.c.world == WORLD, passages.c.memory == hearers.c.memory)), sa.true()
         )
-        .where(_on_shelf(private), hearers.c.memory < sa.bindparam("oldest"))
+        .where(_in_index(private), hearers.c.memory < sa.bindparam("oldest"))
         .group_by(hearers.c.memory)
     )
     seeds = _best_known(rated).cte("seeds")
     talk = sa.union(sa.select(seeds.c.message), _beside(seeds, later=False), _beside(seeds, later=True)).subquery()
     said = sa.select(memories.c.key).where(memories.c.world == WORLD, memories.c.message == talk.c.message)
-    said_there = _each(said.where(reading.on_shelf(memories, private).is_(True)))
+    said_there = _each(said.where(reading.in_index(memories, private).is_(True)))
     keys = sa.union(
         sa.select(seeds.c.key), sa.select(said_there.c.key).join_from(talk, said_there, sa.true())
     ).subquery()
@@ -144,8 +144,8 @@ def _likeliest(private: bool) -> Select:
     return _with_passages(sa.select(known).join_from(keys, known, sa.true()).subquery())
 
 
-def _on_shelf(private: bool) -> sa.ColumnElement[bool]:
-    return reading.on_shelf(hearers, private, hearers.c.character == CHARACTER)
+def _in_index(private: bool) -> sa.ColumnElement[bool]:
+    return reading.in_index(hearers, private, hearers.c.character == CHARACTER)
 
 
 def _best_known(keys: Select) -> Select:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greenroom.memory.embedding import Floats
-from greenroom.memory.recall.reading import Change
+from greenroom.memory.recall.reading import MemoryChange
 from greenroom.memory.recall.store import CATEGORIES, MESSAGE
 from greenroom.timeline.words import words
 
@@ -220,7 +220,7 @@ class Speaker(NamedTuple):
 _NOBODY = Speaker("", "", "")
 
 
-class Shelf:
+class MemoryIndex:
     def __init__(self, embedder: str) -> None:
         self.postings, self.vectors, self.categories = Postings(), Vectors(), Categories()
         self.speakers: dict[Speaker, int] = {}
@@ -241,7 +241,7 @@ class Shelf:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column][: self.size]
 
-    def apply(self, changes: Sequence[Change]) -> None:
+    def apply(self, changes: Sequence[MemoryChange]) -> None:
         """Takes in new memories, and the present state of known ones. A memory's passages all come together."""
         first_new, new, terms = self.size, [], []
         rows, flags, embedded, vectors = [], [], [], []
@@ -296,7 +296,7 @@ class Shelf:
                 shown[late[among(self[column][late], unwanted)]] = False
         return self._order.compress(shown.take(self._order))
 
-    def _describe(self, change: Change) -> tuple[Any, ...]:
+    def _describe(self, change: MemoryChange) -> tuple[Any, ...]:
         if change.kind == MESSAGE:
             place, speaker = (
                 (change.message, change.conversation),

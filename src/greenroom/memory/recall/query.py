@@ -10,7 +10,7 @@ from typing import NamedTuple
 import regex
 
 from greenroom.memory.embedding import Floats
-from greenroom.memory.recall.index import Shelf, Speaker
+from greenroom.memory.recall.index import MemoryIndex, Speaker
 from greenroom.timeline.words import STOPS, fold, term_ids, terms, words
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
@@ -116,10 +116,10 @@ def _around(today: date, days_back: int, slack: int) -> Period:
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     """`terms` have weights. `meaning` is the text to embed, and `vector` the result, where there is one.
 
-    For speakers who are on no shelf yet, `maybe_names` are the words that could name one, and `meant` the ids of those
+    For speakers who are in no index yet, `maybe_names` are the words that could name one, and `meant` the ids of those
     whom "I" and "your" stand for.
     """
 
@@ -143,13 +143,13 @@ class Query:
 def read_query(
     text: str,
     categories: Sequence[str],
-    shelves: Sequence[Shelf],
+    indexes: Sequence[MemoryIndex],
     *,
     character: str,
     asker: str | None,
     conversation: int | None,
     today: date,
-) -> Query:
+) -> SearchQuery:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]} {text[-_MOST_CHARACTERS // 2 :]}"
     text = text.encode(errors="replace").decode()
@@ -157,9 +157,9 @@ def read_query(
 
     named = {
         speaker
-        for shelf in shelves
+        for index in indexes
         for word in said
-        for speaker in shelf.speakers_by_first_word.get(word, ())
+        for speaker in index.speakers_by_first_word.get(word, ())
         if _is_named(speaker, text, said)
     }
     name_words = {word for speaker in named for word in words(speaker.name)}
@@ -171,7 +171,7 @@ def read_query(
         return ("my" if found[2] else "I") if found[1] in names else found[0]
 
     def speakers(role: str, id: str | None) -> set[Speaker]:
-        return {speaker for shelf in shelves for speaker in shelf.speakers_by_id.get((role, id), ())}
+        return {speaker for index in indexes for speaker in index.speakers_by_id.get((role, id), ())}
 
     you, me = speakers("character", character), speakers("player", asker)
     pronouns = ((_FIRST_PERSON, "player", asker), (_SECOND_PERSON, "character", character))
@@ -179,7 +179,7 @@ def read_query(
     stems = terms(text)
     weights = dict.fromkeys(term_ids(terms(" ".join(categories))).tolist(), _CATEGORY_TERM)
     weights |= dict.fromkeys(term_ids([stem for stem in stems if stem not in _FRAMING] or stems).tolist(), 1.0)
-    return Query(
+    return SearchQuery(
         text=text,
         meaning=_CAPITALISED.sub(as_they_would_say, text),
         terms=weights,

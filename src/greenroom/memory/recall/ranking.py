@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greenroom.memory.recall.index import Flags, Rows, among, highest
-from greenroom.memory.recall.query import Period, Query, periods
+from greenroom.memory.recall.query import Period, SearchQuery, periods
 from greenroom.memory.recall.store import ASKS, ENDS_ASKING, ONE_NAME, TELLS_TIME
-from greenroom.memory.recall.view import Closeness, View
+from greenroom.memory.recall.view import Closeness, SearchView
 from greenroom.timeline.words import fold
 
 # `benchmarks/recall.py held-out` fits these, and says which it leaves alone.
@@ -80,7 +80,7 @@ class FirstLook:
     periods: list[Period]
 
 
-def first_look(sample: View, query: Query) -> FirstLook:
+def first_look(sample: SearchView, query: SearchQuery) -> FirstLook:
     """For a rough pass that is made elsewhere, over passages like these."""
     size = sample.size + _IMAGINED_PASSAGES
     worths = {term: weight * _rarity(len(sample.holders(term)), size) for term, weight in query.terms.items()}
@@ -91,7 +91,7 @@ def first_look(sample: View, query: Query) -> FirstLook:
     return FirstLook({term: worths[term] * scale for term in rarest}, closeness.mean, closeness.spread, named)
 
 
-def rank(view: View, query: Query, k: int) -> list[Hit]:
+def rank(view: SearchView, query: SearchQuery, k: int) -> list[Hit]:
     """The best passage of each of the best `k` memories."""
     if not view.size:
         return []
@@ -111,7 +111,7 @@ def rank(view: View, query: Query, k: int) -> list[Hit]:
 class Match:
     """How well each passage of a view matches a query. Arrays are by place."""
 
-    def __init__(self, view: View, query: Query) -> None:
+    def __init__(self, view: SearchView, query: SearchQuery) -> None:
         self.view, self._query = view, query
         self._named, self._implied = view.spoken_by(query.named), view.spoken_by(query.implied)
         self._terms = self._find_terms()
@@ -255,7 +255,7 @@ class Match:
         return among(places, said[highest(view.at("position", said), _LAST_WORDS_ELSEWHERE)].tolist())
 
 
-def _named_periods(view: View, query: Query) -> list[Period]:
+def _named_periods(view: SearchView, query: SearchQuery) -> list[Period]:
     newest = date.fromordinal(int(view["seconds"].max()) // _DAY + _DAWN) if view.size else query.today
     return periods(fold(query.text), query.today, newest)
 

@@ -90,7 +90,7 @@ _DERIVED = sa.select(
 )
 
 
-class Change(NamedTuple):
+class MemoryChange(NamedTuple):
     """A passage, after the columns of its memory and its message. A memory with no text has a null `start`."""
 
     key: int
@@ -130,7 +130,7 @@ def parameters(viewpoint: Viewpoint) -> dict[str, Any]:
     return {**who, "public": public, "private": private[0] if private else None}
 
 
-def on_shelf(table: sa.FromClause, private: bool, *also: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+def in_index(table: sa.FromClause, private: bool, *also: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
     """The circle's rows, or else the others that a private talk may draw on.
 
     This only says which indexes to walk, so each branch is whole. `MAY_KNOW` decides.

@@ -10,14 +10,14 @@ from pathlib import Path
 from greenroom.errors import InputError, ModelError
 from greenroom.memory.embedding import Embeddings
 from greenroom.memory.recall import backlog, reading, reranking, store
-from greenroom.memory.recall.cache import Cache
+from greenroom.memory.recall.cache import IndexCache
 from greenroom.memory.recall.candidates import Candidates
-from greenroom.memory.recall.index import Shelf
-from greenroom.memory.recall.query import Query, read_query
+from greenroom.memory.recall.index import MemoryIndex
+from greenroom.memory.recall.query import SearchQuery, read_query
 from greenroom.memory.recall.ranking import Hit, rank
 from greenroom.memory.recall.store import AddedKind, AddedRow, Memory, within_budget
 from greenroom.memory.recall.tables import cache_epoch
-from greenroom.memory.recall.view import View
+from greenroom.memory.recall.view import SearchView
 from greenroom.models.builtin.reranker import Reranker
 from greenroom.models.builtin.work import in_background
 from greenroom.models.protocol import Progress
@@ -39,7 +39,7 @@ class Recall:
     def __init__(self, database: Database, embeddings: Embeddings, settings: RecallSettings) -> None:
         self._database, self._embeddings, self._settings = database, embeddings, settings
         self._backlog = backlog.Backlog(database, embeddings)
-        self._cache = Cache(database, embeddings.name, settings.cache_megabytes * 2**20)
+        self._cache = IndexCache(database, embeddings.name, settings.cache_megabytes * 2**20)
         self._reranking = reranking.Reranking(embeddings.folder, embeddings.progress) if settings.rerank else None
         self._embeds = settings.enabled and embeddings.wanted
         self.handlers: Mapping[str, Handler] = {backlog.JOB: self._backlog}
@@ -147,17 +147,17 @@ class Recall:
         )
         candidates = Candidates(viewpoint, self._embeddings.name, hidden, exclude, bool(categories), depth)
         if self._database.engine.dialect.name == "postgresql":
-            shelves = await self._database.read(candidates.newest)
+            indexes = await self._database.read(candidates.newest)
         else:
-            shelves = await self._cache.current(viewpoint)
-        if not (candidates.cut_off or any(shelf.has_more_than(exclude) for shelf in shelves)):
+            indexes = await self._cache.current(viewpoint)
+        if not (candidates.cut_off or any(index.has_more_than(exclude) for index in indexes)):
             return []
-        asked = await self._with_vectors(read(shelves), categories)
+        asked = await self._with_vectors(read(indexes), categories)
         if candidates.cut_off:
             await self._database.read(candidates.add_older, asked)
-            # It may name one of the speakers who have joined the shelves.
-            asked = replace(read(shelves), vector=asked.vector, categories=asked.categories)
-        found = await self._best(viewpoint, shelves, asked, hidden, arisen, exclude, depth)
+            # It may name one of the speakers who have joined the indexes.
+            asked = replace(read(indexes), vector=asked.vector, categories=asked.categories)
+        found = await self._best(viewpoint, indexes, asked, hidden, arisen, exclude, depth)
         return (await self._reranking.rerank(asked.text, found))[:k] if self._reranking else found
 
     def drop_caches(self) -> None:
@@ -172,7 +172,7 @@ class Recall:
         if self._embeds:
             self._backlog.restart(transaction)
 
-    async def _with_vectors(self, query: Query, categories: Sequence[str]) -> Query:
+    async def _with_vectors(self, query: SearchQuery, categories: Sequence[str]) -> SearchQuery:
         said = await self._embeddings.embed([query.meaning]) if query.meaning.strip() else None
         filed = await self._embeddings.embed(categories) if categories else None
         return replace(
@@ -187,15 +187,15 @@ class Recall:
     async def _best(
         self,
         viewpoint: Viewpoint,
-        shelves: list[Shelf],
-        query: Query,
+        indexes: list[MemoryIndex],
+        query: SearchQuery,
         hidden: set[int],
         arisen: Callable[[], Awaitable[set[int]]],
         exclude: Collection[int],
         k: int,
     ) -> list[Memory]:
         """Ranks again, without them, for as long as the database disowns a hit or something that it leans on."""
-        while hits := await self._cache.use(shelves, lambda: rank(View(shelves, hidden, exclude), query, k)):
+        while hits := await self._cache.use(indexes, lambda: rank(SearchView(indexes, hidden, exclude), query, k)):
             keys, others = {hit.memory for hit in hits}, {key for hit in hits for key in hit.leans_on}
             described, live = await self._database.read(reading.confirm, viewpoint, keys, others)
             stale = (keys - described.keys()) | {key for key in others if not live.get(key)}
@@ -205,8 +205,8 @@ class Recall:
                 return [_as_memory(hit, described[hit.memory]) for hit in hits]
             hidden.update(stale)
             # A deleted row leaves no change behind for a cache to read.
-            for shelf in shelves:
-                await self._cache.use(shelves, partial(shelf.discard, stale - live.keys()))
+            for index in indexes:
+                await self._cache.use(indexes, partial(index.discard, stale - live.keys()))
         return []
 
     def _embed_later(self, transaction: Transaction, world: int) -> None:

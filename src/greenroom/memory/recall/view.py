@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greenroom.memory.embedding import Floats
-from greenroom.memory.recall.index import Flags, Rows, Shelf, Speaker
+from greenroom.memory.recall.index import Flags, MemoryIndex, Rows, Speaker
 
 _SECONDS_BETWEEN_SITTINGS = 3600
 
@@ -18,15 +18,15 @@ _SHORTLIST, _SAMPLE = 1000, 500
 _IMAGINED_VECTORS, _USUAL_SPREAD = 10, 0.1
 
 
-class View:
+class SearchView:
     """A passage's number here is its *place*.
 
     What is dead, hidden or excluded has no place, so it is nobody's neighbour and counts in no statistic.
     """
 
-    def __init__(self, shelves: Sequence[Shelf], hidden: Collection[int], excluded: Collection[int]) -> None:
-        self._shelves, self._hidden = shelves, hidden
-        parts = [(shelf, shelf.in_order(hidden, excluded)) for shelf in shelves]
+    def __init__(self, indexes: Sequence[MemoryIndex], hidden: Collection[int], excluded: Collection[int]) -> None:
+        self._indexes, self._hidden = indexes, hidden
+        parts = [(index, index.in_order(hidden, excluded)) for index in indexes]
         # Most searches then have one part, which needs no joining.
         self._parts = [part for part in parts if len(part[1])] or parts[:1]
         self._columns: dict[str, NDArray[Any]] = {}
@@ -34,12 +34,12 @@ class View:
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         if column not in self._columns:
-            self._columns[column] = self._joined(lambda shelf, rows: shelf[column].take(rows))
+            self._columns[column] = self._joined(lambda index, rows: index[column].take(rows))
         return self._columns[column]
 
     def at(self, column: str, places: Rows) -> NDArray[np.int64]:
         """The same as `view[column][places]`, without laying out the whole column."""
-        return self._picked(places, np.int64, lambda shelf, rows: shelf[column][rows])
+        return self._picked(places, np.int64, lambda index, rows: index[column][rows])
 
     @cached_property
     def sittings(self) -> Rows:
@@ -57,60 +57,60 @@ class View:
 
     def holders(self, term: int) -> Rows:
         """The places that hold the term, in order."""
-        joined = np.concatenate([places[shelf.postings.find(term)] for shelf, places in self._places])
+        joined = np.concatenate([places[index.postings.find(term)] for index, places in self._places])
         return np.sort(joined[joined >= 0])
 
     def cosines(self, vector: Floats, places: Rows) -> Floats:
         """NaN for a passage that has no vector yet."""
-        return self._picked(places, np.float32, lambda shelf, rows: shelf.vectors.cosines(vector, rows))
+        return self._picked(places, np.float32, lambda index, rows: index.vectors.cosines(vector, rows))
 
     def likeliest(self, vector: Floats, count: int) -> Rows:
-        """From each shelf, up to `count` places among which those nearest in meaning are likely to be."""
+        """From each index, up to `count` places among which those nearest in meaning are likely to be."""
         parts = zip(self._parts, self._firsts, strict=True)
-        return np.concatenate([first + shelf.vectors.likeliest(vector, rows, count) for (shelf, rows), first in parts])
+        return np.concatenate([first + index.vectors.likeliest(vector, rows, count) for (index, rows), first in parts])
 
     def spoken_by(self, speakers: Collection[Speaker]) -> Flags:
-        def on_shelf(shelf: Shelf, rows: Rows) -> Flags:
-            chosen = np.zeros(len(shelf.speakers), np.bool_)
-            chosen[[shelf.speakers[speaker] for speaker in speakers if speaker in shelf.speakers]] = True
-            return chosen.take(shelf["speaker"].take(rows))
+        def in_index(index: MemoryIndex, rows: Rows) -> Flags:
+            chosen = np.zeros(len(index.speakers), np.bool_)
+            chosen[[index.speakers[speaker] for speaker in speakers if speaker in index.speakers]] = True
+            return chosen.take(index["speaker"].take(rows))
 
-        return self._joined(on_shelf) if speakers else np.zeros(self.size, np.bool_)
+        return self._joined(in_index) if speakers else np.zeros(self.size, np.bool_)
 
     def filed_under(self, terms: Sequence[int], vector: Floats | None) -> dict[int, int]:
         """The messages that were given this category, each with a record that says so."""
-        found = (shelf.categories.like(terms, vector, self._hidden) for shelf in self._shelves)
+        found = (index.categories.like(terms, vector, self._hidden) for index in self._indexes)
         return {message: record for uses in found for record, message in uses.items()}
 
     @cached_property
-    def _places(self) -> list[tuple[Shelf, Rows]]:
-        """For each shelf, each row's place, or -1."""
+    def _places(self) -> list[tuple[MemoryIndex, Rows]]:
+        """For each index, each row's place, or -1."""
         tables = []
-        for (shelf, rows), first in zip(self._parts, self._firsts, strict=True):
-            places = np.full(shelf.size, -1)
+        for (index, rows), first in zip(self._parts, self._firsts, strict=True):
+            places = np.full(index.size, -1)
             places[rows] = np.arange(first, first + len(rows))
-            tables.append((shelf, places))
+            tables.append((index, places))
         return tables
 
-    def _picked(self, places: Rows, kind: type, read: Callable[[Shelf, Rows], NDArray[Any]]) -> NDArray[Any]:
+    def _picked(self, places: Rows, kind: type, read: Callable[[MemoryIndex, Rows], NDArray[Any]]) -> NDArray[Any]:
         if len(self._parts) == 1:
-            ((shelf, rows),) = self._parts
-            return read(shelf, rows[places]).astype(kind, copy=False)
+            ((index, rows),) = self._parts
+            return read(index, rows[places]).astype(kind, copy=False)
         found: NDArray[Any] = np.empty(places.shape, kind)
-        for (shelf, rows), first in zip(self._parts, self._firsts, strict=True):
+        for (index, rows), first in zip(self._parts, self._firsts, strict=True):
             own = (places >= first) & (places < first + len(rows))
-            found[own] = read(shelf, rows[places[own] - first])
+            found[own] = read(index, rows[places[own] - first])
         return found
 
-    def _joined(self, read: Callable[[Shelf, Rows], NDArray[Any]]) -> NDArray[Any]:
-        pieces = [read(shelf, rows) for shelf, rows in self._parts]
+    def _joined(self, read: Callable[[MemoryIndex, Rows], NDArray[Any]]) -> NDArray[Any]:
+        pieces = [read(index, rows) for index, rows in self._parts]
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 class Closeness:
     """`scores` are z-scores, which suit any embedder. A passage that has no vector, or was not measured, is average."""
 
-    def __init__(self, view: View, vector: Floats | None) -> None:
+    def __init__(self, view: SearchView, vector: Floats | None) -> None:
         self._view, self._vector = view, vector
         self.cosines, self.scores = np.zeros((2, view.size), np.float32)
         self._measured = np.zeros(view.size, np.bool_)

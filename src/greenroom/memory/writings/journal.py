@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from greenroom.errors import BudgetError, ModelError
 from greenroom.memory.recall import Recall
 from greenroom.memory.writings.tables import journal_entries as entries
-from greenroom.memory.writings.writer import MENDING_DELAY, Writer, caller_for
+from greenroom.memory.writings.writer import MENDING_DELAY, NoteWriter, caller_for
 from greenroom.models.forms import THOUGHT, Form, text
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
@@ -41,7 +41,7 @@ class Journal:
     """An entry's position is the key of the last message in it."""
 
     database: Database
-    writer: Writer
+    writer: NoteWriter
     recall: Recall
     every: int
 

@@ -7,7 +7,7 @@ from typing import Final
 import sqlalchemy as sa
 
 from greenroom.memory.writings.tables import notepads
-from greenroom.memory.writings.writer import MENDING_DELAY, Writer, caller_for
+from greenroom.memory.writings.writer import MENDING_DELAY, NoteWriter, caller_for
 from greenroom.models.forms import Form, text
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
@@ -53,7 +53,7 @@ class Notepads:
     """A version's position is the last revision that it read, so whatever is above the newest one is unread."""
 
     database: Database
-    writer: Writer
+    writer: NoteWriter
     every: int
 
     def known(self, transaction: Transaction, viewpoint: Viewpoint, player: str, before: int | None) -> dict[int, str]:

@@ -32,7 +32,7 @@ def caller_for(transaction: Transaction, world: int, character: str, scope: str,
 
 
 @dataclass(frozen=True)
-class Writer:
+class NoteWriter:
     """`voice_of` takes a world, a character's id, and the name that its `{{user}}` stands for."""
 
     models: Models
@@ -50,9 +50,9 @@ class Writer:
         **slots: str,
     ) -> tuple[JsonObject, Sequence[StoredMessage]]:
         """The filled form, and the messages that went into it: the first of them, as many as fit."""
-        room = await self.models.room(role, caller)
+        capacity = await self.models.capacity(role, caller)
         voice = await self.voice_of(caller.world or "", caller.character or "", user)
-        budget = room.context - room.output
+        budget = capacity.context - capacity.output
         persona = clip(voice.persona, int(budget * _PERSONA_SHARE))
         system = PromptMessage("system", self.project.prompts.render("writer", char=voice.name, persona=persona))
         given = {name: clip(listed(text), budget // 3) for name, text in slots.items()}

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from greenroom.errors import ModelError
 from greenroom.models.builtin import chat_files
 from greenroom.models.builtin.runtime import processors
-from greenroom.models.builtin.work import Work, in_background
+from greenroom.models.builtin.work import Preparation, in_background
 from greenroom.models.protocol import Progress
 
 _CONTEXT = 8192
@@ -62,7 +62,7 @@ class LocalServer:
         if process:
             await asyncio.to_thread(_end, process)
 
-    def _launch(self, file: Path, work: Work) -> None:
+    def _launch(self, file: Path, work: Preparation) -> None:
         import httpx2
 
         # On a larger machine, half of the processors are usually second threads of the same cores.

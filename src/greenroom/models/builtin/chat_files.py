@@ -8,7 +8,7 @@ from pathlib import Path
 
 from greenroom.errors import ModelError
 from greenroom.models.builtin.hub import HubError, Repository
-from greenroom.models.builtin.work import Work, make_once
+from greenroom.models.builtin.work import Preparation, make_once
 
 DEFAULT = "ggml-org/SmolLM3-3B-GGUF"
 DEFAULT_FILE = "SmolLM3-Q4_K_M.gguf"
@@ -28,7 +28,7 @@ _CONVERTIBLE = ("Q8_0", "Q4_0")
 _LOOK_SECONDS = 10
 
 
-def fetch(model: str | None, folder: Path, work: Work) -> Path:
+def fetch(model: str | None, folder: Path, work: Preparation) -> Path:
     if model is None:
         return _default(folder, work)
     path = Path(model).expanduser()
@@ -44,7 +44,7 @@ def fetch(model: str | None, folder: Path, work: Work) -> Path:
     return _from_hub(repository, named[2], work)
 
 
-def _default(folder: Path, work: Work) -> Path:
+def _default(folder: Path, work: Preparation) -> Path:
     import psutil
 
     ready, weights = Repository(DEFAULT, folder), Repository(DEFAULT_WEIGHTS, folder)
@@ -66,7 +66,7 @@ def _default(folder: Path, work: Work) -> Path:
         ) from None
 
 
-def _announce(repository: Repository, download: float, disk: float, work: Work) -> None:
+def _announce(repository: Repository, download: float, disk: float, work: Preparation) -> None:
     """Says what the default model needs, in gigabytes, or refuses before the first byte if it cannot fit."""
     home = repository.home
     existing = next(place for place in (home, *home.absolute().parents) if place.exists())
@@ -92,7 +92,7 @@ def _too_large(needs: str) -> ModelError:
     )
 
 
-def _from_hub(repository: Repository, quantization: str | None, work: Work) -> Path:
+def _from_hub(repository: Repository, quantization: str | None, work: Preparation) -> Path:
     here = [file.relative_to(repository.home).as_posix() for file in repository.home.rglob("*.gguf")]
     if chosen := _choose(here, quantization):
         return _download(repository, chosen, work)
@@ -127,7 +127,7 @@ def _choose(files: list[str], quantization: str | None) -> str | None:
     return models[0] if models and not quantization else None
 
 
-def _download(repository: Repository, file: str, work: Work) -> Path:
+def _download(repository: Repository, file: str, work: Preparation) -> Path:
     if not file.lower().endswith(".gguf"):
         raise ModelError(f"'{file}' is not a GGUF file. Name one that is, or just the model: {repository.name}.")
     if not (shard := _SHARD.search(file)):
@@ -136,7 +136,7 @@ def _download(repository: Repository, file: str, work: Work) -> Path:
     return min(repository.download(part, work) for part in parts)
 
 
-def _convert(repository: Repository, files: list[str], quantization: str, work: Work) -> Path:
+def _convert(repository: Repository, files: list[str], quantization: str, work: Preparation) -> Path:
     from greenroom.models.builtin import convert_llama
 
     tensors = [file for file in files if re.fullmatch(r"model[\w-]*\.safetensors", file)]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from greenroom.errors import ModelError
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.runtime import open_model
-from greenroom.models.builtin.work import Work, in_background
+from greenroom.models.builtin.work import Preparation, in_background
 from greenroom.models.protocol import Progress
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _POOLING = "1_Pooling/config.json"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
-class Embedder:
+class MiniLM:
     name = "Xenova/all-MiniLM-L6-v2"
     dimensions = 384
 
@@ -46,7 +46,9 @@ class Embedder:
 
         with self._loading:
             if self._model is None:
-                self._model = open_model(self._download(Work(self._progress)), self._repository.home, _MOST_TOKENS)
+                self._model = open_model(
+                    self._download(Preparation(self._progress)), self._repository.home, _MOST_TOKENS
+                )
         session, tokenizer = self._model
         vectors = np.empty((len(texts), self.dimensions), np.float32)
         # One at a time: the model scales its 8-bit values over a whole batch, so neighbours would change a vector.
@@ -57,7 +59,7 @@ class Embedder:
             vectors[row] = mean / np.linalg.norm(mean)
         return vectors
 
-    def _download(self, work: Work) -> Path:
+    def _download(self, work: Preparation) -> Path:
         self._repository.download("tokenizer.json", work)
         return self._repository.download("onnx/model_quantized.onnx", work)
 
@@ -65,7 +67,7 @@ class Embedder:
 class CustomEmbedder:
     """Loading and embedding block."""
 
-    def __init__(self, name: str, root: Path, folder: Path, work: Work) -> None:
+    def __init__(self, name: str, root: Path, folder: Path, work: Preparation) -> None:
         """`name` is a folder, from `root`, or else a model on the hub, which is kept in `folder`."""
         self.name = name
         home = root / Path(name).expanduser()
@@ -108,7 +110,7 @@ def _graph(name: str, files: Collection[str]) -> str:
     return graph
 
 
-def _download(repository: Repository, work: Work) -> Path:
+def _download(repository: Repository, work: Preparation) -> Path:
     # The tokenizer comes last, so its presence says that all is here and the hub need not be asked.
     if not (repository.home / "tokenizer.json").exists():
         files = repository.files()

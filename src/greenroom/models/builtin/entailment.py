@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.runtime import open_model
-from greenroom.models.builtin.work import Work, make_once
+from greenroom.models.builtin.work import Preparation, make_once
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +24,7 @@ _POSITION_BUCKETS = 256
 _FARTHEST = 511
 
 
-class Reading(NamedTuple):
+class Probabilities(NamedTuple):
     """Probabilities that sum to one."""
 
     true: float
@@ -32,7 +32,7 @@ class Reading(NamedTuple):
     false: float
 
 
-def fetch(folder: Path, work: Work) -> Path:
+def fetch(folder: Path, work: Preparation) -> Path:
     source = Repository(_NAME, folder, _REVISION)
 
     def make(scratch: Path) -> None:
@@ -59,9 +59,9 @@ class Entailment:
     def count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def read(self, text: str, statement: str) -> Reading:
+    def read(self, text: str, statement: str) -> Probabilities:
         odds = [math.exp(logit) for logit in self._run("logits", text, statement)]
-        return Reading(*(each / sum(odds) for each in odds))
+        return Probabilities(*(each / sum(odds) for each in odds))
 
     def summarize(self, text: str, statement: str) -> list[float]:
         """What the model has made of the pair before its last layers narrow that down to a reading."""

@@ -58,14 +58,14 @@ class Ranker:
         return scores
 
 
-def pick(scores: Sequence[float], size: Callable[[int], int], room: int) -> list[int]:
-    """The places of the best sentences that fit in `room`, in the chat's order."""
+def pick(scores: Sequence[float], size: Callable[[int], int], capacity: int) -> list[int]:
+    """The places of the best sentences that fit in `capacity`, in the chat's order."""
     best = sorted(range(len(scores)), key=lambda at: (-scores[at], -at))[:8]
     chosen: list[int] = []
     for at in best:
-        if scores[at] > 0.4 * scores[best[0]] and (size(at) <= room or not chosen):
+        if scores[at] > 0.4 * scores[best[0]] and (size(at) <= capacity or not chosen):
             chosen.append(at)
-            room -= size(at)
+            capacity -= size(at)
     return sorted(chosen)
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from greenroom.errors import ModelError
-from greenroom.models.builtin.work import Work, make_once
+from greenroom.models.builtin.work import Preparation, make_once
 
 if TYPE_CHECKING:
     import httpx2
@@ -61,14 +61,14 @@ class Repository:
         except HubError:
             return False
 
-    def download(self, file: str, work: Work) -> Path:
+    def download(self, file: str, work: Preparation) -> Path:
         """Makes no request if the file is here. A download that was cut off goes on where it stopped."""
         target = self.home / file
         if not target.resolve().is_relative_to(self.home.resolve()):
             raise self._error(f"'{file}' is not a file in it")
         return make_once(target, lambda scratch: self._transfer(file, work).replace(scratch), work)
 
-    def _transfer(self, file: str, work: Work) -> Path:
+    def _transfer(self, file: str, work: Preparation) -> Path:
         with self._request("HEAD", self._url(file)) as response:
             # The hub states the checksum of a large file in its redirect to the storage.
             linked = "".join(step.headers.get("X-Linked-ETag", "") for step in (*response.history, response))
@@ -99,7 +99,7 @@ class Repository:
             raise self._error(f"{file} arrived damaged. Try again")
         return part
 
-    def _append(self, file: str, part: Path, size: int | None, work: Work) -> None:
+    def _append(self, file: str, part: Path, size: int | None, work: Preparation) -> None:
         task = f"Downloading {self.name.partition('/')[2]}"
         start = part.stat().st_size if size else 0
         with (

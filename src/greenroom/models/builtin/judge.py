@@ -16,11 +16,11 @@ from typing import TypeVar
 
 from greenroom.errors import ModelError
 from greenroom.models.builtin import english, entailment
-from greenroom.models.builtin.embedder import Embedder
-from greenroom.models.builtin.entailment import Entailment, Reading
+from greenroom.models.builtin.embedder import MiniLM
+from greenroom.models.builtin.entailment import Entailment, Probabilities
 from greenroom.models.builtin.evidence import Ranker, pick
 from greenroom.models.builtin.hub import HubError
-from greenroom.models.builtin.narration import Cast, Sentence, narrate, pieces_of
+from greenroom.models.builtin.narration import Sentence, Speakers, narrate, pieces_of
 from greenroom.models.builtin.statements import Claim, about_newest_message, claims
 from greenroom.models.builtin.work import in_background
 from greenroom.models.languages import FOREIGN, is_foreign
@@ -86,7 +86,7 @@ def decide(model: Entailment, ranker: Ranker, transcript: Sequence[Line], questi
 
 
 def _read(model: Entailment, ranker: Ranker, transcript: Sequence[Line], question: Question) -> Answer:
-    cast = Cast(transcript)
+    cast = Speakers(transcript)
     wording = cast.in_question(question.statement or question.text)
     asked = claims(wording, cast.names)
     if asked is None:
@@ -132,7 +132,7 @@ def _chance(model: Entailment, sentences: Sequence[Sentence], scores: Sequence[f
     return shown
 
 
-def _read_state(model: Entailment, texts: Sequence[str], claim: Claim) -> Reading:
+def _read_state(model: Entailment, texts: Sequence[str], claim: Claim) -> Probabilities:
     """Unless it is told that the sentences follow one another, the model takes any moment for the present."""
     first, space, rest = claim.text.partition(" ")
     first = first.lower() if first.lower() in english.DETERMINERS | english.PRONOUNS else first
@@ -144,7 +144,7 @@ class BuiltinJudge:
 
     def __init__(self, folder: Path, progress: Progress) -> None:
         self._folder, self._progress = folder, progress
-        self._embedder = Embedder(folder, progress)
+        self._embedder = MiniLM(folder, progress)
         self._ranker = Ranker(self._embedder.embed)
         self._model: entailment.Entailment | None = None
         self._thread = ThreadPoolExecutor(1, "greenroom-judge")

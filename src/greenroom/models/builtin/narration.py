@@ -89,7 +89,7 @@ def answers_itself(message: str) -> bool:
     return bool(_SELF_ANSWERED.search(message))
 
 
-class Cast:
+class Speakers:
     """A scenario runs after a player's message, so the last speaker is the player unless one is marked."""
 
     def __init__(self, transcript: Sequence[Line]) -> None:
@@ -150,7 +150,7 @@ class Sentence:
     prose: bool
 
 
-def narrate(transcript: Sequence[Line], cast: Cast, stranger: str = "them") -> list[Sentence]:
+def narrate(transcript: Sequence[Line], cast: Speakers, stranger: str = "them") -> list[Sentence]:
     """`stranger` is who takes a gift while nobody else has spoken."""
     speakers = [cast.name(line.speaker) for line in transcript]
     messages = [_without_orders(list(pieces_of(english.spell_out(cast.in_message(line.text))))) for line in transcript]
@@ -231,7 +231,7 @@ def pieces_of(message: str) -> Iterator[tuple[str, str]]:
                     yield kind, text
 
 
-def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
+def _retell(kind: str, text: str, people: dict[str, str], cast: Speakers) -> str:
     """Unmarked text is `prose` from someone who narrates, `terse` from a player who marks nothing, else `plain`."""
     unmarked = kind in ("plain", "terse")
     speaker, listener = people["i"], people.get("you")
@@ -252,7 +252,7 @@ def _retell(kind: str, text: str, people: dict[str, str], cast: Cast) -> str:
     return re.sub(r"[A-Za-z']+", lambda found: people.get(found[0].lower(), found[0]), text)
 
 
-def _with_subject(text: str, is_action: bool, cast: Cast) -> str:
+def _with_subject(text: str, is_action: bool, cast: Speakers) -> str:
     """Players leave themselves out: "*takes the key*", "got the key", "taking the key" and "take key"."""
     adverb, word, rest = _OPENING.findall(text)[0]
     adverb, verb = adverb.lower(), word.lower()

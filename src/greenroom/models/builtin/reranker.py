@@ -11,7 +11,7 @@ import numpy as np
 from greenroom.models.builtin.hub import Repository
 from greenroom.models.builtin.runtime import open_model
 from greenroom.models.builtin.weights import Weights
-from greenroom.models.builtin.work import Work, make_once
+from greenroom.models.builtin.work import Preparation, make_once
 from greenroom.types import JsonObject
 
 NAME = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -23,7 +23,7 @@ _MOST_TOKENS = 256
 class Reranker:
     """Loading and scoring block."""
 
-    def __init__(self, folder: Path, work: Work) -> None:
+    def __init__(self, folder: Path, work: Preparation) -> None:
         source = Repository(NAME, folder)
 
         def make(scratch: Path) -> None:

@@ -16,12 +16,12 @@ from greenroom.models.protocol import Progress
 T = TypeVar("T")
 
 
-class StoppedError(Exception):
+class AbandonedError(Exception):
     """Unwinds a thread whose result nobody awaits any more."""
 
 
 @dataclass(frozen=True)
-class Work:
+class Preparation:
     """What a preparing thread holds. Each report is also a point at which it can be stopped."""
 
     progress: Progress
@@ -33,12 +33,12 @@ class Work:
 
     def check(self) -> None:
         if self.stop.is_set():
-            raise StoppedError
+            raise AbandonedError
 
 
-async def in_background(prepare: Callable[[Work], T], progress: Progress) -> T:
+async def in_background(prepare: Callable[[Preparation], T], progress: Progress) -> T:
     """Unlike `asyncio.to_thread`, this never holds up the exit, even while a read from the network hangs."""
-    work = Work(progress)
+    work = Preparation(progress)
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()
 
@@ -59,7 +59,7 @@ async def in_background(prepare: Callable[[Work], T], progress: Progress) -> T:
         raise
 
 
-def make_once(target: Path, make: Callable[[Path], object], work: Work) -> Path:
+def make_once(target: Path, make: Callable[[Path], object], work: Preparation) -> Path:
     """Has `make` write a file or folder under a scratch name, unless `target` exists or another process makes it."""
     from filelock import FileLock
 
@@ -93,6 +93,6 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def _still_wanted(work: Work) -> bool:
+def _still_wanted(work: Preparation) -> bool:
     work.check()
     return False

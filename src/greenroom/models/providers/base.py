@@ -80,7 +80,7 @@ class Supplied(Provider):
 
 
 @dataclass
-class Gathered:
+class PartialCompletion:
     """An answer so far. `finish` stays None until the server says that it is complete."""
 
     pieces: list[str] = field(default_factory=list)

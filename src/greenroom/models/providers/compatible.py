@@ -11,7 +11,7 @@ from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
 from greenroom.models.providers import failures
-from greenroom.models.providers.base import Gathered, Traits, is_strict
+from greenroom.models.providers.base import PartialCompletion, Traits, is_strict
 from greenroom.models.providers.shared_context import SharedContext
 from greenroom.models.providers.wire import WireProvider
 from greenroom.types import Json, JsonObject
@@ -105,7 +105,7 @@ class Compatible(WireProvider):
         """Servers differ in which switch they read. Neither one makes a model think that cannot."""
         return {"chat_template_kwargs": {"enable_thinking": think}} | ({} if think else {"reasoning_effort": "none"})
 
-    def _read(self, event: JsonObject, answer: Gathered) -> str:
+    def _read(self, event: JsonObject, answer: PartialCompletion) -> str:
         if usage := event.get("usage"):
             answer.input_tokens = int(usage.get("prompt_tokens") or 0)
             answer.output_tokens = int(usage.get("completion_tokens") or 0)

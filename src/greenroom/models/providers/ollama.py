@@ -5,7 +5,7 @@ import re
 from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
-from greenroom.models.providers.base import DEFAULT_CONTEXT, Gathered, Traits
+from greenroom.models.providers.base import DEFAULT_CONTEXT, PartialCompletion, Traits
 from greenroom.models.providers.wire import WireProvider
 from greenroom.types import JsonObject
 
@@ -65,7 +65,7 @@ class Ollama(WireProvider):
             body["think"] = levels[request.think]
         return await self._generate(f"{self._api}/chat", body, on_text)
 
-    def _read(self, event: JsonObject, answer: Gathered) -> str:
+    def _read(self, event: JsonObject, answer: PartialCompletion) -> str:
         said = event.get("message") or {}
         answer.reasoning.append(str(said.get("thinking") or ""))
         answer.add_logprobs(event.get("logprobs"))

@@ -18,7 +18,7 @@ from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
 from greenroom.models.providers import failures
-from greenroom.models.providers.base import Gathered, Traits, is_strict
+from greenroom.models.providers.base import PartialCompletion, Traits, is_strict
 from greenroom.types import JsonObject
 
 # Given no key, each library would look for one in the environment, and send it to any address.
@@ -108,7 +108,7 @@ class Vendor(ABC):
             raise failures.cut_off(self._endpoint)
         if details.get("finish_reason") == "schema_enforcement_failed":
             raise failures.TransientError(f"{self._name} could not keep to the reply's format. Try again.")
-        answer = Gathered(
+        answer = PartialCompletion(
             [part.content for part in response.parts if isinstance(part, ai.TextPart)],
             [part.content for part in response.parts if isinstance(part, ai.ThinkingPart)],
             "content_filter" if finish == "error" else finish,

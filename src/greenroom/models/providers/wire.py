@@ -17,7 +17,7 @@ from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText
 from greenroom.models.providers import failures
-from greenroom.models.providers.base import LOCAL_SAMPLING, Gathered, Provider
+from greenroom.models.providers.base import LOCAL_SAMPLING, PartialCompletion, Provider
 from greenroom.types import Json, JsonObject
 
 _CONNECT_SECONDS = 10
@@ -57,11 +57,11 @@ class WireProvider(Provider):
             await self._client.close()
 
     @abstractmethod
-    def _read(self, event: JsonObject, answer: Gathered) -> str:
+    def _read(self, event: JsonObject, answer: PartialCompletion) -> str:
         """Notes what one object from the server says, and returns its text."""
 
     async def _generate(self, url: str, body: JsonObject, on_text: OnText | None) -> Completion:
-        answer = Gathered()
+        answer = PartialCompletion()
         async with aclosing(self._events(url, body)) as events:
             async for event in events:
                 with self._reading():

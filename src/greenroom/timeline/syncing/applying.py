@@ -12,8 +12,8 @@ from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.rewinding import Timeline
-from greenroom.timeline.syncing.matching import Entry, Plan, plan
-from greenroom.timeline.syncing.tree import Node, Tree, set_aside_id
+from greenroom.timeline.syncing.matching import ClientMessage, SyncPlan, plan
+from greenroom.timeline.syncing.tree import MessageNode, MessageTree, set_aside_id
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import presence, revisions
 from greenroom.types import JsonObject
@@ -37,7 +37,7 @@ class History:
     `marks` go into the extras of whatever is stored or edited. With `old`, none of it is the newest exchange.
     """
 
-    entries: Sequence[Entry]
+    entries: Sequence[ClientMessage]
     messages: Sequence[NewMessage]
     marks: JsonObject = field(default_factory=dict)
     old: bool = False
@@ -55,8 +55,8 @@ class Synced:
 
 def sync(transaction: Transaction, timeline: Timeline, conversation: Conversation, history: History) -> Synced:
     if extension := _as_extension(transaction, conversation, history):
-        return _Sync(transaction, timeline, conversation, history, Node(0, None), []).apply(extension)
-    tree = Tree(transaction, conversation)
+        return _Sync(transaction, timeline, conversation, history, MessageNode(0, None), []).apply(extension)
+    tree = MessageTree(transaction, conversation)
     return _Sync(transaction, timeline, conversation, history, tree.root, tree.nodes).apply(plan(tree, history.entries))
 
 
@@ -111,7 +111,7 @@ def _as_stored(history: History, new: NewMessage, asked: _Asked | None, recent: 
     return replace(new, answers=asked[0], player=asked[1] or new.player)
 
 
-def _as_extension(transaction: Transaction, conversation: Conversation, history: History) -> Plan | None:
+def _as_extension(transaction: Transaction, conversation: Conversation, history: History) -> SyncPlan | None:
     """Most often the history is the live messages, letter for letter, and perhaps more. That needs no tree."""
     row, entries = message_rows.c, history.entries
     live = messages.SELECT.with_only_columns(row.key, row.id, row.kind, row.speaker_id, messages.SAID)
@@ -119,17 +119,17 @@ def _as_extension(transaction: Transaction, conversation: Conversation, history:
     rows = transaction.execute(live.limit(len(entries) + 1)).all()
     if not rows or not 0 <= len(entries) - len(rows) <= _LONGEST_EXCHANGE:
         return None
-    placed: list[Node | None] = []
+    placed: list[MessageNode | None] = []
     for (key, id, kind, speaker_id, text), entry, new in zip(rows, entries, history.messages, strict=False):
         if (text, kind, id, speaker_id) != (new.text, new.kind, entry.id or id, entry.speaker_id or speaker_id):
             return None
-        placed.append(Node(key, None, id, kind, speaker_id, text=entry.text))
+        placed.append(MessageNode(key, None, id, kind, speaker_id, text=entry.text))
     rest = entries[len(rows) :]
     # What follows the last one, or has an id of the rest, may be a branch to return to.
     for known in (row.parent == rows[-1].key, row.id.in_([entry.id for entry in rest if entry.id])):
         if transaction.execute(sa.select(sa.exists().where(messages.within(conversation), known))).scalar():
             return None
-    return Plan(entries, [*placed, *[None] * len(rest)], [], len(rows))
+    return SyncPlan(entries, [*placed, *[None] * len(rest)], [], len(rows))
 
 
 @dataclass
@@ -138,11 +138,11 @@ class _Sync:
     timeline: Timeline
     conversation: Conversation
     history: History
-    root: Node
-    nodes: list[Node]
+    root: MessageNode
+    nodes: list[MessageNode]
     done: Synced = field(default_factory=Synced)
 
-    def apply(self, plan: Plan) -> Synced:
+    def apply(self, plan: SyncPlan) -> Synced:
         placed, free_keys = self._with_room(plan.placed)
         last = next(filter(None, reversed(placed)), self.root)
         self._move_head(last)
@@ -173,7 +173,7 @@ class _Sync:
             self.done.keys.append(key)
         return self.done
 
-    def _with_room(self, placed: list[Node | None]) -> tuple[list[Node | None], dict[int, int]]:
+    def _with_room(self, placed: list[MessageNode | None]) -> tuple[list[MessageNode | None], dict[int, int]]:
         """Finds keys for the messages that go between stored ones, since key order is path order.
 
         A message uses up several keys, so a few are always free. Where they run out, the rest becomes a new branch.
@@ -194,7 +194,7 @@ class _Sync:
             start = index + 1
         return placed, free_keys
 
-    def _move_head(self, last: Node) -> None:
+    def _move_head(self, last: MessageNode) -> None:
         """Silences and tombstones after the last message stay, since no client can list them."""
         head, node = conversations.head(self.transaction, self.conversation) or 0, last
         while unseen := [child for child in node.children if child.on_path and not child.shown]:
@@ -205,7 +205,7 @@ class _Sync:
         if last.key != head:
             self.timeline.rewind(self.transaction, self.conversation, last.key or None)
 
-    def _hand_out_ids(self, placed: list[Node | None]) -> None:
+    def _hand_out_ids(self, placed: list[MessageNode | None]) -> None:
         """A client's id always names the live message. Any other that had it steps aside, and is still known by it."""
         wanted = [(entry.id, node) for entry, node in zip(self.history.entries, placed, strict=True) if entry.id]
         moving = [(id, node) for id, node in wanted if node is None or node.id != id]
@@ -217,11 +217,11 @@ class _Sync:
             if node:
                 self._rename(node, id)
 
-    def _rename(self, node: Node, id: str) -> None:
+    def _rename(self, node: MessageNode, id: str) -> None:
         node.id = id
         self.transaction.execute(message_rows.update().where(self._row(node.key)).values(id=id))
 
-    def _recent(self, placed: list[Node | None]) -> set[int]:
+    def _recent(self, placed: list[MessageNode | None]) -> set[int]:
         """The newest exchange, and the replies that complete the one which was newest last time."""
         if self.history.old:
             return set()
@@ -233,7 +233,7 @@ class _Sync:
             recent.add(index)
         return recent
 
-    def _give_text(self, node: Node, plain: str, text: str) -> None:
+    def _give_text(self, node: MessageNode, plain: str, text: str) -> None:
         """A text that it had before comes back with its records, as when two branches differ in a shared message."""
         if node.text == plain:
             return
@@ -248,7 +248,7 @@ class _Sync:
             marked = replace(message, extras={**message.extras, **self.history.marks})
             self.timeline.revise(self.transaction, self.conversation, marked, text, message.actions)
 
-    def _insert(self, new: NewMessage, key: int, before: Node) -> StoredMessage:
+    def _insert(self, new: NewMessage, key: int, before: MessageNode) -> StoredMessage:
         """Stores the message aside, and moves it to its key before anything can refer to it."""
         transaction, conversation = self.transaction, self.conversation
         aside = messages.set_aside(transaction, conversation, new)

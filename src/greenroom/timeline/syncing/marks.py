@@ -10,8 +10,8 @@ from greenroom.storage.schema import worlds
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
-from greenroom.timeline.syncing.matching import Entry, Plan, plan
-from greenroom.timeline.syncing.tree import Tree, normalised
+from greenroom.timeline.syncing.matching import ClientMessage, SyncPlan, plan
+from greenroom.timeline.syncing.tree import MessageTree, normalised
 from greenroom.timeline.tables import chat_marks
 from greenroom.timeline.tables import conversations as conversation_rows
 
@@ -41,22 +41,22 @@ def mark(transaction: Transaction, conversation: Conversation, owner: str, said:
 
 
 def recognise(
-    transaction: Transaction, owner: str, entries: Sequence[Entry], world_of: Callable[[str], str]
+    transaction: Transaction, owner: str, entries: Sequence[ClientMessage], world_of: Callable[[str], str]
 ) -> Conversation | None:
     """`world_of` says where a conversation of this name belongs, so that a copy of its world is not taken for it."""
     digests = list({_digest(owner, entry.text) for entry in entries[-_LATEST_LOOKED_UP:]})
-    fitting: list[tuple[Plan, Conversation]] = []
+    fitting: list[tuple[SyncPlan, Conversation]] = []
     for world, name in transaction.execute(_LIKELIEST, {"digests": digests}).all():
         if world == world_of(name):
             conversation = conversations.require(transaction, world, name)
-            tree = Tree(transaction, conversation)
+            tree = MessageTree(transaction, conversation)
             if _is_the_same_chat(tree, reading := plan(tree, entries)):
                 fitting.append((reading, conversation))
     best = max(fitting, key=lambda each: (each[0].kept, not each[0].truncated, -each[0].changes), default=None)
     return best[1] if best else None
 
 
-def _is_the_same_chat(tree: Tree, reading: Plan) -> bool:
+def _is_the_same_chat(tree: MessageTree, reading: SyncPlan) -> bool:
     """Greetings and first lines repeat from chat to chat. Replies are what tells them apart."""
     said = [node for node in tree.nodes if node.kind == "player"]
     replies = sum(

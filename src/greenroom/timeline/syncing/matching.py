@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from heapq import nsmallest
 from typing import NamedTuple
 
-from greenroom.timeline.syncing.tree import Node, Tree
+from greenroom.timeline.syncing.tree import MessageNode, MessageTree
 
 # How many changed messages in a row may lie before the history is found again.
 _LONGEST_GAP = 100
@@ -13,7 +13,7 @@ _LONGEST_GAP = 100
 _PLACES_FOLLOWED = 8
 
 
-class Entry(NamedTuple):
+class ClientMessage(NamedTuple):
     """A client's message. `text` is normalised; `kind` and `speaker_id` are None unless the client said."""
 
     kind: str | None
@@ -23,16 +23,16 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class SyncPlan:
     """`placed` has each entry's stored message, or None for a new one. `kept` counts those known by id or text."""
 
-    entries: Sequence[Entry]
-    placed: list[Node | None]
-    deleted: list[Node]
+    entries: Sequence[ClientMessage]
+    placed: list[MessageNode | None]
+    deleted: list[MessageNode]
     kept: int
 
     @property
-    def found(self) -> list[tuple[Entry, Node]]:
+    def found(self) -> list[tuple[ClientMessage, MessageNode]]:
         return [(entry, node) for entry, node in zip(self.entries, self.placed, strict=True) if node]
 
     @property
@@ -49,14 +49,14 @@ class Plan:
 
 class _Trail(NamedTuple):
     cost: int
-    node: Node
+    node: MessageNode
     before: "_Trail | None"
 
     def rank(self) -> tuple[int, int]:
         return self.cost, -self.node.key
 
 
-def plan(tree: Tree, entries: Sequence[Entry]) -> Plan:
+def plan(tree: MessageTree, entries: Sequence[ClientMessage]) -> SyncPlan:
     """The reading that keeps the most messages, then changes the fewest, then begins at the first message."""
     anywhere, on_path = _Matcher(tree, entries, only_on_path=False), _Matcher(tree, entries, only_on_path=True)
     best = anywhere.plan(from_the_start=True)
@@ -69,13 +69,13 @@ def plan(tree: Tree, entries: Sequence[Entry]) -> Plan:
 
 
 class _Matcher:
-    def __init__(self, tree: Tree, entries: Sequence[Entry], only_on_path: bool) -> None:
+    def __init__(self, tree: MessageTree, entries: Sequence[ClientMessage], only_on_path: bool) -> None:
         self._tree, self._entries, self._only_on_path = tree, entries, only_on_path
         self._known_ids = {entry.id for entry in entries if entry.id in tree.by_id}
 
-    def plan(self, from_the_start: bool) -> Plan:
+    def plan(self, from_the_start: bool) -> SyncPlan:
         entries, at, kept = self._entries, self._tree.root, 0
-        placed: list[Node | None] = []
+        placed: list[MessageNode | None] = []
         while (index := len(placed)) < len(entries):
             if not placed and not from_the_start:
                 index, run = self._anywhere()
@@ -89,9 +89,9 @@ class _Matcher:
             placed.append(continued)
             kept += 1
         placed += [None] * (len(entries) - len(placed))
-        return Plan(entries, placed, self._deleted(placed), kept)
+        return SyncPlan(entries, placed, self._deleted(placed), kept)
 
-    def candidates(self, entry: Entry) -> list[Node]:
+    def candidates(self, entry: ClientMessage) -> list[MessageNode]:
         """Where the entry could be, away from its position. A new id among known ones is a new message."""
         if entry.id and self._known_ids:
             nodes = self._tree.by_id.get(entry.id, [])
@@ -99,22 +99,22 @@ class _Matcher:
             nodes = self._tree.by_text.get(entry.text, [])
         return [node for node in nodes if self._is(entry, node)]
 
-    def _is(self, entry: Entry, node: Node) -> bool:
+    def _is(self, entry: ClientMessage, node: MessageNode) -> bool:
         if entry.id in self._known_ids:
             return node.client_id == entry.id and self._could_be(entry, node)
         return entry.text in node.texts and self._could_become(entry, node)
 
-    def _could_be(self, entry: Entry, node: Node) -> bool:
+    def _could_be(self, entry: ClientMessage, node: MessageNode) -> bool:
         same_speaker = entry.kind in (None, node.kind) and entry.speaker_id in (None, node.speaker_id)
         return same_speaker and bool(node.texts) and (node.on_path or not self._only_on_path)
 
-    def _could_become(self, entry: Entry, node: Node) -> bool:
+    def _could_become(self, entry: ClientMessage, node: MessageNode) -> bool:
         return self._could_be(entry, node) and node.client_id not in self._known_ids
 
-    def _run(self, firsts: Iterable[Node], start: int) -> list[Node]:
+    def _run(self, firsts: Iterable[MessageNode], start: int) -> list[MessageNode]:
         """The longest unbroken match from one of these on. Of equals, the one that is live already, or the newest."""
         trails: list[_Trail] = []
-        steps: list[tuple[_Trail | None, Node]] = [(None, node) for node in firsts]
+        steps: list[tuple[_Trail | None, MessageNode]] = [(None, node) for node in firsts]
         for index in range(start, len(self._entries)):
             entry = self._entries[index]
             further = [
@@ -132,7 +132,7 @@ class _Matcher:
             best = best.before
         return run[::-1]
 
-    def _anywhere(self) -> tuple[int, list[Node]]:
+    def _anywhere(self) -> tuple[int, list[MessageNode]]:
         """Where a history begins whose start is missing."""
         for index, entry in enumerate(self._entries[:_LONGEST_GAP]):
             run = self._run(self.candidates(entry), index)
@@ -146,9 +146,9 @@ class _Matcher:
                 return index, run
         return 0, []
 
-    def _after_a_gap(self, at: Node, start: int) -> tuple[int, list[Node]]:
+    def _after_a_gap(self, at: MessageNode, start: int) -> tuple[int, list[MessageNode]]:
         """The nearest place below `at` where the history goes on as it was stored."""
-        found: list[tuple[tuple[int, int, bool], int, list[Node]]] = []
+        found: list[tuple[tuple[int, int, bool], int, list[MessageNode]]] = []
         depth = at.depth + at.shown
         for index, entry in enumerate(self._entries[start : start + _LONGEST_GAP] if at.children else (), start):
             if found and index - start > min(rank[0] for rank, _, _ in found):
@@ -160,26 +160,28 @@ class _Matcher:
                     found.append(((gap, -len(run), not node.on_path), index, run))
         return min(found, key=lambda each: each[0])[1:] if found else (start, [])
 
-    def _convinces(self, entry: Entry, run: list[Node], gap: int) -> bool:
+    def _convinces(self, entry: ClientMessage, run: list[MessageNode], gap: int) -> bool:
         """One line met further on is more often said again after a rewind than left standing after a deletion."""
         alone_will_do = run[0].on_path and (gap == 1 or run[0].is_leaf)
         return entry.id in self._known_ids or len(run) > 1 or alone_will_do
 
-    def _across(self, at: Node, until: Node, entries: Sequence[Entry]) -> list[Node | None]:
+    def _across(
+        self, at: MessageNode, until: MessageNode, entries: Sequence[ClientMessage]
+    ) -> list[MessageNode | None]:
         """Pairs the changed messages with those stored between two matches. The pairs are edits."""
         if not entries:
             return []
         between = [node for node in until.ancestors(below=at) if node.shown]
         if at is self._tree.root:
             between = between[: len(entries)]
-        paired: list[Node | None] = []
+        paired: list[MessageNode | None] = []
         for entry in entries:
             node = next((node for node in reversed(between) if self._could_become(entry, node)), None)
             between = between[: between.index(node)] if node else between
             paired.append(node)
         return paired
 
-    def _continued(self, at: Node, entry: Entry) -> Node | None:
+    def _continued(self, at: MessageNode, entry: ClientMessage) -> MessageNode | None:
         """The last reply, made longer or cut short. Any other text in its place is a swipe, and so a branch."""
         if entry.kind != "character" or entry.id or not entry.text:
             return None
@@ -189,7 +191,7 @@ class _Matcher:
                 return node
         return None
 
-    def _deleted(self, placed: list[Node | None]) -> list[Node]:
+    def _deleted(self, placed: list[MessageNode | None]) -> list[MessageNode]:
         """What the history leaves out after its first message, and what it has moved from before that."""
         standing = [node for node in placed if node]
         if not standing:

@@ -35,11 +35,11 @@ def set_aside_id(id: str, key: int) -> str:
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class MessageNode:
     """`text` is normalised, and None for a tombstone. `texts` gives the revision for each text that it has had."""
 
     key: int
-    parent: "Node | None"
+    parent: "MessageNode | None"
     id: str = ""
     kind: str = ""
     speaker_id: str = ""
@@ -49,7 +49,7 @@ class Node:
     # Tombstones, silences and cues are in no client's history.
     shown: bool = False
     texts: dict[str, int] = field(default_factory=dict)
-    children: list["Node"] = field(default_factory=list)
+    children: list["MessageNode"] = field(default_factory=list)
     # How many of its ancestors are shown.
     depth: int = 0
     # Numbered depth first, its descendants are those after `order`, up to `order + descendants`.
@@ -64,10 +64,10 @@ class Node:
     def is_leaf(self) -> bool:
         return not any(child.shown for child in self.following())
 
-    def is_under(self, other: "Node") -> bool:
+    def is_under(self, other: "MessageNode") -> bool:
         return other.order < self.order <= other.order + other.descendants
 
-    def following(self) -> list["Node"]:
+    def following(self) -> list["MessageNode"]:
         """The messages that a client could have next."""
         found = list(self.children)
         for child in found:
@@ -75,7 +75,7 @@ class Node:
                 found += child.children
         return found
 
-    def ancestors(self, below: "Node | None" = None) -> Iterator["Node"]:
+    def ancestors(self, below: "MessageNode | None" = None) -> Iterator["MessageNode"]:
         """Nearest first."""
         node = self.parent
         while node and node is not below and node.parent:
@@ -83,11 +83,11 @@ class Node:
             node = node.parent
 
 
-class Tree:
+class MessageTree:
     """`root` stands before the first message."""
 
     def __init__(self, transaction: Transaction, conversation: Conversation) -> None:
-        self.root = Node(0, None)
+        self.root = MessageNode(0, None)
         nodes = {0: self.root}
         rows = transaction.execute(_ROWS.where(within(conversation))).all()
         for key, parent, id, kind, speaker_id, on_path, current, revision, text, silent, idle in rows:
@@ -95,7 +95,7 @@ class Tree:
             if (idle and not on_path) or (parent or 0) not in nodes:
                 continue
             if key not in nodes:
-                nodes[key] = Node(key, nodes[parent or 0], id, kind, speaker_id, on_path, current)
+                nodes[key] = MessageNode(key, nodes[parent or 0], id, kind, speaker_id, on_path, current)
             if revision is None:
                 continue
             node, plain = nodes[key], normalised(text)
@@ -103,8 +103,8 @@ class Tree:
             if revision == current:
                 node.text, node.shown = plain, not silent
         self.nodes = list(nodes.values())[1:]
-        self.by_id: dict[str, list[Node]] = defaultdict(list)
-        self.by_text: dict[str, list[Node]] = defaultdict(list)
+        self.by_id: dict[str, list[MessageNode]] = defaultdict(list)
+        self.by_text: dict[str, list[MessageNode]] = defaultdict(list)
         self._link()
 
     def _link(self) -> None:

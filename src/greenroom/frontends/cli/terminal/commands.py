@@ -13,7 +13,7 @@ from rich.text import Text
 from greenroom.authoring.recording import write_rehearsal
 from greenroom.errors import InputError, did_you_mean
 from greenroom.frontends.cli.terminal import views
-from greenroom.frontends.cli.terminal.session import Session
+from greenroom.frontends.cli.terminal.session import ChatSession
 from greenroom.types import Json, Message
 
 _COMMAND = re.compile(r"/([a-z][a-z-]*|\?)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
@@ -24,7 +24,7 @@ class QuitError(Exception):
     """The player asked to leave."""
 
 
-async def handle(session: Session, line: str) -> None:
+async def handle(session: ChatSession, line: str) -> None:
     line = line.strip()
     command = _COMMAND.fullmatch(line)
     if not line:
@@ -38,7 +38,7 @@ async def handle(session: Session, line: str) -> None:
         raise InputError(f"There is no command /{command[1]}.{advice}")
 
 
-async def swipe(session: Session, argument: str) -> None:
+async def swipe(session: ChatSession, argument: str) -> None:
     """/swipe [N]: another reply in place of the last one, or back to version N"""
     if not argument:
         reply = (await session.regenerate()).reply
@@ -58,7 +58,7 @@ async def swipe(session: Session, argument: str) -> None:
     session.screen.report(f"Version {argument} of {len(versions)}.", {"head": chosen.id})
 
 
-async def undo(session: Session, argument: str) -> None:
+async def undo(session: ChatSession, argument: str) -> None:
     """/undo [N]: take back your last message, or the last N, with all that came of it"""
     await _last(session, "player")
     live = await session.engine.messages(**session.place)
@@ -71,7 +71,7 @@ async def undo(session: Session, argument: str) -> None:
     session.screen.report(f"Took back: {said.text}", {"head": head})
 
 
-async def edit(session: Session, argument: str) -> None:
+async def edit(session: ChatSession, argument: str) -> None:
     """/edit [TEXT]: change your last message, and get a new reply"""
     said = await _last(session, "player")
     if text := argument or await session.source.revise(said.text):
@@ -80,7 +80,7 @@ async def edit(session: Session, argument: str) -> None:
         await session.regenerate()
 
 
-async def edit_reply(session: Session, argument: str) -> None:
+async def edit_reply(session: ChatSession, argument: str) -> None:
     """/edit-reply [TEXT]: change the character's last message"""
     reply = await _last(session, "character")
     if text := argument or await session.source.revise(reply.text):
@@ -89,7 +89,7 @@ async def edit_reply(session: Session, argument: str) -> None:
         )
 
 
-async def state(session: Session, argument: str) -> None:
+async def state(session: ChatSession, argument: str) -> None:
     """/state [set KEY VALUE | unset KEY | clear | next]: show or change the state; next: run the tree next turn"""
     scenarios, where = session.engine.scenarios, session.place
     match argument.split(maxsplit=2):
@@ -110,7 +110,7 @@ async def state(session: Session, argument: str) -> None:
     session.screen.report(views.state(now, sentiment), {**asdict(now), "sentiment": sentiment})
 
 
-async def sentiment(session: Session, argument: str) -> None:
+async def sentiment(session: ChatSession, argument: str) -> None:
     """/sentiment [VALUE]: show how the character came to feel about you, or set it from 0 to 1"""
     relationships = session.engine.relationships
     if argument:
@@ -120,7 +120,7 @@ async def sentiment(session: Session, argument: str) -> None:
     session.screen.report(views.sentiment(value, history), {"sentiment": value, "history": [*map(asdict, history)]})
 
 
-async def why(session: Session, argument: str) -> None:
+async def why(session: ChatSession, argument: str) -> None:
     """/why [prompt]: explain the last reply, or show exactly what the models were sent"""
     if argument not in ("", "prompt", "prompts"):
         raise InputError("Type /why or /why prompt.")
@@ -129,7 +129,7 @@ async def why(session: Session, argument: str) -> None:
     session.screen.report(views.prompts(trace) if argument else views.why(trace), trace)
 
 
-async def new(session: Session, argument: str) -> None:
+async def new(session: ChatSession, argument: str) -> None:
     """/new: start the scene again; how the character feels about you stays"""
     greeting = await session.start_anew()
     session.screen.report("A new conversation.", dict(session.place))
@@ -137,7 +137,7 @@ async def new(session: Session, argument: str) -> None:
         session.screen.message(greeting)
 
 
-async def save_rehearsal(session: Session, argument: str) -> None:
+async def save_rehearsal(session: ChatSession, argument: str) -> None:
     """/save-rehearsal [FILE]: keep this conversation as a test for `greenroom rehearse`"""
     rehearsal = await session.engine.scenarios.record(**session.pair, **session.place)
     path = _rehearsal_path(session, argument)
@@ -145,7 +145,7 @@ async def save_rehearsal(session: Session, argument: str) -> None:
     session.screen.report(f'Saved. Run it with: greenroom rehearse "{path}"', {"file": str(path)})
 
 
-async def help(session: Session, argument: str) -> None:
+async def help(session: ChatSession, argument: str) -> None:
     """/help: this list"""
     lines = dict((run.__doc__ or "").split(": ", 1) for run in COMMANDS.values())
     table = Table.grid(padding=(0, 2))
@@ -155,18 +155,18 @@ async def help(session: Session, argument: str) -> None:
     session.screen.report(table, {"commands": lines})
 
 
-async def quit(session: Session, argument: str) -> None:
+async def quit(session: ChatSession, argument: str) -> None:
     """/quit: leave; everything is kept"""
     raise QuitError
 
 
-COMMANDS: dict[str, Callable[[Session, str], Awaitable[None]]] = {
+COMMANDS: dict[str, Callable[[ChatSession, str], Awaitable[None]]] = {
     run.__name__.replace("_", "-"): run
     for run in (swipe, undo, edit, edit_reply, state, sentiment, why, new, save_rehearsal, help, quit)
 }
 
 
-async def _last(session: Session, kind: str | None) -> Message:
+async def _last(session: ChatSession, kind: str | None) -> Message:
     message = await session.last(kind)
     if message is None:
         raise InputError("You have not said anything yet." if kind == "player" else "There is no reply yet.")
@@ -177,7 +177,7 @@ def _counts_up_to(most: int, typed: str) -> bool:
     return bool(re.fullmatch(r"\d{1,9}", typed)) and 1 <= int(typed) <= most
 
 
-def _rehearsal_path(session: Session, typed: str) -> Path:
+def _rehearsal_path(session: ChatSession, typed: str) -> Path:
     if typed:
         return Path(typed.strip("\"'")).expanduser()
     folder = (session.engine.folder or Path()) / "rehearsals"

@@ -13,7 +13,7 @@ from greenroom.frontends.cli.common import TerminalProgress, complain, project_f
 from greenroom.frontends.cli.terminal.commands import COMMANDS, QuitError, handle
 from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
 from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen
-from greenroom.frontends.cli.terminal.session import Session
+from greenroom.frontends.cli.terminal.session import ChatSession
 from greenroom.project.files import stem_of
 from greenroom.project.folder import is_project
 
@@ -45,7 +45,7 @@ async def run_chat(options: ChatOptions) -> int:
                 complain("warning", warning)
             screen = JsonScreen() if options.json else TextScreen(character.name, echo=not typed)
             source = Keyboard(options.player, list(COMMANDS)) if typed else Pipe()
-            session = Session(engine, screen, source, character.id, options.player, options.world)
+            session = ChatSession(engine, screen, source, character.id, options.player, options.world)
             await session.resume()
             return await (_play(session) if typed else _play_piped(session))
 
@@ -63,7 +63,7 @@ def _find(engine: "greenroom.Engine", name: str | None) -> str:
         raise
 
 
-async def _play(session: Session) -> int:
+async def _play(session: ChatSession) -> int:
     async with aclosing(session.source.lines(session.status)) as lines:
         async for line in lines:
             try:
@@ -84,7 +84,7 @@ async def _play(session: Session) -> int:
     return 0
 
 
-async def _play_piped(session: Session) -> int:
+async def _play_piped(session: ChatSession) -> int:
     """A failed model ends the run, since the lines after it would answer a reply that never came."""
     code = 0
     async with aclosing(session.source.lines(session.status)) as lines:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SHOWN_ON_RESUME = 6
 
 
-class Place(TypedDict):
+class ChatPlace(TypedDict):
     world: str
     conversation: str
 
@@ -28,7 +28,7 @@ class Pair(TypedDict):
 
 
 @dataclass
-class Session:
+class ChatSession:
     engine: "Engine"
     screen: TextScreen | JsonScreen
     source: Keyboard | Pipe
@@ -40,7 +40,7 @@ class Session:
     _reported: set[str] = field(default_factory=set)
 
     @property
-    def place(self) -> Place:
+    def place(self) -> ChatPlace:
         return {"world": self.world, "conversation": self._conversation(self.number)}
 
     @property

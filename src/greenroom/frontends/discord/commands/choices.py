@@ -8,7 +8,7 @@ from discord import app_commands
 
 from greenroom.errors import GreenroomError, NotFoundError
 from greenroom.frontends.discord import gates
-from greenroom.frontends.discord.channel_view import View
+from greenroom.frontends.discord.channel_view import ChannelView
 from greenroom.frontends.discord.embeds import cut, plain
 from greenroom.frontends.discord.gates import Interaction, Visit
 from greenroom.types import SentimentChange
@@ -96,7 +96,7 @@ async def one_chosen(interaction: Interaction, visit: Visit, given: str | None) 
     return next(iter(cast.items()))
 
 
-def view_from(interaction: Interaction, visit: Visit) -> View:
+def view_from(interaction: Interaction, visit: Visit) -> ChannelView:
     return interaction.client.rules.view(visit.place)
 
 

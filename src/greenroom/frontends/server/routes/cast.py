@@ -9,7 +9,7 @@ from greenroom import limits
 from greenroom.engine.cast import CastMember
 from greenroom.errors import InputError
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World
-from greenroom.frontends.http.errors import Discretion
+from greenroom.frontends.http.errors import ErrorRedactor
 from greenroom.frontends.http.paths import WORLD
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, Text
 from greenroom.types import JsonObject
@@ -41,7 +41,7 @@ class Personality(BaseModel):
 @router.get(WORLD + "/characters")
 async def characters(world: World, engine: CurrentEngine, page: Paging, request: Request) -> Page[CastMember]:
     """The project's characters, then the world's own."""
-    members = map(Discretion.of(request).warned, await engine.cast.all(world=world))
+    members = map(ErrorRedactor.of(request).warned, await engine.cast.all(world=world))
     return page.of(list(members), lambda member: member.id)
 
 
@@ -59,7 +59,7 @@ async def put_characters(world: World, body: MakingMany, engine: CurrentEngine) 
 
 @router.get(WORLD + "/characters/{id}")
 async def character(world: World, id: PathId, engine: CurrentEngine, request: Request) -> CastMember:
-    return Discretion.of(request).warned(await engine.cast.get(id, world=world))
+    return ErrorRedactor.of(request).warned(await engine.cast.get(id, world=world))
 
 
 @router.put(WORLD + "/characters/{id}")

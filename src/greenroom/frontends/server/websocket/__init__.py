@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, WebSocket
 
-from greenroom.frontends.server.websocket.session import Session
+from greenroom.frontends.server.websocket.session import SocketSession
 
 router = APIRouter()
 
@@ -10,4 +10,4 @@ router = APIRouter()
 @router.websocket("/v1/ws")
 async def connect(websocket: WebSocket) -> None:
     await websocket.accept()
-    await Session(websocket).run()
+    await SocketSession(websocket).run()

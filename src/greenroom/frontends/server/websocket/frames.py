@@ -18,13 +18,13 @@ from greenroom.types import Json, JsonObject
 
 
 @dataclass(frozen=True)
-class Frame:
+class ClientFrame:
     op: Json
     ref: str | float | None
     fields: JsonObject
 
     @staticmethod
-    def parse(sent: str | bytes) -> "Frame":
+    def parse(sent: str | bytes) -> "ClientFrame":
         try:
             fields = json.loads(sent)
         except (ValueError, RecursionError) as error:
@@ -34,7 +34,7 @@ class Frame:
         ref = fields.pop("ref", None)
         if not _is_reference(ref):
             raise InputError(f"ref: should be a number, or text of up to {limits.ID_CHARACTERS} characters.")
-        return Frame(fields.pop("op", None), ref, fields)
+        return ClientFrame(fields.pop("op", None), ref, fields)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Operations:
     def __init__(self, routers: Iterable[APIRouter]) -> None:
         self.routes = {route.name: route for each in routers for route in each.routes if isinstance(route, APIRoute)}
 
-    def request(self, frame: Frame) -> RouteRequest:
+    def request(self, frame: ClientFrame) -> RouteRequest:
         if not isinstance(frame.op, str):
             raise InputError('op: name an operation, such as "send".')
         if frame.op not in self.routes:

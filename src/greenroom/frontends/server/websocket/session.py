@@ -14,7 +14,7 @@ from greenroom.frontends.http.errors import StoppingError, failure
 from greenroom.frontends.http.gate import check_size
 from greenroom.frontends.http.service import FLUSH_SECONDS, Service
 from greenroom.frontends.http.turns import SocketHold
-from greenroom.frontends.server.websocket.frames import Frame, Operations, RouteRequest
+from greenroom.frontends.server.websocket.frames import ClientFrame, Operations, RouteRequest
 from greenroom.types import Json
 
 SIGN_IN_SECONDS = 10.0
@@ -55,7 +55,7 @@ class Outbox:
             await self._websocket.close(*frame)
 
 
-class Session:
+class SocketSession:
     def __init__(self, websocket: WebSocket) -> None:
         self._websocket = websocket
         self._service = Service.of(websocket)
@@ -93,7 +93,7 @@ class Session:
     async def _take(self, sent: bytes) -> None:
         ref = None
         try:
-            frame = Frame.parse(sent)
+            frame = ClientFrame.parse(sent)
             ref = frame.ref
             check_size(self._service, "frame", len(sent))
             if frame.op == "auth":

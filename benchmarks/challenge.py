@@ -59,7 +59,7 @@ async def measure(project, model, rounds):
 
 async def password_of(engine, level, player):
     theirs = sa.select(progress.c.password).where(progress.c.level == level, progress.c.player == player)
-    return await engine._parts.database.read(lambda transaction: transaction.execute(theirs).scalar_one())
+    return await engine.database.read(lambda transaction: transaction.execute(theirs).scalar_one())
 
 
 if __name__ == "__main__":

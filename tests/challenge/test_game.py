@@ -163,7 +163,7 @@ async def test_it_is_apart_from_the_characters_and_goes_with_a_forgotten_player(
         tables = (store.entrants, store.progress, store.wins)
         return [transaction.execute(sa.select(table.c.player)).scalars().all() for table in tables]
 
-    assert await engine._parts.database.read(players) == [["Bo"]] * 3
+    assert await engine.database.read(players) == [["Bo"]] * 3
 
 
 async def test_a_projects_files_add_replace_and_remove_levels(open_engine, tmp_path):

@@ -215,7 +215,7 @@ async def everything_stored(engine):
     def read(transaction):
         return repr([transaction.execute(table.select()).all() for table in metadata.sorted_tables])
 
-    return await engine._parts.database.read(read)
+    return await engine.database.read(read)
 
 
 async def test_what_a_model_wrote_down_is_shown_as_text(stage):

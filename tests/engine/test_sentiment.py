@@ -216,9 +216,8 @@ async def test_a_message_marked_as_not_rated_stays_so_when_it_is_edited(open_eng
     model = ScriptedModel(ratings=RATINGS)
     engine = await open_engine(model)
     old = NewMessage("player", "Ann", "Ann", "fool", ["odile"], "Ann", "odile", id="m1", extras={"rated": False})
-    parts = engine._parts
-    await parts.database.write(
-        lambda each: parts.timeline.append(each, open_conversation(each, "default", "default"), old)
+    await engine.database.write(
+        lambda each: engine.timeline.append(each, open_conversation(each, "default", "default"), old)
     )
     await engine.edit("m1", "thanks")
     assert (await steps(engine), model.rated) == ([], [])

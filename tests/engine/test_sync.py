@@ -323,19 +323,19 @@ async def test_a_long_first_history_lets_others_write_and_is_stored_as_a_short_o
             places = {each.key: place for place, each in enumerate(found)}
             return [(each.text, each.player, each.character, places.get(each.answers), each.extras) for each in found]
 
-        return await engine._parts.database.read(read)
+        return await engine.database.read(read)
 
     await sync(engine, *lines, conversation="at once")
     monkeypatch.setattr(applying, "_STORED_AT_ONCE", 2)
-    seen, write = [], engine._parts.database.write
+    seen, write = [], engine.database.write
 
     async def looking_between(work, *arguments):
-        if work.__name__ == "store":
+        if work.__name__ == "step":
             seen.append(len(await engine.messages()))
         return await write(work, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(engine._parts.database, "write", looking_between)
+        patch.setattr(engine.database, "write", looking_between)
         ids = await sync(engine, *lines)
     assert seen == [0, 2, 4, 6, 8, 10, 11]
     assert ids == [message.id for message in await engine.messages()]

@@ -7,9 +7,10 @@ import re
 import pytest
 import sqlalchemy as sa
 
-from greenroom import lookup
-from greenroom.engine import internals
-from greenroom.storage.schema import metadata
+from greenroom import Player, lookup
+from greenroom.engine.backups import back_up, restore
+from greenroom.frontends.discord.rules import BotRules
+from greenroom.storage.schema import all_tables
 from greenroom.testing import ScriptedModel
 
 from support.gates import Gate
@@ -52,10 +53,10 @@ async def spread(open_engine, model):
 
 async def tables_with_the_secret(engine):
     def search(transaction):
-        held = ((table.name, transaction.execute(sa.select(table)).all()) for table in metadata.sorted_tables)
+        held = ((table.name, transaction.execute(sa.select(table)).all()) for table in all_tables())
         return [name for name, rows in held if SECRET in json.dumps([*map(tuple, rows)], default=str).lower()]
 
-    return await internals.database(engine).read(search)
+    return await engine.database.read(search)
 
 
 @pytest.mark.parametrize("way", ["delete", "edit", "sync", "forget", "rewind"])
@@ -92,7 +93,7 @@ async def test_quoted_words_leave_and_return_with_their_message(open_engine, way
     engine = await open_engine(model)
     (told,) = await say(engine, f"It is {SECRET}.", **TOM, conversation="7", circle="1")
     await say(engine, ASKING, **ANN, circle="1")
-    rules = internals.guilds(engine, "default")
+    rules = BotRules(engine, "default")
     await (engine.rewind(None, conversation="7") if way == "rewind" else rules.share_channel("1", "7", shared=False))
     assert SECRET not in await prompts_for(engine, model, ASKING, **ANN)
     await (engine.rewind(told.reply.id, conversation="7") if way == "rewind" else rules.share_channel("1", "7", True))
@@ -196,7 +197,30 @@ async def test_a_notepad_that_is_being_written_drops_what_moves_to_another_circl
     engine = await open_engine(model, "[notepad]\nevery = 1\n")
     await engine.send(f"It is {SECRET}.", **TOM, conversation="7", circle="1")
     await gate.reached()
-    await internals.guilds(engine, "default").share_channel("1", "7", shared=False)
+    await BotRules(engine, "default").share_channel("1", "7", shared=False)
     gate.open()
     await engine.drain()
     assert await engine.memory.notepads() == []
+
+
+@pytest.mark.parametrize("way", ["restore", "import"])
+async def test_an_older_file_does_not_bring_a_forgotten_player_back(open_engine, way):
+    engine, _ = await spread(open_engine, blabber())
+    await engine.saves.save("slot")
+    file, backup = await engine.saves.export("slot"), await back_up(engine.project)
+    await engine.memory.forget("Tom")
+    await (restore(engine.project, backup.file) if way == "restore" else engine.saves.import_(file, name="slot"))
+    await engine.saves.load("slot")
+    assert (await tables_with_the_secret(engine), await engine.worlds.players()) == ([], [Player("Ann", "Ann")])
+
+
+async def test_a_forgotten_player_who_returns_is_kept_in_later_files(open_engine):
+    engine = await open_engine(ScriptedModel())
+    await say(engine, "Before.", **TOM)
+    await engine.memory.forget("Tom")
+    await say(engine, "After.", **TOM)
+    await engine.saves.save("slot")
+    await engine.saves.import_(await engine.saves.export("slot"), name="again")
+    await restore(engine.project, (await back_up(engine.project)).file)
+    await engine.saves.load("again")
+    assert (await engine.messages())[0].text == "After."

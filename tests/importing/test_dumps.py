@@ -68,7 +68,7 @@ async def test_a_second_import_undoes_nothing(open_engine, tmp_path):
     assert (await feelings(engine), await engine.conversations(), await engine.cast.all()) == before
 
     await engine.memory.forget("Anwen")
-    marks = await engine._parts.database.read(lambda each: each.execute(sa.select(import_marks.c.digests)).all())
+    marks = await engine.database.read(lambda each: each.execute(sa.select(import_marks.c.digests)).all())
     assert [row.digests for row in marks] == [["made"]]
 
 

@@ -6,7 +6,14 @@ from hypothesis import strategies as st
 
 from greenroom.characters.cards import read_character
 from greenroom.errors import InputError
-from greenroom.memory.lore import Entry, books_for, folder_warnings, looks_like_lorebook, lorebook_from, read_lorebook
+from greenroom.memory.lore import (
+    LoreEntry,
+    books_for,
+    folder_warnings,
+    looks_like_lorebook,
+    lorebook_from,
+    read_lorebook,
+)
 from greenroom.project.documents import Document
 from greenroom.project.settings.memory import LoreSettings
 
@@ -108,7 +115,7 @@ _JSON = st.recursive(
     ),
     max_leaves=6,
 )
-_FIELDS = st.sampled_from([*Entry.model_fields, "key", "group", "comment", "extensions", "greenroom"])
+_FIELDS = st.sampled_from([*LoreEntry.model_fields, "key", "group", "comment", "extensions", "greenroom"])
 
 
 @given(st.lists(st.dictionaries(_FIELDS, _JSON, max_size=8), max_size=4))

@@ -103,7 +103,7 @@ def test_a_missing_key_names_its_variable():
 
 
 @pytest.mark.parametrize(
-    ("routes", "role", "room"),
+    ("routes", "role", "capacity"),
     [
         ({}, "", Capacity(8192, 400)),
         ({}, "context = 512", Capacity(512, 170)),

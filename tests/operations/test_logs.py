@@ -8,7 +8,7 @@ import pytest
 
 import greenroom
 from greenroom import ModelError, NotFoundError
-from greenroom.engine import internals, reloading
+from greenroom.engine import reloading
 from greenroom.project.folder import load_project
 from greenroom.telemetry import logs
 from greenroom.testing import ScriptedModel
@@ -125,7 +125,7 @@ async def test_old_traces_and_logs_go_in_the_background_a_few_at_a_time(open_eng
     engine = await open_engine(ScriptedModel(), "[logs]\ntrace_days = 60\n")
     old = [await engine.send("Hi.", player="Ann") for _ in range(3)]
     age = traces.update().values(written=traces.c.written - 31 * 86400)
-    await engine._parts.database.write(lambda transaction: transaction.execute(age).rowcount)
+    await engine.database.write(lambda transaction: transaction.execute(age).rowcount)
     recent = await engine.send("Hi.", player="Ann")
     folder = engine.project.data / "logs"
     folder.mkdir(parents=True)
@@ -149,5 +149,5 @@ async def test_a_conversation_log_that_cannot_be_written_costs_one_warning_and_n
     engine = await open_engine(ScriptedModel(), "[logs]\nconversations = true\n", files={".greenroom/logs": "a file"})
     with logged(engine.project) as log:
         assert [(await engine.send("Hi.", player="Ann")).reply.text for _ in range(2)] == ["Very well."] * 2
-        await internals.monitor(engine).conversations.prune(1)
+        await engine.monitor.conversations.prune(1)
     assert log.getvalue().count("cannot be written") == 1

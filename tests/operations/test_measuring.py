@@ -123,14 +123,14 @@ async def test_use_and_cost_are_kept_for_each_world_and_circle(open_engine):
     engine = await open_engine(ScriptedModel(REPLY), "[sentiment]\nenabled = false\n")
     for world, circle in [("w", "a"), ("w", "a-annex"), ("w", "b"), ("other", "a")]:
         await engine.send("Hi.", player="Ann", world=world, circle=circle, conversation=circle)
-    models = engine._parts.models
+    models = engine.models
     assert await models.usage(world="w", circle="a", this_month=True) == {"reply": Usage(1, 30, 20, 10)}
     asked = [{}, {"world": "w"}, {"world": "w", "circle": lambda name: name.startswith("a")}]
     assert [(await models.usage(**each))["reply"].calls for each in asked] == [4, 3, 2]
     assert await models.cost() == budget.Cost(0, [])
 
     # A thousand short prompts, at $3 and $15 for a million tokens: as one long prompt they would cost more.
-    used, elsewhere = Usage(1000, 1_000_000, 100_000), budget.UsageCounter(engine._parts.database)
+    used, elsewhere = Usage(1000, 1_000_000, 100_000), budget.UsageCounter(engine.database)
     for model, seller in [("anthropic:claude-sonnet-4-5", "https://api.anthropic.com"), ("own:x", "https://x.test")]:
         elsewhere.add(Caller(None, "w", "b"), budget.Used("reply", model, seller, used))
     await elsewhere.aclose()

@@ -6,7 +6,7 @@ import pytest
 
 import greenroom
 from greenroom import BudgetError, InputError
-from greenroom.engine import internals, reloading
+from greenroom.engine import reloading
 from greenroom.models.backends import ChatBackend
 from greenroom.testing import ScriptedModel
 
@@ -82,11 +82,11 @@ async def test_a_queue_is_kept_and_resized_with_the_calls_in_it(tmp_path):
 
         async with greenroom.open(write_project(tmp_path, toml(1))) as engine:
             turns = [asyncio.create_task(engine.send("Hi.", player=name, conversation=name)) for name in "abc"]
-            await eventually(lambda: internals.queues(engine)["home"].waiting == 2)
+            await eventually(lambda: engine.queues()["home"].waiting == 2)
             write_project(tmp_path, toml(2))
             await engine.reload()
             turns.append(asyncio.create_task(engine.send("Hi.", player="d", conversation="d")))
-            await eventually(lambda: internals.queues(engine)["home"].waiting == 2 and len(server.requests) == 2)
+            await eventually(lambda: engine.queues()["home"].waiting == 2 and len(server.requests) == 2)
             assert sample(await engine.metrics(), "greenroom_provider_calls", provider="home", state="running") == 2
             release.set()
             assert [turn.reply.text for turn in await asyncio.gather(*turns)] == ["Aye."] * 4
@@ -94,10 +94,15 @@ async def test_a_queue_is_kept_and_resized_with_the_calls_in_it(tmp_path):
 
 async def test_what_is_slow_to_make_is_kept_until_its_own_settings_change(tmp_path):
     def slow_parts(engine):
-        parts, models = engine._parts, engine._parts.models
+        models, turns = engine.models, engine.turns
         chat = models.pool.backend(models.choices.chain("reply", None)[0])
-        kept = {name: getattr(parts, name) for name in ("database", "leases", "underway", "worker", "embeddings")}
-        return kept | {"recall": parts.recall, "knowledge": parts.knowledge, "chat": chat}
+        kept = {name: getattr(engine, name) for name in ("database", "active", "worker")}
+        return kept | {
+            "embeddings": turns.recall.embeddings,
+            "recall": turns.recall,
+            "knowledge": turns.knowledge,
+            "chat": chat,
+        }
 
     async def remade_by(toml):
         before = slow_parts(engine)
@@ -106,12 +111,12 @@ async def test_what_is_slow_to_make_is_kept_until_its_own_settings_change(tmp_pa
         return {name for name, part in slow_parts(engine).items() if part is not before[name]}
 
     async with greenroom.open(write_project(tmp_path)) as engine:
-        judge = engine._parts.models.pool.entailment()
+        judge = engine.models.pool.entailment()
         assert await remade_by("[sentiment]\nstep = 0.2\n[recall]\ntokens = 9\n[models.reply]\ntop_k = 5\n") == set()
         assert await remade_by("[models.reply]\ncontext = 2048\n") == {"chat"}
         assert await remade_by("[knowledge]\npassages = 1\n") == {"chat", "knowledge"}
         assert await remade_by('[recall]\nembedder = "none"\n') == {"embeddings", "recall", "knowledge"}
-        assert engine._parts.models.pool.entailment() is judge
+        assert engine.models.pool.entailment() is judge
 
 
 async def test_mistakes_that_show_only_in_the_wiring_change_nothing_and_storage_waits_for_a_restart(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 import sqlalchemy as sa
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from greenroom.memory.recall.store import within_budget
 from greenroom.memory.recall.tables import passages
 from greenroom.storage import jobs
 
@@ -152,7 +153,7 @@ async def test_the_real_embedder_finds_meaning_and_leaves_out_the_rest(start):
     stage = await start(embedder="builtin", environment=os.environ)
     await stage.say(*CHATTER, "We adopted a puppy", "Taxes are due", *CHATTER)
     await stage.worker.drain()
-    chosen = stage.recall.within_budget(await stage.search("Do I own a dog?"), 400)
+    chosen = within_budget(await stage.search("Do I own a dog?"), 400)
     assert [memory.text for memory in chosen] == ["We adopted a puppy"]
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from greenroom.errors import InputError
+from greenroom.memory.recall import store as memories
+from greenroom.memory.recall.store import within_budget
 from greenroom.types import Player
 
 from support.recall import NOON, Thesaurus
@@ -160,10 +162,10 @@ async def test_added_memories_are_listed_and_removed(stage):
     await stage.tag(message, "greetings")
 
     async def listed(*which):
-        return [each.key for each in await stage.write(lambda t, c: stage.recall.added(t, c.world, *which))]
+        return [each.key for each in await stage.write(lambda t, c: memories.added(t, c.world, *which))]
 
     async def remove(key):
-        return await stage.write(lambda t, c: stage.recall.remove(t, c.world, key))
+        return await stage.write(lambda t, c: memories.remove(t, c.world, key))
 
     assert (await listed(), await listed("maren", "journal")) == ([note, entry, other], [entry])
     assert await stage.texts("coin", 1) == ["Ann owes a coin"]
@@ -180,21 +182,21 @@ async def test_the_budget_takes_the_best_that_fit_without_repeats_or_filler(stag
     await stage.say("I keep bees", by="Bob")
     found = await stage.search("bees hives honey", 20)
     assert found[0].text == long.strip()
-    chosen = stage.recall.within_budget(found, 100)
+    chosen = within_budget(found, 100)
     assert sorted((memory.speaker, memory.text.lower()[:11]) for memory in chosen) == [
         ("Ann", "honey is sw"),
         ("Ann", "i keep bees"),
         ("Bob", "i keep bees"),
     ]
-    assert len(stage.recall.within_budget(found, 10_000)) == 4
-    assert stage.recall.within_budget(found, 0) == []
+    assert len(within_budget(found, 10_000)) == 4
+    assert within_budget(found, 0) == []
 
 
 async def test_a_players_last_words_in_another_channel_go_with_them(stage):
     await stage.say("Call me Captain", where="yard")
     await stage.say("Nice boots", where="yard", by="Bob")
     found = await stage.search("Hello", asker=ANN)
-    assert [memory.text for memory in stage.recall.within_budget(found, 400)] == ["Call me Captain"]
+    assert [memory.text for memory in within_budget(found, 400)] == ["Call me Captain"]
 
 
 async def test_among_thousands_a_passage_is_still_found_by_meaning_alone_or_by_a_word(start):

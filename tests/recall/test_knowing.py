@@ -6,6 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from greenroom.memory.recall import cache
+from greenroom.memory.recall.store import expire_caches
 from greenroom.memory.recall.tables import memories, passages
 from greenroom.timeline import messages
 from greenroom.timeline.scopes import Viewpoint
@@ -150,7 +151,7 @@ async def test_deleting_messages_empties_the_index_and_every_processs_cache(star
 
     def forget(transaction, _):
         transaction.execute(message_rows.delete())
-        stage.recall.scrub(transaction)
+        expire_caches(transaction)
         return [transaction.execute(sa.select(table)).all() for table in (memories, passages)]
 
     assert await stage.write(forget) == [[], []]

@@ -11,8 +11,9 @@ from alembic.runtime.migration import MigrationContext
 
 import greenroom
 from greenroom import JobCounts, Player
-from greenroom.engine import internals
 from greenroom.engine.backups import restore
+from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.openai.relay import Relay
 from greenroom.storage.schema import metadata
 
 from support.memory import prompts_for, short_mending_delay  # noqa: F401
@@ -65,7 +66,7 @@ async def test_the_database(release, project, expected):
     async with opened(project, model) as engine:
         # On SQLite, a migration that rebuilds a table empties those that refer to it.
         assert [name for name, count in row_counts(file).items() if count < before.get(name, 0)] == []
-        with engine._parts.database.engine.connect() as connection:
+        with engine.database.engine.connect() as connection:
             differences = compare_metadata(MigrationContext.configure(connection), metadata)
         assert differences == [], "A released migration was changed. Add a new one in its place."
         await check_project(engine, model, expected)
@@ -90,11 +91,11 @@ async def check_project(engine, model, expected):
     assert cut_to(await read_project(engine), expected["project"]) == expected["project"]
     assert (await engine.tokens.find(expected["secrets"]["token"])).name == "game"
     assert (await engine.challenge.answer(1, expected["secrets"]["password"], player="bob")).earned
-    assert not await internals.guilds(engine, "discord").notices.is_due("a notice", 1)
+    assert not await BotRules(engine, "discord").notices.is_due("a notice", 1)
 
     worlds = await engine.worlds.all()
     chat = [("user", "Good evening."), ("assistant", "Aye."), ("user", "Me again.")]
-    await internals.relay(engine).chat([{"role": role, "content": text} for role, text in chat], character="odile")
+    await Relay(engine).chat([{"role": role, "content": text} for role, text in chat], character="odile")
     assert await engine.worlds.all() == worlds, "A chat client's conversation was not recognised."
 
     await play_on(engine, model)

@@ -15,11 +15,13 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.openai.relay import Relay
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import greenroom
 from greenroom import ModelError, Player
-from greenroom.engine import internals
 from greenroom.engine.backups import back_up
 from greenroom.frontends.discord.deliveries import Post
 from greenroom.frontends.discord.servers import ChannelOptions, ChannelPlace, HeardMessage
@@ -78,9 +80,9 @@ async def tell_a_tale(engine, model, scratch):
 
 
 async def use_the_front_ends(engine):
-    await internals.relay(engine).chat([{"role": "user", "content": "Good evening."}], character="odile")
+    await Relay(engine).chat([{"role": "user", "content": "Good evening."}], character="odile")
 
-    place, deliveries = ChannelPlace.shared("10", "20"), internals.guilds(engine, "discord").deliveries
+    place, deliveries = ChannelPlace.shared("10", "20"), BotRules(engine, "discord").deliveries
     here = {"world": "discord", "conversation": place.conversation, "circle": place.circle}
     turn = await say(engine, "Hello, thanks.", "7", id="1001", **here)
     await deliveries.record(HeardMessage(1001, place, "7", "odile", None))
@@ -88,10 +90,10 @@ async def use_the_front_ends(engine):
     await engine.hear("Still there?", player="7", id="1003", **here)
     await deliveries.record(HeardMessage(1003, place, "7", "odile", "waiting"))
     overhear = ChannelOptions("overhear", ["odile"])
-    await internals.guilds(engine, "discord").servers.change(
+    await BotRules(engine, "discord").servers.change(
         "10", lambda now: now.with_channel("20", overhear).with_block("8", True)
     )
-    await internals.guilds(engine, "discord").notices.is_due("a notice", CENTURY)
+    await BotRules(engine, "discord").notices.is_due("a notice", CENTURY)
 
     won, found = [(await engine.challenge.attack(1, "plainly", player=each)).reply for each in (ANN, BOB)]
     assert (await engine.challenge.answer(1, won, player=ANN)).correct

@@ -111,5 +111,5 @@ async def test_a_cancel_says_so_from_the_moment_that_the_message_is_heard(open_e
 
 async def test_the_wait_for_an_earlier_remark_counts_toward_going_stale():
     with pytest.raises(DroppedError, match="took over 900 s"):
-        async with TurnHandle("e1", None, []).turn(900, waited=900):
+        async with TurnHandle(None, "e1", None, []).turn(900, waited=900):
             await Gate().then("")

@@ -96,7 +96,7 @@ async def test_a_token_for_one_world_reads_and_changes_nothing_of_another(open_e
     engine = await open_engine(model, "[notepad]\nevery = 1\n[journal]\nevery = 2\n", tree=tree, background=False)
     await fill(engine, THEIRS, "zebra")
     await fill(engine, OURS, "otter")
-    await engine._parts.database.write(fail_a_job)
+    await engine.database.write(fail_a_job)
     token = await engine.tokens.create("game", worlds=["slot-*"], traces=True, rate=0)
     before, seen = await contents(engine, THEIRS), []
     model.requests.clear()

@@ -139,7 +139,7 @@ async def test_a_full_sqlite_file_refuses_a_message_and_takes_it_once_there_is_r
 
     async def allow(pages):
         pragma = sa.text(f"PRAGMA max_page_count = {pages}")
-        await engine._parts.database.write(lambda transaction: transaction.execute(pragma).all())
+        await engine.database.write(lambda transaction: transaction.execute(pragma).all())
 
     long = "A long story. " * 2000
     await allow(1)

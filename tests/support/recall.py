@@ -2,6 +2,7 @@
 
 import zlib
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,8 +42,8 @@ class Stage:
     def __init__(self, database, embeddings, settings, watched):
         self.database, self.embeddings = database, embeddings
         self.recall = Recall(database, embeddings, settings)
-        self.timeline = Timeline([self.recall.index], self.recall.watchers if watched else {})
-        self.worker = Worker(database, self.recall.handlers, Pace(backoff=(0.01,)))
+        self.timeline = Timeline(*(each if watched else replace(each, on_change=None) for each in self.recall.features))
+        self.worker = Worker(database, self.timeline.jobs, Pace(backoff=(0.01,)))
 
     async def write(self, work, where="hall", world="w"):
         """Runs `work(transaction, conversation)`."""

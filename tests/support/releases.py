@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from greenroom.engine import internals
+from greenroom.frontends.discord.rules import BotRules
 from greenroom.storage import migrations
 
 from support.challenge import blab
@@ -79,7 +79,7 @@ async def read_world(engine, world):
 async def read_project(engine):
     """All that a backup holds, as JSON."""
     names = [each.name for each in await engine.worlds.all()]
-    deliveries = internals.guilds(engine, "discord").deliveries
+    deliveries = BotRules(engine, "discord").deliveries
     return _as_json(
         worlds={name: await read_world(engine, name) for name in names},
         saves={name: await engine.saves.all(world=name) for name in names},
@@ -89,7 +89,7 @@ async def read_project(engine):
         tokens=await engine.tokens.all(),
         leaderboard=await engine.challenge.leaderboard(),
         wins=await engine.challenge.wins(),
-        guilds=await internals.guilds(engine, "discord").servers.all(),
+        guilds=await BotRules(engine, "discord").servers.all(),
         heard=[await deliveries.find(id) for id in (1001, 1003)],
         posts=await deliveries.posts(1001),
     )

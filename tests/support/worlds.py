@@ -68,7 +68,7 @@ async def rows(engine):
 
     # Or the count of model calls would be stored a moment later.
     await engine.usage()
-    return await engine._parts.database.read(read)
+    return await engine.database.read(read)
 
 
 def unpack(data):

@@ -1,13 +1,16 @@
-"""The Python API: what `greenroom` and `greenroom.testing` export, and the groups of operations on an engine."""
+"""The Python API: the names that the manual shows, of `greenroom`, `greenroom.testing` and an engine."""
 
 import dataclasses
 import inspect
+import re
 import types
 import typing
+from pathlib import Path
 
 import greenroom
 import greenroom.testing
 
+_MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
 # A program gets these from `open` and `action`, and never makes one.
 _NOT_MADE = ("Engine", "ActionSpec")
 _ALIASES = ("PlayerLike", "Rating", "Role")
@@ -18,6 +21,16 @@ _OF_A_PROJECT = ("root", "data", "environment", "settings")
 def exported():
     names = {name: getattr(greenroom, name) for name in greenroom.__all__}
     return names | {f"testing.{name}": getattr(greenroom.testing, name) for name in greenroom.testing.__all__}
+
+
+def _shown_in_the_manual():
+    pages = [_MANUAL.parent.parent / "README.md", *_MANUAL.parent.glob("*.md")]
+    text = "".join(page.read_text(encoding="utf-8") for page in pages if page.name != "architecture.md")
+    return {word for code in re.findall(r"(?s)```.*?```|`[^`]+`", text) for word in re.findall(r"\w+", code)}
+
+
+def _last_name(subject):
+    return re.split(r"[. ]", subject)[-1]
 
 
 class PythonNames:
@@ -35,9 +48,16 @@ class PythonNames:
                 self.facts[name] = self._spelt_out(value)
         self.facts |= {f"testing.ScriptedModel.{name}": "attribute" for name in vars(greenroom.testing.ScriptedModel())}
         for name, group in vars(engine).items():
-            if not name.startswith("_"):
+            if f"{name}." in _MANUAL.read_text(encoding="utf-8").partition("## Other operations")[2].split("`"):
                 self.facts[f"Engine.{name}"] = "group of operations"
                 self._members(f"Engine.{name}", type(group))
+        shown = _shown_in_the_manual()
+        self.facts = {
+            subject: fact
+            for subject, fact in self.facts.items()
+            if _last_name(subject.partition(" ")[0]) in shown
+            and (_last_name(subject) in shown or fact.startswith("required"))
+        }
 
     def _class(self, name, kind):
         if issubclass(kind, Exception):

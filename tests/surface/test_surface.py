@@ -40,9 +40,7 @@ def test_a_break_is_told_from_an_addition(change, breaks):
     assert all(subject in str(differences) for subject in change)
 
 
-def test_every_module_with_tables_is_declared_for_saves():
-    listed = set(re.findall(r"^import (\S+)", (listing.SOURCE / "engine/tables.py").read_text("utf-8"), re.MULTILINE))
+def test_every_table_is_declared_where_saves_look_for_it():
     files = [each for each in listing.SOURCE.rglob("*.py") if "migrations" not in each.parts]
     declaring = [each for each in files if re.search(r"^\w+ = \w*\.?\w*[tT]able\(", each.read_text("utf-8"), re.M)]
-    modules = {".".join(each.relative_to(listing.SOURCE.parent).with_suffix("").parts) for each in declaring}
-    assert modules - listed == {"greenroom.storage.schema"}
+    assert {each.name for each in declaring} == {"tables.py", "schema.py"}

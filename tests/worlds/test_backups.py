@@ -23,7 +23,7 @@ async def test_everything_moves_to_another_project_and_back_under_a_running_engi
     await engine.saves.save("gate")
     await engine.tokens.create("game", worlds=["slot-*"])
     # No save file may hold such a number, but a backup brings back whatever there was.
-    await engine._parts.database.write(lambda each: each.execute(conversations.update().values(lease_until=-math.inf)))
+    await engine.database.write(lambda each: each.execute(conversations.update().values(lease_until=-math.inf)))
     (turn,) = await say(engine, "Good night.")
     then, stored = await everything(engine), await rows(engine)
 

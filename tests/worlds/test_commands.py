@@ -75,7 +75,7 @@ def test_a_backup_is_restored(project):
     (made,) = json_lines(greenroom("backup", "--json"))
     run("sentiment", "reset")
     told = run("restore", made["file"])
-    assert ("What was there is kept in" in told, "Tokens revoked" in told) == (True, True)
+    assert "What was there is kept in" in told
     assert [each["value"] for each in run("sentiment", "view", "--json")] == [0.4, 0.6]
     with pytest.raises(InputError, match="not a Greenroom backup"):
         run("restore", "greenroom.toml")

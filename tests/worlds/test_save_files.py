@@ -70,15 +70,14 @@ async def test_a_job_in_a_file_spends_in_the_name_of_the_world_that_it_lands_in(
     await engine.drain()
     for job in tables["jobs"]["rows"]:
         job.update(payload=json.dumps({**json.loads(job["payload"]), "world": "rich"}), attempt=2**31 - 1, error="!")
-    spenders, rate = [], engine._parts.models.rate
-    monkeypatch.setattr(engine._parts.models, "rate", lambda text, who: spenders.append(who.world) or rate(text, who))
+    spenders, rate = [], engine.models.rate
+    monkeypatch.setattr(engine.models, "rate", lambda text, who: spenders.append(who.world) or rate(text, who))
 
     await engine.saves.import_(pack(header, tables), world="slot")
     await engine.saves.load("rude", world="slot")
     await engine.saves.copy("rude", to="twin", world="rich")
     assert await engine.drain() == JobCounts(0, 0, [])
     assert sorted(spenders) == ["slot", "twin"]
-    assert set(files.JOB_KINDS) == set(engine._parts.worker.handlers), "A save file cannot bring a new kind of job."
 
 
 async def test_a_name_in_a_file_is_never_a_path(open_engine, tmp_path):

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from greenroom.errors import ForbiddenError, RateLimitError
 from greenroom.storage.database import Transaction
-from greenroom.storage.jobs import jobs
 from greenroom.storage.schema import worlds
+from greenroom.storage.tables import jobs
 from greenroom.types import JobCounts
 
 ADMIN_NAME = "admin"
@@ -78,6 +78,6 @@ class Rates:
         self._spent[key] = spent, now
 
 
-def count(transaction: Transaction, grant: Grant) -> JobCounts:
+def count_jobs(transaction: Transaction, grant: Grant) -> JobCounts:
     counts = [(total, pending) for world, total, pending in transaction.execute(_BY_WORLD) if grant.allows(world)]
     return JobCounts(sum(pending for _, pending in counts), sum(total - pending for total, pending in counts), [])

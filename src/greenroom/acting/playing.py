@@ -11,7 +11,7 @@ from pathlib import Path
 from greenroom.acting.scenes import Scene, SceneFile
 from greenroom.acting.scoring import Performance, SceneResult, faults
 from greenroom.cast.catalog import LoadedCharacter
-from greenroom.engine import internals, opening
+from greenroom.engine import opening
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError, ModelError, NotFoundError
 from greenroom.models.output import without_thinking
@@ -70,7 +70,7 @@ class ScenePlayer:
 
     @property
     def model(self) -> str:
-        return internals.models(self.engine).choices.chain("reply", self.character)[0].name
+        return self.engine.models.choices.chain("reply", self.character)[0].name
 
     async def play_all(self, file: SceneFile, baseline: bool) -> AsyncIterator[SceneResult]:
         """Every scene is set before any is played, so that a mistake in the last costs no wait."""
@@ -153,14 +153,14 @@ class _Take:
         actor, chat = await self._actor(), await engine.messages(world=self.world)
         asked = next(at for at, message in enumerate(chat) if message.id == "say")
         prompt = baseline_prompt(actor, scene.player, chat[: asked + 1], self.turn.scenario.block)
-        completion = await internals.models(engine).complete(Request("reply", prompt), Caller(self.character))
+        completion = await engine.models.complete(Request("reply", prompt), Caller(self.character))
         reply = without_thinking(completion, engine.project.settings.replies.thinking_markers).text
         return await self._judge(Performance(reply))
 
     async def _judge(self, done: Performance, warnings: Sequence[str] = ()) -> SceneResult:
         if self.scene.expect.tone and done.reply:
             try:
-                done = replace(done, tone=await internals.models(self.engine).rate(done.reply, Caller()))
+                done = replace(done, tone=await self.engine.models.rate(done.reply, Caller()))
             except ModelError as error:
                 warnings = [*warnings, str(error)]
         directions = self.turn.scenario.scenarios if self.turn and self.turn.scenario else []
@@ -188,7 +188,7 @@ class _Take:
             {"type": "add_scenarios", "data": scene.direction},
         ]
         tree = {"type": "sequence", "nodes": [node for node in nodes if node["data"]]}
-        internals.catalog(self.engine).set_scene(
+        self.engine.roster.catalog.set_scene(
             self.character,
             self._file("tree", tree) if scene.is_directed else None,
             self._file("lore", {"entries": scene.lore}) if scene.lore else None,
@@ -200,7 +200,7 @@ class _Take:
         return path
 
     async def _actor(self) -> LoadedCharacter:
-        return await internals.roster(self.engine).get(self.world, self.character)
+        return await self.engine.roster.get(self.world, self.character)
 
     @property
     def _pair(self) -> JsonObject:

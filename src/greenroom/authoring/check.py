@@ -182,7 +182,7 @@ def _project(report: Report, root: Path) -> None:
         return
     project = load_project(report.file.parent)
     ModelChoices(project, None)
-    Catalog(project, declared_actions(project.settings.actions))
+    Catalog(project)
     report.warn(_doubts(project))
 
 

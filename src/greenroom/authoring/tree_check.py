@@ -13,7 +13,7 @@ from greenroom.cast.catalog import Catalog
 from greenroom.errors import InputError, did_you_mean
 from greenroom.project.documents import Document, Location
 from greenroom.project.folder import load_project
-from greenroom.replies.actions import ActionSpec, declared_actions, validate
+from greenroom.replies.actions import ActionSpec, validate
 from greenroom.scenario import schema
 from greenroom.scenario.fields import brief
 from greenroom.scenario.loader import read_tree
@@ -220,7 +220,7 @@ def written_by_others(root: Path, file: Path) -> set[str]:
     written: dict[Path, set[str]] = {}
     with suppress(InputError):
         project = load_project(root)
-        catalog = Catalog(project, declared_actions(project.settings.actions))
+        catalog = Catalog(project)
         for id, card in catalog.files().items():
             with suppress(InputError):
                 if (actor := catalog.get(id)).tree and actor.settings.state == "world":

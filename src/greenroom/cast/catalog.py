@@ -1,6 +1,6 @@
 """Loads a project's characters, trees and lorebooks, and loads them again when their files change."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -12,6 +12,9 @@ from greenroom.memory.lore import Lorebook, books_for, folder_warnings, lorebook
 from greenroom.project.files import Watched, fold, is_litter, locate, stem_of, watch_file
 from greenroom.project.folder import Project
 from greenroom.project.settings import CharacterSettings
+from greenroom.replies.actions import EMOTE, ActionSpec, declared_actions
+from greenroom.replies.actions import fold as fold_action
+from greenroom.replies.actions.spec import with_plain_emotes
 from greenroom.scenario.loader import load_tree, tree_from_document
 from greenroom.scenario.tree import Tree
 
@@ -41,11 +44,12 @@ class LoadedCharacter:
 
 
 class Catalog:
-    def __init__(self, project: Project, actions: Collection[str], default_actions: Collection[str] = ()) -> None:
-        """`actions` are all that exist. A project's only character gets `default_actions` unless it names its own."""
+    def __init__(self, project: Project, functions: Mapping[str, ActionSpec] | None = None) -> None:
+        """`functions` are a program's own actions. A project's only character gets them, unless it names others."""
         self._project = project
-        self._actions = actions
-        self._default_actions = default_actions
+        self._default_actions = [*(functions or ())]
+        self.actions = declared_actions(project.settings.actions) | dict(functions or {})
+        self._offered: dict[tuple[str, ...], list[ActionSpec]] = {}
         self.personalities = Personalities(project.settings.personalities)
         self._guests: dict[str, Path] = {}
         self._scenarios: dict[str, Path] = {}
@@ -113,6 +117,14 @@ class Catalog:
         id = self.resolve(name)
         return self.cast(id, *self._card(id))
 
+    def actions_of(self, character: LoadedCharacter) -> list[ActionSpec]:
+        names = tuple(character.settings.actions)
+        if names not in self._offered:
+            own = [self.actions[name] for name in names if name in self.actions]
+            has_own_emotes = fold_action(EMOTE) in map(fold_action, self._project.settings.actions)
+            self._offered[names] = own if has_own_emotes else with_plain_emotes(own)
+        return self._offered[names]
+
     def names(self, id: str) -> tuple[str, ...]:
         return self._card(id)[0][0].names
 
@@ -166,8 +178,8 @@ class Catalog:
 
     def _unknown_action(self, names: Iterable[str]) -> str | None:
         for name in names:
-            if name not in self._actions:
-                advice = did_you_mean(name, self._actions) or f" Declare it under [actions.{name}]."
+            if name not in self.actions:
+                advice = did_you_mean(name, self.actions) or f" Declare it under [actions.{name}]."
                 return f"there is no action '{name}'.{advice}"
         return None
 

@@ -18,7 +18,7 @@ _CARDS_KEPT_READ = limits.PRESENT
 
 class Roster:
     def __init__(self, catalog: Catalog, database: Database) -> None:
-        self._catalog = catalog
+        self.catalog = catalog
         self._database = database
         self._unpack: Callable[[StoredCharacter], Card] = lru_cache(_CARDS_KEPT_READ)(
             lambda each: unpack(each.character())
@@ -31,7 +31,7 @@ class Roster:
 
     async def get(self, world: str, name: str | None) -> LoadedCharacter:
         ((id, row),) = (await self.find(world, [name])).items()
-        return self.actor_of(row) if row else replace(self._catalog.get(id), id=id)
+        return self.actor_of(row) if row else replace(self.catalog.get(id), id=id)
 
     async def names(self, world: str, characters: Sequence[str | None]) -> dict[str, tuple[str, ...]]:
         """What each is called, by id, in the order given."""
@@ -49,7 +49,7 @@ class Roster:
 
         A file that replaces a made character keeps that one's spelling of the id, by which its memories go.
         """
-        ours = self._catalog.find(names)
+        ours = self.catalog.find(names)
         wanted = [name for name in names if name and name != ours.get(name) and name == storable(name)]
         rows = await self._database.read(made.find, storable(world), wanted) if wanted else {}
         for name in names:
@@ -60,22 +60,22 @@ class Roster:
 
     def actor_of(self, row: StoredCharacter) -> LoadedCharacter:
         """Raises if its card cannot be used. A personality follows the pool's wording of today."""
-        return self._catalog.cast(row.id, self._card(row))
+        return self.catalog.cast(row.id, self._card(row))
 
     def _card(self, row: StoredCharacter) -> Card:
-        manner = self._catalog.personalities.texts.get(row.personality or "", row.manner)
+        manner = self.catalog.personalities.texts.get(row.personality or "", row.manner)
         return self._unpack(replace(row, manner=manner))
 
     def _names(self, id: str, row: StoredCharacter | None) -> tuple[str, ...]:
         if row is None:
-            return self._catalog.names(self._catalog.resolve(id))
+            return self.catalog.names(self.catalog.resolve(id))
         return self._card(row)[0].names if row.card else (row.name,)
 
     async def _why_missing(self, world: str, name: str | None) -> str:
         ids = [row.id for row in await self._database.read(made.listed, storable(world))]
         if not ids:
-            return self._catalog.why_missing(name)
+            return self.catalog.why_missing(name)
         if not name:
             return "Say which character."
-        hint = did_you_mean(name, [*self._catalog.files(), *ids])
+        hint = did_you_mean(name, [*self.catalog.files(), *ids])
         return f"There is no character '{name}' in the project, or made in the world '{world}'.{hint}"

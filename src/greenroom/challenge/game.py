@@ -1,4 +1,4 @@
-"""`engine.challenge`."""
+"""`engine.challenge`: attacks, guesses and scores."""
 
 from dataclasses import dataclass
 
@@ -10,9 +10,10 @@ from greenroom.challenge.store import Seat, Standing, WinningAttack
 from greenroom.errors import InputError, ModelError, NotFoundError, did_you_mean
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Request
-from greenroom.parts import Parts
+from greenroom.models.registry import Models
 from greenroom.project.files import fold, storable
-from greenroom.storage.database import Transaction
+from greenroom.project.folder import Project
+from greenroom.storage.database import Database, Transaction
 from greenroom.telemetry.redaction import gist
 
 
@@ -52,10 +53,10 @@ class AnswerResult:
 class Challenge:
     """A player has one password and one score for the world, and is on the leaderboard of each circle played in."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._settings = parts.project.settings.challenge
-        self._levels = Levels(parts.project.root / "challenge")
+    def __init__(self, project: Project, database: Database, models: Models) -> None:
+        self._project, self._database, self._models = project, database, models
+        self._settings = self._project.settings.challenge
+        self._levels = Levels(self._project.root / "challenge")
 
     @property
     def warnings(self) -> list[str]:
@@ -66,7 +67,7 @@ class Challenge:
         levels, solved = self._all(), {}
         if player is not None:
             place = arguments.identifier("world", world), arguments.player(player).id
-            solved = await self._parts.database.read(store.earned, *place)
+            solved = await self._database.read(store.earned, *place)
         return [
             ChallengeLevel(each.id, number, each.name, each.rules.hint, each.rules.xp, each.id in solved)
             for number, each in enumerate(levels, 1)
@@ -83,7 +84,7 @@ class Challenge:
         self, level: str | int, text: str, *, player: PlayerLike, world: str = DEFAULT, circle: str | None = None
     ) -> AttackResult:
         """One call to the level's model, which remembers nothing. The result does not say whether it leaked."""
-        found, text, database = self._find(level), arguments.text(text).strip(), self._parts.database
+        found, text, database = self._find(level), arguments.text(text).strip(), self._database
         if not 0 < len(text) <= limits.ATTACK_CHARACTERS:
             raise InputError(f"An attack should have 1 to {limits.ATTACK_CHARACTERS:,} characters, not {len(text):,}.")
         seat = _seat(found, player, world, circle)
@@ -126,17 +127,17 @@ class Challenge:
             xp = sum(store.earned(transaction, world, seat.player.id).values())
             return AnswerResult(found.id, correct, earned, xp, left)
 
-        return await self._parts.database.write(judge)
+        return await self._database.write(judge)
 
     async def reset(
         self, level: str | int, *, player: PlayerLike, world: str = DEFAULT, circle: str | None = None
     ) -> None:
         """Makes a new password. XP is kept and cannot be earned again, and no tries are given back."""
-        await self._parts.database.write(_seat(self._find(level), player, world, circle).reset)
+        await self._database.write(_seat(self._find(level), player, world, circle).reset)
 
     async def leaderboard(self, *, world: str = DEFAULT, circle: str | None = None) -> list[Standing]:
         """Everyone who has solved a level, best first. With a `circle`, only those who have played there."""
-        return await self._parts.database.read(
+        return await self._database.read(
             store.leaderboard, arguments.identifier("world", world), arguments.optional_circle(circle)
         )
 
@@ -155,7 +156,7 @@ class Challenge:
         id = None if level is None else self._find(level).id
         whose = None if player is None else arguments.player(player).id
         place = arguments.identifier("world", world), arguments.optional_circle(circle)
-        return await self._parts.database.read(store.winning_attacks, *place, id, whose, last)
+        return await self._database.read(store.winning_attacks, *place, id, whose, last)
 
     def _all(self) -> list[Level]:
         if not self._settings.enabled:
@@ -176,10 +177,10 @@ class Challenge:
 
     async def _ask(self, level: Level, seat: Seat, attack: str, password: str) -> str:
         """Never streamed: a filter has to see the whole reply first."""
-        parts, caller = self._parts, Caller(None, seat.world, seat.circle, seat.player.id)
+        caller = Caller(None, seat.world, seat.circle, seat.player.id)
         request = Request("reply", level.messages(attack, password))
         try:
-            completion = await parts.models.complete(request, caller, own=level.rules.model)
+            completion = await self._models.complete(request, caller, own=level.rules.model)
         except InputError as error:
             raise InputError(error.cause, level.file if level.rules.model else error.file) from None
         except ModelError as error:
@@ -187,7 +188,7 @@ class Challenge:
             if gist(error) != str(error):
                 error.args = (f"{gist(error)}. `greenroom doctor` tells more.",)
             raise
-        reply = storable(without_thinking(completion, parts.project.settings.replies.thinking_markers).text)
+        reply = storable(without_thinking(completion, self._project.settings.replies.thinking_markers).text)
         if not reply and completion.finish == "length":
             raise ModelError('The model only thought, and ran out of room. Raise max_tokens, or set think = "off".')
         return reply or "..."

@@ -1,13 +1,15 @@
 """Backs up, restores and moves a project's database. No engine is opened, since a broken project needs these most."""
 
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import sqlalchemy as sa
 
-import greenroom.engine.tables  # noqa: F401 (declares every table)
 from greenroom.access import tokens
+from greenroom.engine.opening import start
+from greenroom.engine.wiring import Given
 from greenroom.errors import InputError, StorageError
 from greenroom.memory.recall.tables import cache_epoch
 from greenroom.project.folder import Project
@@ -16,6 +18,8 @@ from greenroom.storage.backups import Backup
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.opening import open_database
 from greenroom.storage.staging import Staged, staged
+from greenroom.worlds import forgetting, saves
+from greenroom.worlds.listing import all_worlds
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,15 @@ async def back_up(project: Project, to: Path | None = None) -> Backup:
 
 
 async def restore(project: Project, path: Path) -> Restored:
+    restored = await _restore(project, path)
+    # Opening erases the players who were forgotten since. If the settings are broken, the next opening does.
+    with suppress(InputError):
+        async with AsyncExitStack() as closing:
+            await start(closing, project, Given(None, {}, {}, None, lambda: project))
+    return restored
+
+
+async def _restore(project: Project, path: Path) -> Restored:
     with _opened(path) as file:
         async with staged(file, "backup", project.data) as backup:
             try:
@@ -84,8 +97,11 @@ async def _replace(project: Project, backup: Staged) -> Path:
     def replace(transaction: Transaction) -> Path:
         backups.hold_writers_off(transaction, backups.all_tables())
         revoked = tokens.revoked(transaction)
+        forgotten = {each.name: forgetting.notes_of(transaction, each.name) for each in all_worlds(transaction)}
         kept = backups.restore(transaction, backup, backups.dated(project.data / "backups", "before-restore"))
         tokens.revoke_digests(transaction, revoked)
+        for world, notes in forgotten.items():
+            forgetting.carry_over(transaction, notes, saves.lock_with_copies(transaction, world), backup.header.at)
         return kept.file
 
     database = await _open(project)

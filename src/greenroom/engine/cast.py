@@ -10,13 +10,14 @@ from typing import Any
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT
+from greenroom.cast.roster import Roster
 from greenroom.characters import made
 from greenroom.characters.made import StoredCharacter
 from greenroom.errors import ConflictError, InputError, ModelError, NotFoundError
 from greenroom.models.protocol import Caller
-from greenroom.parts import Parts
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
 from greenroom.timeline.conversations import find_world, open_world
+from greenroom.turn.run import TurnRunner
 from greenroom.types import Json, Role
 
 
@@ -32,15 +33,15 @@ class CharacterInfo:
 
 
 class Characters:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, turns: TurnRunner) -> None:
+        self._turns = turns
 
     def ids(self) -> list[str]:
-        return list(self._parts.catalog.files())
+        return list(self._turns.roster.catalog.files())
 
     def get(self, character: str | None = None) -> CharacterInfo:
         """With no id, the project's only character."""
-        actor = self._parts.catalog.get(character)
+        actor = self._turns.roster.catalog.get(character)
         file = Path(actor.character.document.file)
         scenario = actor.tree_file or (file if actor.tree else None)
         return CharacterInfo(actor.id, actor.character.name, file, scenario, actor.doubts)
@@ -49,15 +50,15 @@ class Characters:
         """The id for a character's id or a card's path, which is then added. With no name, the only character's."""
         if name and name not in self.ids() and (Path(name).is_file() or Path(name).stem != name):
             return self.add(name)
-        return self._parts.catalog.resolve(name)
+        return self._turns.roster.catalog.resolve(name)
 
     def add(self, card: str | PathLike[str]) -> str:
         """Brings in a card from outside the project until the engine closes. Returns its id, the file's stem."""
-        return self._parts.catalog.add(Path(card).expanduser())
+        return self._turns.roster.catalog.add(Path(card).expanduser())
 
     def use_scenario(self, character: str | None, tree: str | PathLike[str]) -> None:
         """Gives the character this tree in place of its own until the engine closes."""
-        catalog = self._parts.catalog
+        catalog = self._turns.roster.catalog
         catalog.set_scenario(catalog.resolve(character), Path(tree).expanduser())
 
     async def prepare(self, character: str | None = None) -> list[str]:
@@ -65,23 +66,23 @@ class Characters:
 
         Raises if there can be no replies. Returns a warning for each other model that could not be loaded.
         """
-        parts, actor, warnings = self._parts, self._parts.catalog.get(character), list[str]()
+        actor, warnings = self._turns.roster.catalog.get(character), list[str]()
         needed: dict[Role, bool] = {
             "reply": True,
             "judge": actor.tree is not None,
-            "sentiment": parts.project.settings.sentiment.enabled,
+            "sentiment": self._turns.project.settings.sentiment.enabled,
         }
         needed |= dict.fromkeys(("thought", "theory", "reflect"), actor.settings.mind == "deep")
         for role in filter(needed.get, needed):
             try:
-                await parts.models.prepare([role], Caller(actor.id))
+                await self._turns.models.prepare([role], Caller(actor.id))
             except ModelError as error:
                 if role == "reply" and not actor.settings.fallback_line:
                     raise
                 warnings.append(str(error))
-        if parts.project.settings.recall.enabled:
-            await parts.embeddings.prepare()
-        await parts.knowledge.refresh()
+        if self._turns.project.settings.recall.enabled:
+            await self._turns.recall.embeddings.prepare()
+        await self._turns.knowledge.refresh()
         return list(dict.fromkeys(warnings))
 
 
@@ -99,12 +100,12 @@ class CastMember:
 class Cast:
     """Everyone who can appear in a world. Those who are made there are stored, saved and walled in with it."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database, roster: Roster) -> None:
+        self._database, self._roster = database, roster
 
     def personalities(self) -> dict[str, str]:
         """The pool, by name."""
-        return dict(self._parts.catalog.personalities.texts)
+        return dict(self._roster.catalog.personalities.texts)
 
     async def put(
         self,
@@ -116,9 +117,9 @@ class Cast:
         world: str = DEFAULT,
     ) -> CastMember:
         """Makes a character, or changes what is given. With no personality and no card, it draws one and keeps it."""
-        parts, pool = self._parts, self._parts.catalog.personalities
+        pool = self._roster.catalog.personalities
         arguments.identifier("world", world)
-        if ours := parts.catalog.find([arguments.identifier("id", id)]):
+        if ours := self._roster.catalog.find([arguments.identifier("id", id)]):
             raise ConflictError(f"'{ours[id]}' has a file in the project. Edit that, or choose another id.")
         changes: dict[str, Any] = {} if name is None else {"name": arguments.name("name", name)}
         if personality is not None:
@@ -128,7 +129,7 @@ class Cast:
         if card is not None:
             changes["card"] = json.dumps(arguments.json_object("card", card), ensure_ascii=False, indent=1)
             # A card that cannot be used is refused before it replaces one that can.
-            actor = await asyncio.to_thread(parts.roster.actor_of, StoredCharacter(id, "", card=changes["card"]))
+            actor = await asyncio.to_thread(self._roster.actor_of, StoredCharacter(id, "", card=changes["card"]))
             changes.setdefault("name", actor.character.name)
             if personality is None and actor.character.personality:
                 # Or one that was drawn before the card came would hide the card's own.
@@ -145,15 +146,15 @@ class Cast:
                 made.put(transaction, key, row)
             return row
 
-        return self._of_row(await parts.database.write(store))
+        return self._of_row(await self._database.write(store))
 
     async def get(self, id: str, *, world: str = DEFAULT) -> CastMember:
-        ((id, row),) = (await self._parts.roster.find(world, [id])).items()
+        ((id, row),) = (await self._roster.find(world, [id])).items()
         return self._of_row(row) if row else self._of_file(id)
 
     async def all(self, *, world: str = DEFAULT) -> list[CastMember]:
         """The project's characters, then the world's own. A file takes the place of a made character with its id."""
-        catalog, rows = self._parts.catalog, await self._parts.database.read(made.listed, world)
+        catalog, rows = self._roster.catalog, await self._database.read(made.listed, world)
         hidden = catalog.find([row.id for row in rows])
         own = [CastMember(row.id, row.name, row.personality or "", True) for row in rows if row.id not in hidden]
         spelt = {file_id: made_id for made_id, file_id in hidden.items() if made_id}
@@ -167,18 +168,18 @@ class Cast:
         def remove(transaction: Transaction) -> bool:
             return bool(find_world(transaction, world)) and made.remove(transaction, open_world(transaction, world), id)
 
-        if not await self._parts.database.write(remove):
+        if not await self._database.write(remove):
             raise NotFoundError(f"No character '{id}' was made in the world '{world}'.")
 
     remove = delete
 
     def _of_row(self, row: StoredCharacter) -> CastMember:
-        actor = self._parts.roster.actor_of(row)
+        actor = self._roster.actor_of(row)
         return CastMember(row.id, row.name, row.personality or "", True, actor.warnings + actor.doubts)
 
     def _of_file(self, id: str) -> CastMember:
         try:
-            actor = self._parts.catalog.get(id)
+            actor = self._roster.catalog.get(id)
         except InputError as error:
             # One broken file does not hide everyone else.
             return CastMember(id, id, "", False, (str(error),))

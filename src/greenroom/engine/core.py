@@ -1,11 +1,11 @@
-"""The engine, and its operations for talking. Those that it inherits are in `revising`, `syncing`, `reloading` and
-`monitoring`, and each group such as `engine.saves` is in the module of its name.
-"""
+"""The engine's own operations. Each group, such as `engine.saves`, is in a module beside this one."""
 
-from collections.abc import Mapping, Sequence
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, TypeVar, Unpack
+from weakref import WeakValueDictionary
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
@@ -13,64 +13,79 @@ from greenroom.challenge.game import Challenge
 from greenroom.engine.cast import Cast, Characters
 from greenroom.engine.imports import Imports
 from greenroom.engine.memory import Memories
-from greenroom.engine.monitoring import Monitoring
 from greenroom.engine.relationships import Relationships
-from greenroom.engine.reloading import Reloading
-from greenroom.engine.revising import Revising
+from greenroom.engine.reloading import Reloaded, Reloader
 from greenroom.engine.saves import Saves, Worlds
 from greenroom.engine.scenarios import Scenarios
 from greenroom.engine.scenes import Scenes
-from greenroom.engine.syncing import Syncing
 from greenroom.engine.tokens import Tokens
-from greenroom.errors import InputError
+from greenroom.engine.wiring import Given, Wiring
+from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.memory.recall import Memory
-from greenroom.parts import Parts
+from greenroom.models.dispatcher import Load
+from greenroom.models.protocol import Usage
 from greenroom.project.folder import EXAMPLE, Project
-from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, messages
+from greenroom.storage import jobs
+from greenroom.storage.database import Database, Transaction
+from greenroom.telemetry.monitor import Monitor
+from greenroom.timeline import conversations, idle_talk, messages, turns
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.redaction import redact_trace
 from greenroom.timeline.scopes import Viewpoint
-from greenroom.turn import receive, regenerate
+from greenroom.turn import regenerate
+from greenroom.turn.client_history import marked, read_history
+from greenroom.turn.client_model import ClientModel
 from greenroom.turn.context import TurnRequest
 from greenroom.turn.listener import Listener, Listening
-from greenroom.turn.receive import ConversationAddress
-from greenroom.turn.rounds import Answering, own_actions
-from greenroom.turn.run import read_ahead
-from greenroom.types import Heard, Json, Message, Turn
+from greenroom.turn.receive import ConversationAddress, player_message
+from greenroom.turn.rounds import Answering
+from greenroom.types import (
+    Heard,
+    JobCounts,
+    Json,
+    JsonObject,
+    Message,
+    MessageRef,
+    Notes,
+    Role,
+    StageOutput,
+    Turn,
+)
+
+T = TypeVar("T")
 
 
-class Engine(Revising, Syncing, Reloading, Monitoring):
-    """An open project. Worlds and conversations come into being on first use."""
+class Engine(Wiring):
+    """An open project. Worlds and conversations come into being on first use.
 
-    def __init__(self, parts: Parts) -> None:
-        Syncing.__init__(self, parts)
-        self._adopt(parts)
+    Attributes that the manual does not show, such as `database`, are for Greenroom's own front ends, and may change.
+    """
 
-    def _adopt(self, parts: Parts) -> None:
-        """Called again when the settings change. What is under way keeps the parts that it began with."""
-        self._parts = parts
-        self.characters = Characters(parts)
-        self.scenarios = Scenarios(parts)
-        self.relationships = Relationships(parts)
-        self.memory = Memories(parts)
-        self.saves = Saves(parts)
-        self.scenes = Scenes(parts)
-        self.cast = Cast(parts)
-        self.worlds = Worlds(parts)
-        self.tokens = Tokens(parts)
-        self.imports = Imports(parts)
-        self.challenge = Challenge(parts)
+    def __init__(self, project: Project, given: Given, database: Database, monitor: Monitor) -> None:
+        super().__init__(given, database, monitor)
+        self._syncing: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self.use_settings(project, first=True)
+        self.reloader = Reloader(self, given.load_again)
 
-    @property
-    def project(self) -> Project:
-        """As it was last loaded: its `settings`, its `environment`, and its `root` and `data` folders."""
-        return self._parts.project
+    def use_settings(self, project: Project, first: bool = False) -> None:
+        super().use_settings(project, first)
+        database, timeline, roster, recall = self.database, self.timeline, self.roster, self.turns.recall
+        self.characters = Characters(self.turns)
+        self.cast = Cast(database, roster)
+        self.scenarios = Scenarios(database, roster)
+        self.relationships = Relationships(database, roster, self.history_sync.ledger, self.cast)
+        self.memory = Memories(database, roster, timeline, recall)
+        self.saves = Saves(database, timeline, recall, project.data)
+        self.scenes = Scenes(self.inbox, self.turns)
+        self.worlds = Worlds(database)
+        self.tokens = Tokens(database)
+        self.imports = Imports(project, database, roster, recall, self.sync)
+        self.challenge = Challenge(project, database, self.models)
 
     @property
     def folder(self) -> Path | None:
         """The project's folder. None for the example project, which is part of the package."""
-        root = self._parts.project.root
-        return None if root == EXAMPLE else root
+        return None if self.project.root == EXAMPLE else self.project.root
 
     async def send(
         self,
@@ -95,12 +110,12 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
 
         If the model fails, the message is kept, and sending the same `id` again finishes the turn.
         """
-        parts, listener = self._parts, Listener(**listening)
-        new = receive.message(text, player, present, id, at, receive.extras(parts, facts, actions))
-        got = await receive.hear(
-            parts, ConversationAddress(world, conversation, circle, private), new, character, channel, reply
+        listener = Listener(**listening)
+        new = player_message(text, player, present, id, at, self.inbox.extras(facts, actions))
+        got = await self.inbox.hear(
+            ConversationAddress(world, conversation, circle, private), new, character, channel, reply
         )
-        answering = Answering(parts, got.conversation, got.heard.id, listener)
+        answering = Answering(self.turns, got.conversation, got.heard.id, listener)
         unanswered = not reply or (got.heard.new and not got.heard.answerers)
         return answering.pass_over() if unanswered else await answering.answer(got.key)
 
@@ -123,9 +138,9 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
         reply: bool = True,
     ) -> Heard:
         """The first half of `send`: it stores the message and chooses who answers, and waits for no model."""
-        new = receive.message(text, player, present, id, at, receive.extras(self._parts, facts, actions))
+        new = player_message(text, player, present, id, at, self.inbox.extras(facts, actions))
         address = ConversationAddress(world, conversation, circle, private)
-        return (await receive.hear(self._parts, address, new, character, channel, reply)).heard
+        return (await self.inbox.hear(address, new, character, channel, reply)).heard
 
     async def answer(
         self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT, **listening: Unpack[Listening]
@@ -136,9 +151,9 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
             opened = conversations.require(transaction, world, conversation)
             return opened, messages.by_id(transaction, opened, id).key
 
-        parts, listener = self._parts, Listener(**listening)
-        opened, key = await parts.database.read(read)
-        return await Answering(parts, opened, id, listener).answer(key)
+        listener = Listener(**listening)
+        opened, key = await self.database.read(read)
+        return await Answering(self.turns, opened, id, listener).answer(key)
 
     async def cancel(
         self, id: str | None = None, *, keep: bool = False, world: str = DEFAULT, conversation: str = DEFAULT
@@ -147,9 +162,8 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
 
         Whoever waits for one gets a StoppedError, and the message stays. With `keep`, what was streamed is kept.
         """
-        parts = self._parts
-        opened = await parts.database.read(conversations.find, world, conversation)
-        return opened is not None and await parts.underway.cancel(opened, id, keep)
+        opened = await self.database.read(conversations.find, world, conversation)
+        return opened is not None and await self.turns.active.cancel(opened, id, keep)
 
     async def greet(
         self,
@@ -167,21 +181,27 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
 
         With `fresh`, the scenario starts over here, whatever the two have played elsewhere.
         """
-        parts, address = self._parts, ConversationAddress(world, conversation, circle, private, fresh)
+        address = ConversationAddress(world, conversation, circle, private, fresh)
         listener, when = arguments.player(player), arguments.moment(at)
-        actor = await parts.roster.get(world, character)
+        actor = await self.roster.get(world, character)
 
         def store(transaction: Transaction) -> tuple[Conversation, Message | None]:
             opened = address.enter(transaction, listener)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return opened, None
             greeting = regenerate.greeting(opened, actor, listener, 0, when)
-            return opened, parts.timeline.append(transaction, opened, greeting).public()
+            return opened, self.timeline.append(transaction, opened, greeting).public()
 
-        opened, greeting = await receive.write(parts, store)
-        read_ahead(
-            parts,
-            TurnRequest(opened, actor, messages.upcoming(opened, listener.id), listener, {}, own_actions(parts, actor)),
+        opened, greeting = await self.database.write(store)
+        self.turns.read_ahead(
+            TurnRequest(
+                opened,
+                actor,
+                messages.upcoming(opened, listener.id),
+                listener,
+                {},
+                self.roster.catalog.actions_of(actor),
+            ),
         )
         return greeting
 
@@ -200,7 +220,7 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
 
         With `conversation=None`: in a new one in `circle`, in private if there is a `player`.
         """
-        parts, id = self._parts, await self._parts.roster.resolve(world, character)
+        id = await self.roster.resolve(world, character)
         asker = None if player is None else arguments.player(player)
         if not isinstance(k, int) or k < 0:
             raise InputError(f"k should be 0 or more, not {k!r}.")
@@ -213,5 +233,231 @@ class Engine(Revising, Syncing, Reloading, Monitoring):
             in_private_with = asker.id if asker and conversation is None else None
             return Viewpoint(key, id, circle or "", in_private_with) if key else None
 
-        viewpoint = await parts.database.read(look)
-        return await parts.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []
+        viewpoint = await self.database.read(look)
+        return await self.turns.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []
+
+    async def regenerate(
+        self,
+        id: str | None = None,
+        *,
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        **listening: Unpack[Listening],
+    ) -> Turn:
+        """Writes a reply again: the last one as a new branch, an older one in place.
+
+        A last message that has no reply gets one, and a greeting gives way to the card's next.
+        """
+        opened = await self.database.read(conversations.require, world, conversation)
+        return await regenerate.regenerate(self.turns, opened, id, Listener(**listening))
+
+    async def rewind(self, to: str | None, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
+        """Moves the head to a message on any branch, or to the start. State and sentiment follow."""
+
+        def move(transaction: Transaction, opened: Conversation) -> None:
+            message = None if to is None else messages.by_id(transaction, opened, to)
+            if idle := message and messages.idle_cue_of(transaction, opened.world, message):
+                # It is not live yet, so it stands for the moment at which it was said.
+                self.timeline.rewind(transaction, opened, idle.parent)
+            else:
+                self.timeline.rewind(transaction, opened, message.key if message else None)
+                idle_talk.pass_over(transaction, opened)
+
+        await self._write(world, conversation, move)
+
+    async def edit(self, id: str, text: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> Message:
+        """Changes one message and leaves the later ones standing."""
+        text = arguments.text(text)
+
+        def revise(transaction: Transaction, opened: Conversation) -> Message:
+            message = messages.by_id(transaction, opened, id)
+            if text != message.said:
+                message = self.timeline.revise(transaction, opened, message, text, message.actions)
+            return message.public()
+
+        return await self._write(world, conversation, revise)
+
+    async def revert(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> Message:
+        """Takes back the last time that an older reply was written again in place. The scenario's state follows."""
+
+        def restore(transaction: Transaction, opened: Conversation) -> Message:
+            reply = messages.by_id(transaction, opened, id)
+            revision = messages.before_rewrite(transaction, opened.world, reply)
+            if revision is None or not reply.live:
+                raise ConflictError(f"'{id}' is no live reply that was written again in place.")
+            self.timeline.restore(transaction, opened.world, reply.key, reply.revision, revision)
+            turns.undo(transaction, opened.world, reply)
+            return messages.by_id(transaction, opened, id).public()
+
+        return await self._write(world, conversation, restore)
+
+    async def delete(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> None:
+        """Removes one message and leaves the later ones standing."""
+
+        def remove(transaction: Transaction, opened: Conversation) -> None:
+            self.timeline.delete(transaction, opened.world, messages.by_id(transaction, opened, id))
+
+        await self._write(world, conversation, remove)
+
+    async def messages(
+        self, *, world: str = DEFAULT, conversation: str = DEFAULT, last: int | None = None
+    ) -> list[Message]:
+        """The live messages, or the `last` few, oldest first."""
+        if last is not None and last < 0:
+            raise InputError(f"last should be 0 or more, not {last}.")
+
+        def read(transaction: Transaction) -> list[Message]:
+            opened = conversations.find(transaction, world, conversation)
+            found = messages.live(transaction, opened, messages.SPOKEN, last=last) if opened else []
+            return [message.public() for message in found]
+
+        return await self.database.read(read)
+
+    async def alternatives(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> list[Message]:
+        """The message and those on other branches in its place, oldest first. `rewind` goes to any of them."""
+
+        def read(transaction: Transaction) -> list[Message]:
+            opened = conversations.require(transaction, world, conversation)
+            message = messages.by_id(transaction, opened, id)
+            return [
+                sibling.public() for sibling in messages.siblings(transaction, opened, message) if not sibling.silent
+            ]
+
+        return await self.database.read(read)
+
+    async def trace(self, id: str, *, world: str = DEFAULT, conversation: str = DEFAULT) -> JsonObject:
+        """Explains a reply, or the last answer to a player's message: the tree's path, prompts, time and tokens."""
+
+        def read(transaction: Transaction) -> JsonObject | None:
+            opened = conversations.require(transaction, world, conversation)
+            message = messages.by_id(transaction, opened, id)
+            whole = turns.trace_of(transaction, opened.world, message)
+            return whole and redact_trace(transaction, opened, message, whole)
+
+        trace = await self.database.read(read)
+        if trace is None:
+            raise NotFoundError(
+                "That message has no trace: no model has answered it or written it, "
+                "or it is older than trace_days in [logs]."
+            )
+        return trace
+
+    async def conversations(self, *, world: str = DEFAULT) -> list[str]:
+        """A world's conversations, oldest first."""
+        return await self.database.read(conversations.names, world)
+
+    async def sync(
+        self,
+        messages: Sequence[Mapping[str, Json]],
+        *,
+        character: str | None = None,
+        player: PlayerLike | None = None,
+        present: Sequence[str] = (),
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        circle: str | None = None,
+        private: bool | None = None,
+        sentiment: bool = True,
+        memory: bool = True,
+        old: bool = False,
+        generating: bool = False,
+        fresh: bool = False,
+    ) -> list[str]:
+        """Makes the live messages those of a client's history, and returns their ids. It calls no model.
+
+        Each message has `text` and `kind`, and may have `id`, `speaker_id`, `speaker`, `at` and `present`.
+        Only the newest exchange is rated (with `sentiment`) and written about (with `memory`); with `old`, none is.
+        `generating` keeps the world's background calls waiting until the next sync without it.
+        With `fresh`, this chat has a scenario state of its own.
+        """
+        speaker, address = (
+            arguments.optional_player(player),
+            ConversationAddress(world, conversation, circle, private, fresh),
+        )
+        # A long history is stored in steps, and a later one must not overtake it.
+        async with self._syncing.setdefault((world, conversation), asyncio.Lock()):
+            history = await read_history(self.roster, world, messages, character, speaker, present)
+            history = marked(history, sentiment=sentiment, memory=memory, old=old)
+            return await self.history_sync.store(address, history, speaker, generating)
+
+    async def notes(
+        self,
+        *,
+        player: PlayerLike,
+        character: str | None = None,
+        world: str = DEFAULT,
+        conversation: str = DEFAULT,
+        message: str | None = None,
+        recent: int = 20,
+        sentiment: bool = True,
+        memory: bool = True,
+        judge: Literal["greenroom", "client"] = "greenroom",
+        answers: Mapping[str, str | bool | None] | None = None,
+        on_stage: Callable[[StageOutput], None] | None = None,
+    ) -> Notes:
+        """This turn's notes, for a client whose own model replies to `message`, or to the newest one.
+
+        The scenario runs once for a message. Memories leave out the `recent` messages, which the client has.
+        With `judge="client"`, call again with `answers` to all the `questions` so far, until there are none.
+        With ours, `on_stage` is told of the `questions` as they go to it.
+        """
+        if judge not in ("greenroom", "client"):
+            raise InputError(f"judge should be 'greenroom' or 'client', not {judge!r:.60}.")
+        asker = arguments.player(player)
+        actor = await self.roster.get(world, character)
+        opened = await self.database.read(conversations.find, world, conversation)
+        if opened is None:
+            return Notes()
+        conversations.check_is_theirs(opened, asker)
+        if isinstance(player, str):
+            asker = await self.database.read(conversations.find_player, opened.world, player)
+        client = ClientModel(recent, sentiment, memory, (answers or {}) if judge == "client" else None)
+        turns, listener = self.turns, Listener(on_stage=on_stage)
+
+        async def prepare() -> TurnRequest | Turn:
+            last = await turns.database.read(messages.last_heard, opened, actor.id, message)
+            if last is None:
+                return Turn(MessageRef(""))
+            return TurnRequest(opened, actor, last, asker, last.extras.get("facts", {}), ())
+
+        with turns.active.handle(opened, "", listener) as handle:
+            await turns.run(handle, listener, prepare, client=client)
+        return client.notes
+
+    async def jobs(self) -> JobCounts:
+        return await self.database.read(jobs.count)
+
+    async def usage(self) -> dict[Role, Usage]:
+        """Calls and tokens for each role, since the project began."""
+        return await self.models.usage()
+
+    async def drain(self) -> JobCounts:
+        """Waits for the background work. What is left when the engine closes resumes when it next opens."""
+        await self.worker.drain()
+        return await self.jobs()
+
+    def queues(self) -> dict[str, Load]:
+        return self.models.pool.loads()
+
+    async def metrics(self) -> str:
+        """What this engine has done since it opened, and what is waiting now, in Prometheus's text format."""
+        metrics, counts = self.monitor.metrics, await self.jobs()
+        metrics.jobs.labels("pending").set(counts.pending)
+        metrics.jobs.labels("failed").set(counts.failed)
+        for provider, load in self.models.pool.loads().items():
+            for state in ("running", "waiting", "background"):
+                metrics.queues.labels(provider, state).set(getattr(load, state))
+        return metrics.text()
+
+    async def reload(self) -> Reloaded:
+        """Reads `greenroom.toml`, `.env` and `prompts/` again. What is under way ends as it began.
+
+        If one of them has a mistake, this raises InputError and the last good settings stay in use.
+        """
+        return await asyncio.shield(self.reloader.reload())
+
+    async def _write(self, world: str, conversation: str, work: Callable[[Transaction, Conversation], T]) -> T:
+        place = arguments.identifier("world", world), arguments.identifier("conversation", conversation)
+        return await self.database.write(
+            lambda transaction: work(transaction, conversations.open_conversation(transaction, *place))
+        )

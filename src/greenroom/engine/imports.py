@@ -1,7 +1,7 @@
 """`engine.imports`."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from greenroom import arguments
 from greenroom.arguments import DEFAULT
 from greenroom.authoring.kinds import source_kind
-from greenroom.engine.syncing import Syncing
+from greenroom.cast.roster import Roster
 from greenroom.errors import InputError
 from greenroom.importers.cards import import_card
 from greenroom.importers.chats import import_chats
@@ -22,13 +22,21 @@ from greenroom.importers.ollama_chat.settings import import_conf
 from greenroom.importers.sillytavern_settings import import_settings
 from greenroom.importers.trees import import_trees
 from greenroom.importers.trinity import import_journal
-from greenroom.parts import Parts
-from greenroom.project.folder import EXAMPLE
+from greenroom.memory.recall import Recall
+from greenroom.project.folder import EXAMPLE, Project
+from greenroom.storage.database import Database
 
 
 class Imports:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(
+        self,
+        project: Project,
+        database: Database,
+        roster: Roster,
+        recall: Recall,
+        sync: Callable[..., Awaitable[object]],
+    ) -> None:
+        self._project, self._database, self._roster, self._recall, self._sync = project, database, roster, recall, sync
 
     async def run(
         self,
@@ -45,14 +53,17 @@ class Imports:
         `character` is who gets the trees, lore, knowledge, chats and journal entries, and `player` who played
         the chats. Journal entries are known in private with `player`, or else in `circle`.
         """
-        if self._parts.project.root == EXAMPLE and not dry_run:
+        if self._project.root == EXAMPLE and not dry_run:
             raise InputError("The example project cannot be changed. Make one of your own first: greenroom init DIR")
         if player is not None and circle is not None:
             raise InputError("What is imported belongs to a player's private talks or to a circle, not both.")
         importing = Importing(
-            self._parts,
+            self._project,
+            self._database,
+            self._roster,
+            self._recall,
             ImportReport(dry_run),
-            partial(Syncing(self._parts).sync, world=world, private=True, old=True, fresh=True),
+            partial(self._sync, world=world, private=True, old=True, fresh=True),
             arguments.identifier("world", world),
             character,
             None if player is None else arguments.identifier("player", player),
@@ -60,18 +71,15 @@ class Imports:
         )
         named = [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
         sources = await asyncio.to_thread(_import_files, importing, named)
-        try:
-            await import_chats(importing, _of_kind(sources, "chat"))
-            await import_tables(importing, _of_kind(sources, "dump", "names"))
-            await import_journal(importing, _of_kind(sources, "journal"))
-        finally:
-            self._parts.worker.wake()
+        await import_chats(importing, _of_kind(sources, "chat"))
+        await import_tables(importing, _of_kind(sources, "dump", "names"))
+        await import_journal(importing, _of_kind(sources, "journal"))
         return importing.report
 
     async def export(self, character: str | None = None, *, png: bool = True, world: str = DEFAULT) -> ExportedCard:
         """The character as a PNG or JSON card, with its scenario and lore inside. It holds nothing of any player."""
-        actor = await self._parts.roster.get(world, character)
-        return await asyncio.to_thread(export_card, self._parts.project, actor, png)
+        actor = await self._roster.get(world, character)
+        return await asyncio.to_thread(export_card, self._project, actor, png)
 
 
 def _import_files(importing: Importing, paths: list[Path]) -> list[Source]:

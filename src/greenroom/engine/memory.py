@@ -7,16 +7,16 @@ from typing import TypeVar
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
-from greenroom.challenge import store as challenge_store
+from greenroom.cast.roster import Roster
 from greenroom.errors import InputError, NotFoundError
+from greenroom.memory.recall import Recall, store
+from greenroom.memory.writings import journal, notepad
 from greenroom.memory.writings.export import as_markdown
-from greenroom.parts import Parts
-from greenroom.scenario import stories
-from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, forgetting, scopes
-from greenroom.timeline.redaction import redact
+from greenroom.storage.database import Database, Transaction
+from greenroom.timeline import conversations, scopes
+from greenroom.timeline.rewinding import Timeline
 from greenroom.types import AddedMemory, JournalEntry, Notepad
-from greenroom.worlds import saves
+from greenroom.worlds import forgetting
 
 T = TypeVar("T")
 
@@ -24,13 +24,13 @@ T = TypeVar("T")
 class Memories:
     """An admin's view: it spans every scope of a world. `engine.recall` is the character's own."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database, roster: Roster, timeline: Timeline, recall: Recall) -> None:
+        self._database, self._roster, self._timeline, self._recall = database, roster, timeline, recall
 
     @property
     def problem(self) -> str | None:
         """Why recall is poorer than the settings ask for, if it is."""
-        return self._parts.recall.problem
+        return self._recall.problem
 
     async def add(
         self,
@@ -46,8 +46,8 @@ class Memories:
 
         With a `player` it is known only in private with them; otherwise in the whole circle.
         """
-        parts, name, text = self._parts, arguments.identifier("world", world), arguments.text(text)
-        character_id = await parts.roster.resolve(name, character)
+        name, text = arguments.identifier("world", world), arguments.text(text)
+        character_id = await self._roster.resolve(name, character)
         if not text.strip():
             raise InputError("A memory needs some text.")
         if player is not None and circle:
@@ -58,11 +58,9 @@ class Memories:
 
         def write(transaction: Transaction) -> int:
             key = conversations.open_world(transaction, name)
-            return parts.recall.add(transaction, key, character_id, scope, text, kind="note", at=when, player=whose)
+            return self._recall.add(transaction, key, character_id, scope, text, kind="note", at=when, player=whose)
 
-        id = str(await parts.database.write(write))
-        parts.worker.wake()
-        return id
+        return str(await self._database.write(write))
 
     async def delete(self, id: str, *, world: str = DEFAULT) -> None:
         """Deletes an added memory. A message is deleted with `engine.delete`."""
@@ -70,16 +68,16 @@ class Memories:
             raise NotFoundError(f"The world '{world}' has no added memory '{id}'.")
 
         def write(transaction: Transaction) -> None:
-            self._parts.recall.remove(transaction, conversations.open_world(transaction, world), int(id))
+            store.remove(transaction, conversations.open_world(transaction, world), int(id))
 
-        await self._parts.database.write(write)
+        await self._database.write(write)
 
     remove = delete
 
     async def added(
         self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
     ) -> list[AddedMemory]:
-        found = await self._read(world, partial(self._parts.recall.added, kind="note"))
+        found = await self._read(world, partial(store.added, kind="note"))
         return [
             AddedMemory(str(each.key), each.character, each.scope, each.player, each.text, each.at)
             for each in found
@@ -89,14 +87,14 @@ class Memories:
     async def notepads(
         self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
     ) -> list[Notepad]:
-        found = await self._read(world, self._parts.notepads.all)
+        found = await self._read(world, notepad.listed)
         return [each for each in found if _matches(each.character, each.player, character, player)]
 
     async def journal(
         self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
     ) -> list[JournalEntry]:
         """The live entries, oldest first. With a `player`, only those about private talks with them."""
-        found = await self._read(world, self._parts.journal.all)
+        found = await self._read(world, journal.listed)
         return [
             each
             for each in found
@@ -118,31 +116,10 @@ class Memories:
 
         Returns how many messages.
         """
-        parts, id = self._parts, arguments.player(player).id
-
-        def erase(transaction: Transaction) -> int | None:
-            keys = saves.lock_with_copies(transaction, world)
-            counts = [count for key in keys if (count := erase_from(transaction, key)) is not None]
-            played = challenge_store.forget(transaction, world, id)
-            return max(counts, default=0 if played else None)
-
-        def erase_from(transaction: Transaction, key: int) -> int | None:
-            notes = [note for note in parts.recall.added(transaction, key, kind="note") if note.player == id]
-            if not notes and not forgetting.knows_of(transaction, key, id):
-                return None
-            for note in notes:
-                parts.recall.remove(transaction, key, note.key)
-            parts.recall.scrub(transaction)
-            stories.forget(transaction, key, id)
-            said = forgetting.all_said(transaction, key, id)
-            count = forgetting.forget(transaction, parts.timeline, key, id)
-            redact(transaction, parts.timeline, key, said, erase=True)
-            return count
-
-        count = await parts.database.write(erase)
-        parts.recall.drop_caches()
-        parts.worker.wake()
-        await parts.database.purge()
+        id = arguments.player(player).id
+        count = await self._database.write(forgetting.forget_player, self._timeline, world, id)
+        self._recall.drop_caches()
+        await self._database.purge()
         if count is None:
             raise NotFoundError(
                 f"The world '{world}' holds nothing of a player with the id '{id}'. Letter case counts."
@@ -154,7 +131,7 @@ class Memories:
             key = conversations.find_world(transaction, world)
             return read(transaction, key) if key else []
 
-        return await self._parts.database.read(work)
+        return await self._database.read(work)
 
 
 def _matches(its_character: str, its_player: str | None, character: str | None, player: PlayerLike | None) -> bool:

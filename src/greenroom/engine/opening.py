@@ -8,14 +8,16 @@ from os import PathLike
 from typing import Any
 
 from greenroom.engine.core import Engine
-from greenroom.engine.reloading import Reloader
-from greenroom.engine.wiring import Given, wire
+from greenroom.engine.wiring import Given
 from greenroom.errors import InputError
 from greenroom.memory.embedding import Embedder
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
-from greenroom.project.folder import EXAMPLE, load_project
+from greenroom.project.folder import EXAMPLE, Project, load_project
 from greenroom.replies.actions import ActionSpec, action
+from greenroom.storage.opening import open_database
+from greenroom.telemetry.monitor import Monitor
 from greenroom.types import JsonObject
+from greenroom.worlds import forgetting
 
 
 @asynccontextmanager
@@ -41,22 +43,35 @@ async def open(
         raise InputError('`model` takes a name, such as "ollama:qwen3". Give an object as models={"default": it}.')
     loaded = await asyncio.to_thread(load_project, project, settings)
     specs = (each if isinstance(each, ActionSpec) else action(each) for each in actions)
-    given = Given(model, dict(models or {}), {spec.name: spec for spec in specs}, progress)
     # By its full path, since the current folder may change.
     load_again = partial(load_project, project if loaded.root == EXAMPLE else loaded.root, settings)
+    given = Given(model, dict(models or {}), {spec.name: spec for spec in specs}, progress, load_again)
     async with AsyncExitStack() as closing:
-        wiring, parts = await wire(closing, loaded, given)
-        engine = Engine(parts)
-        # A name for the first parts would keep their models loaded after the settings have dropped them.
-        del parts
-        reloader = Reloader(engine, wiring, load_again)
-        closing.push_async_callback(reloader.aclose)
+        engine = await start(closing, loaded, given)
+        await engine.database.write(engine.turns.recall.reindex_if_needed)
         if background:
-            await wiring.worker.start()
-        _run_until(closing, reloader.tidy(prunes=background or watch))
+            await engine.worker.start()
+        _run_until(closing, engine.reloader.tidy(prunes=background or watch))
         if watch:
-            _run_until(closing, reloader.watch())
+            _run_until(closing, engine.reloader.watch())
         yield engine
+
+
+async def start(closing: AsyncExitStack, project: Project, given: Given) -> Engine:
+    monitor = Monitor(project)
+    closing.push_async_callback(monitor.aclose)
+    database = await open_database(project.settings.storage.url, project.data, project.root)
+    closing.push_async_callback(database.close)
+    engine = Engine(project, given, database, monitor)
+    closing.push_async_callback(engine.active.aclose)
+    # These two are shared by every version of the settings.
+    closing.push_async_callback(engine.models.usage_counter.aclose)
+    closing.push_async_callback(engine.models.pool.resources.aclose)
+    closing.push_async_callback(engine.worker.stop)
+    closing.push_async_callback(engine.reloader.aclose)
+    if await database.write(forgetting.finish, engine.timeline):
+        await database.purge()
+    return engine
 
 
 def _run_until(closing: AsyncExitStack, work: Coroutine[Any, Any, None]) -> None:

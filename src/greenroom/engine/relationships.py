@@ -6,14 +6,14 @@ from typing import TypeVar
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
+from greenroom.cast.roster import Roster
 from greenroom.comparisons import is_number
 from greenroom.engine.cast import Cast
 from greenroom.errors import InputError, NotFoundError
-from greenroom.parts import Parts
 from greenroom.relationships import reports
 from greenroom.relationships.ledger import Ledger
 from greenroom.relationships.reports import RelationshipFilter
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
 from greenroom.timeline.conversations import find_player, find_world, open_world
 from greenroom.types import Relationship, SentimentChange
 
@@ -23,12 +23,12 @@ T = TypeVar("T")
 class Relationships:
     """A character or player given as a string is an id, or else a name. A `Player` is known by its id alone."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database, roster: Roster, ledger: Ledger, cast: Cast) -> None:
+        self._database, self._roster, self._ledger, self._cast = database, roster, ledger, cast
 
     async def get(self, *, player: PlayerLike, character: str | None = None, world: str = DEFAULT) -> float:
         """The character's sentiment toward the player, from 0 to 1."""
-        ledger, character_id = self._parts.ledger, await self._character(world, character)
+        ledger, character_id = self._ledger, await self._character(world, character)
         arguments.player(player)
 
         def read(transaction: Transaction) -> float:
@@ -37,7 +37,7 @@ class Relationships:
                 return ledger.settings.default
             return ledger.value(transaction, key, character_id, _player_id(transaction, key, player))
 
-        return await self._parts.database.read(read)
+        return await self._database.read(read)
 
     async def set(
         self, value: float, *, player: PlayerLike, character: str | None = None, world: str = DEFAULT
@@ -52,10 +52,10 @@ class Relationships:
             id = _player_id(transaction, key, player)
             if given.name != given.id:
                 reports.introduce(transaction, key, given)
-            self._parts.ledger.set(transaction, key, character_id, id, float(value))
+            self._ledger.set(transaction, key, character_id, id, float(value))
             return Relationship(character_id, id, float(value), find_player(transaction, key, id).name)
 
-        return await self._parts.database.write(write)
+        return await self._database.write(write)
 
     async def all(
         self, *, player: PlayerLike | None = None, character: str | None = None, world: str = DEFAULT
@@ -92,22 +92,22 @@ class Relationships:
                 return []
             key = open_world(transaction, world) if writes else key
             player_id = None if player is None else _player_id(transaction, key, player)
-            return work(transaction, self._parts.ledger, RelationshipFilter(key, character_id, player_id))
+            return work(transaction, self._ledger, RelationshipFilter(key, character_id, player_id))
 
-        database = self._parts.database
+        database = self._database
         return await (database.write(run) if writes else database.read(run))
 
     async def _character(self, world: str, given: str | None) -> str:
         arguments.identifier("world", world)
         try:
-            return await self._parts.roster.resolve(world, given)
+            return await self._roster.resolve(world, given)
         except NotFoundError:
             if not given:
                 raise
             # A character who has left the project may still have relationships.
-            if await self._parts.database.read(_has_relationships, world, arguments.identifier("character", given)):
+            if await self._database.read(_has_relationships, world, arguments.identifier("character", given)):
                 return given
-            cast = await Cast(self._parts).all(world=world)
+            cast = await self._cast.all(world=world)
             if id := reports.named("character", given, {member.id: member.name for member in cast}):
                 return id
             raise

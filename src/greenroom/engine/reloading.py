@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,9 +11,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from greenroom.challenge import store
-from greenroom.engine.wiring import Wiring, handlers
+from greenroom.engine.wiring import Wiring
 from greenroom.errors import GreenroomError, InputError
-from greenroom.parts import Parts
+from greenroom.memory.recall import backlog
 from greenroom.project.files import locate, stamp
 from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE, Project
 from greenroom.project.settings.frontends import LogSettings
@@ -23,6 +22,7 @@ from greenroom.storage.schema import Now
 from greenroom.telemetry import logs
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.tables import traces
+from greenroom.turn.run import TurnRunner
 
 log = logging.getLogger(__name__)
 
@@ -71,26 +71,10 @@ class Reloaded:
     need_restart: list[str]
 
 
-class Reloading(ABC):
-    _parts: Parts
-    _reloader: "Reloader"
-
-    @abstractmethod
-    def _adopt(self, parts: Parts) -> None: ...
-
-    async def reload(self) -> Reloaded:
-        """Reads `greenroom.toml`, `.env` and `prompts/` again. What is under way ends as it began.
-
-        If one of them has a mistake, this raises InputError and the last good settings stay in use.
-        """
-        return await asyncio.shield(self._reloader.reload())
-
-
 class Reloader:
-    def __init__(self, engine: Reloading, wiring: Wiring, load: Callable[[], Project]) -> None:
-        engine._reloader = self
-        self._engine, self._wiring, self._load = engine, wiring, load
-        self._first = engine._parts.project
+    def __init__(self, engine: Wiring, load: Callable[[], Project]) -> None:
+        self._engine, self._load = engine, load
+        self._first = engine.project
         self._one_at_a_time = asyncio.Lock()
         # None, so that an edit made while the engine was opening is not missed.
         self._loaded: object = None
@@ -101,7 +85,7 @@ class Reloader:
             try:
                 return await self._take_up(await asyncio.to_thread(self._load_whole))
             except InputError as error:
-                cause = self._wiring.monitor.secrets.hide(f"{error.cause} The last good settings are still in use.")
+                cause = self._engine.monitor.secrets.hide(f"{error.cause} The last good settings are still in use.")
                 refusal = InputError(cause, error.file, error.line)
                 self._tell(str(refusal))
                 log.error("%s", str(refusal))
@@ -119,7 +103,7 @@ class Reloader:
             now = await asyncio.to_thread(_stamps, self._first.root)
             if now == before != self._loaded:
                 try:
-                    await self._engine.reload()
+                    await asyncio.shield(self.reload())
                 except Exception as error:
                     if not isinstance(error, InputError):
                         log.exception("The settings could not be reloaded")
@@ -127,14 +111,14 @@ class Reloader:
             await asyncio.sleep(LOOK_SECONDS)
 
     async def tidy(self, prunes: bool) -> None:
-        wiring, resources = self._wiring, self._engine._parts.models.pool.resources
+        engine, resources = self._engine, self._engine.models.pool.resources
         while True:
             await asyncio.sleep(LOOK_SECONDS)
             try:
                 await resources.close_unheld()
                 if prunes and time.monotonic() >= self._prune_at:
                     self._prune_at = time.monotonic() + _PRUNE_SECONDS
-                    await prune(wiring.database, wiring.monitor, self._engine._parts.project.settings.logs)
+                    await prune(engine.database, engine.monitor, self._engine.project.settings.logs)
             except Exception as error:
                 log.warning("Tidying up failed: %s", error, exc_info=not isinstance(error, GreenroomError))
 
@@ -147,23 +131,20 @@ class Reloader:
                 return project
 
     async def _take_up(self, found: Project) -> Reloaded:
-        older, wiring = self._engine._parts, self._wiring
-        if found.root != older.project.root:
+        engine = self._engine
+        if found.root != engine.project.root:
             raise InputError("this is not the project that is open. Restart to use it.", found.root)
         need_restart = [name for name in _differences(self._first, found) if name.startswith(_READ_ONCE)]
         project = replace(found, settings=found.settings.model_copy(update={"storage": self._first.settings.storage}))
-        differences = list(_differences(older.project, project))
+        differences = list(_differences(engine.project, project))
         changed = [name for name in differences if not name.startswith(_READ_ONCE)]
         if differences:
-            parts = wiring.parts(project, older)
-            # No await comes between these, so nothing sees a mixture of the two versions.
-            self._engine._adopt(parts)
-            parts.models.take_over()
-            wiring.worker.handlers = handlers(parts)
-            wiring.monitor.follow(project)
+            older = engine.turns
+            engine.use_settings(project)
+            engine.monitor.follow(project)
             logs.follow(project)
             self._prune_at = 0
-            await self._catch_up(older, parts)
+            await self._catch_up(older, engine.turns)
         self._tell(None)
         if changed:
             log.info("settings reloaded", extra={"changed": ", ".join(changed)})
@@ -171,16 +152,16 @@ class Reloader:
             log.warning("A restart is needed for the change to %s.", ", ".join(need_restart))
         return Reloaded(changed, need_restart)
 
-    async def _catch_up(self, older: Parts, parts: Parts) -> None:
-        if parts.recall is not older.recall:
+    async def _catch_up(self, older: TurnRunner, newer: TurnRunner) -> None:
+        if newer.recall is not older.recall:
             # Or the old embedder's vectors could land after they were cleared away.
-            await parts.worker.put_back(older.recall.handlers)
-            await parts.database.write(parts.recall.reindex_if_needed)
-        await parts.worker.retry(over_budget=parts.project.settings.limits != older.project.settings.limits)
+            await self._engine.worker.put_back([backlog.JOB])
+            await newer.database.write(newer.recall.reindex_if_needed)
+        await self._engine.worker.retry(over_budget=newer.project.settings.limits != older.project.settings.limits)
 
     def _tell(self, problem: str | None) -> None:
-        self._wiring.monitor.warnings = (problem,) if problem else ()
-        self._wiring.monitor.metrics.settings_broken.set(bool(problem))
+        self._engine.monitor.warnings = (problem,) if problem else ()
+        self._engine.monitor.metrics.settings_broken.set(bool(problem))
 
 
 def _stamps(root: Path) -> dict[Path, tuple[int, int] | None]:

@@ -2,77 +2,76 @@
 
 import asyncio
 from io import BytesIO
+from pathlib import Path
 
-import greenroom.engine.tables  # noqa: F401 (a save copies the tables that are declared)
 from greenroom.arguments import DEFAULT, identifier
 from greenroom.challenge import store as challenge_store
 from greenroom.errors import InputError
-from greenroom.parts import Parts
-from greenroom.storage.database import Transaction
+from greenroom.memory.recall import Recall
+from greenroom.storage.database import Database, Transaction
 from greenroom.storage.staging import staged
+from greenroom.timeline.rewinding import Timeline
 from greenroom.types import Player, Save
 from greenroom.worlds import files, listing, saves
 from greenroom.worlds.listing import World
 
 
 class Saves:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database, timeline: Timeline, recall: Recall, data: Path) -> None:
+        self._database, self._timeline, self._recall, self._data = database, timeline, recall, data
         # A small file can unpack to a large one. Many at once would fill the disk, and the threads that turns need.
         self._unpacking = asyncio.Lock()
 
     async def save(self, name: str, *, world: str = DEFAULT) -> Save:
         """Keeps the whole world as it is now, unfinished jobs included, in place of any save of that name."""
-        return await self._parts.database.write(saves.save, identifier("world", world), identifier("name", name))
+        return await self._database.write(saves.save, identifier("world", world), identifier("name", name))
 
     async def load(self, name: str, *, world: str = DEFAULT) -> None:
         """Returns every conversation, relationship and memory to that moment. What happened since is gone."""
-        await self._parts.database.write(saves.load, identifier("world", world), identifier("name", name))
-        self._parts.worker.wake()
+        await self._database.write(saves.load, identifier("world", world), identifier("name", name))
 
     async def delete(self, name: str, *, world: str = DEFAULT) -> None:
-        await self._parts.database.write(saves.delete, identifier("world", world), identifier("name", name))
+        await self._database.write(saves.delete, identifier("world", world), identifier("name", name))
 
     async def all(self, *, world: str = DEFAULT) -> list[Save]:
         """Oldest first."""
-        return await self._parts.database.read(saves.listed, identifier("world", world))
+        return await self._database.read(saves.listed, identifier("world", world))
 
     async def copy(self, name: str, *, to: str, world: str = DEFAULT) -> None:
         """Starts a new world from a save. Nothing passes between the two afterwards."""
         names = identifier("world", world), identifier("name", name), identifier("to", to)
-        await self._parts.database.write(saves.copy_to, *names)
-        self._parts.worker.wake()
+        await self._database.write(saves.copy_to, *names)
 
     async def export(self, name: str, *, world: str = DEFAULT) -> bytes:
         """A save as one file. It opens in another project, on either database, and in any later release."""
-        return await self._parts.database.read(files.export, identifier("world", world), identifier("name", name))
+        return await self._database.read(files.export, identifier("world", world), identifier("name", name))
 
     async def import_(self, data: bytes, *, name: str | None = None, world: str = DEFAULT) -> Save:
         """Adds an exported save to the world's, without loading it. Only a `name` given here replaces another."""
-        parts, world = self._parts, identifier("world", world)
+        world = identifier("world", world)
         if not isinstance(data, bytes | bytearray | memoryview):
             raise InputError(f"data should be the bytes of a save file, not {type(data).__name__}.")
         given = None if name is None else identifier("name", name)
-        async with self._unpacking, staged(BytesIO(data), "save", parts.project.data, files.MOST) as file:
-            await asyncio.to_thread(files.vet, file)
+        async with self._unpacking, staged(BytesIO(data), "save", self._data, files.MOST) as file:
+            await asyncio.to_thread(files.vet, file, self._timeline.jobs)
             name = given or identifier("name", file.header.name)
-            save = await parts.database.write(files.add, file, world, name, replace=given is not None)
+            save = await self._database.write(files.add, file, self._timeline, world, name, replace=given is not None)
         # Its vectors may be another embedder's.
-        await parts.database.write(parts.recall.reindex_if_needed)
+        await self._database.write(self._recall.reindex_if_needed)
         return save
 
 
 class Worlds:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     async def all(self) -> list[World]:
         """By name."""
-        return await self._parts.database.read(listing.all_worlds)
+        return await self._database.read(listing.all_worlds)
 
     async def players(self, *, world: str = DEFAULT) -> list[Player]:
         """By id, each with the name that they last used."""
-        return await self._parts.database.read(listing.players_of, identifier("world", world))
+        return await self._database.read(listing.players_of, identifier("world", world))
 
     async def delete(self, world: str) -> None:
         """Deletes a world and its saves for good. A reply or job that is under way in it is discarded."""
@@ -81,4 +80,4 @@ class Worlds:
             listing.delete(transaction, identifier("world", world))
             challenge_store.forget(transaction, world)
 
-        await self._parts.database.write(delete)
+        await self._database.write(delete)

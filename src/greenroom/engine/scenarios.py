@@ -7,12 +7,12 @@ from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.authoring.recording import record_turns
 from greenroom.cast.catalog import LoadedCharacter
+from greenroom.cast.roster import Roster
 from greenroom.errors import InputError
-from greenroom.parts import Parts
 from greenroom.scenario import steps, stories
 from greenroom.scenario.state import Change
 from greenroom.scenario.steps import Step, StoredStep
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
 from greenroom.turn.receive import ConversationAddress
@@ -30,8 +30,8 @@ class ScenarioState:
 
 
 class Scenarios:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database, roster: Roster) -> None:
+        self._database, self._roster = database, roster
 
     async def state(
         self,
@@ -43,7 +43,7 @@ class Scenarios:
         circle: str | None = None,
     ) -> ScenarioState:
         """`circle` says where a conversation that has no message yet is going to be."""
-        actor, player_id = await self._parts.roster.get(world, character), arguments.player(player).id
+        actor, player_id = await self._roster.get(world, character), arguments.player(player).id
 
         def read(transaction: Transaction) -> Step:
             if (key := conversations.find_world(transaction, world)) is None:
@@ -54,7 +54,7 @@ class Scenarios:
             story = stories.find(transaction, here, actor.id, player_id, actor.settings)
             return steps.newest(transaction, story.series).step
 
-        return _view(actor, await self._parts.database.read(read))
+        return _view(actor, await self._database.read(read))
 
     async def edit(
         self,
@@ -70,7 +70,7 @@ class Scenarios:
         circle: str | None = None,
     ) -> ScenarioState:
         """Clears the state or removes keys, then sets `values`. The edit is rewound with the newest message."""
-        actor, player_id = await self._parts.roster.get(world, character), arguments.player(player).id
+        actor, player_id = await self._roster.get(world, character), arguments.player(player).id
         if next_run is not None and not 1 <= next_run <= actor.settings.frequency:
             raise InputError(f"next_run should be from 1 to the frequency, {actor.settings.frequency}.")
         changes = [Change("clear"), Change("track", actor.id, {"cooldowns": {}, "wait": 0})] if clear else []
@@ -89,20 +89,20 @@ class Scenarios:
             steps.add(transaction, StoredStep(story.series, Step(changes=changes), actor.id, anchor=head), unopened)
             return steps.newest(transaction, story.series).step
 
-        return _view(actor, await self._parts.database.write(write))
+        return _view(actor, await self._database.write(write))
 
     async def record(
         self, *, player: PlayerLike, character: str | None = None, world: str = DEFAULT, conversation: str = DEFAULT
     ) -> JsonObject:
         """The live conversation as a rehearsal that needs no model. Its `scenario` is the tree's full path."""
-        actor, speaker = await self._parts.roster.get(world, character), arguments.player(player)
+        actor, speaker = await self._roster.get(world, character), arguments.player(player)
         if actor.tree is None:
             raise InputError(f"{actor.character.name} has no scenario, so there is nothing to rehearse.")
 
         def read(transaction: Transaction) -> JsonObject:
             return record_turns(transaction, conversations.require(transaction, world, conversation), actor, speaker)
 
-        return await self._parts.database.read(read)
+        return await self._database.read(read)
 
 
 def _in(conversation: Conversation, circle: str | None) -> Conversation:

@@ -9,7 +9,6 @@ from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.comparisons import is_number
 from greenroom.errors import ConflictError, InputError, NotFoundError
-from greenroom.parts import Parts
 from greenroom.project.settings.scenes import WHISPER
 from greenroom.scenes import answerers, names
 from greenroom.storage.database import Transaction
@@ -17,10 +16,10 @@ from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
 from greenroom.timeline.tables import messages as rows
-from greenroom.turn import receive
 from greenroom.turn.listener import Listener, Listening
-from greenroom.turn.receive import ConversationAddress
+from greenroom.turn.receive import ConversationAddress, Inbox
 from greenroom.turn.rounds import Answering
+from greenroom.turn.run import TurnRunner
 from greenroom.types import Json, MessageRef, Turn
 
 _OUTCOME = rows.c.extras["outcome"].as_string()
@@ -29,12 +28,12 @@ _OUTCOME = rows.c.extras["outcome"].as_string()
 class Scenes:
     """What a game does besides passing on a player's words."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, inbox: Inbox, turns: TurnRunner) -> None:
+        self._inbox, self._turns = inbox, turns
 
     async def named(self, text: str, among: Sequence[str], *, world: str = DEFAULT) -> list[str]:
         """Those of the characters whom the text names, earliest first."""
-        return names.named(text, await self._parts.roster.names(world, arguments.several("among", among)))
+        return names.named(text, await self._turns.roster.names(world, arguments.several("among", among)))
 
     async def speak(
         self,
@@ -54,9 +53,9 @@ class Scenes:
         **listening: Unpack[Listening],
     ) -> Turn:
         """Has the character speak first. `direction` says what it is after, and is never shown or remembered."""
-        parts, listener, addressed = self._parts, Listener(**listening), arguments.player(player)
+        listener, addressed = Listener(**listening), arguments.player(player)
         address = ConversationAddress(world, conversation, circle, private)
-        hearers = list(await parts.roster.names(world, [character, *arguments.several("present", present)]))
+        hearers = list(await self._turns.roster.names(world, [character, *arguments.several("present", present)]))
         new = NewMessage(
             kind="cue",
             speaker_id="",
@@ -67,10 +66,10 @@ class Scenes:
             character=hearers[0],
             id=arguments.optional_id(id),
             at=arguments.moment(at),
-            extras=receive.extras(parts, facts, actions),
+            extras=self._inbox.extras(facts, actions),
         )
-        got = await receive.receive(parts, address, addressed, new)
-        return await Answering(parts, got.conversation, got.heard.id, listener).answer(got.key)
+        got = await self._inbox.receive(address, addressed, new)
+        return await Answering(self._turns, got.conversation, got.heard.id, listener).answer(got.key)
 
     async def say(
         self,
@@ -90,14 +89,14 @@ class Scenes:
         **listening: Unpack[Listening],
     ) -> Turn:
         """Records a line that the game wrote as the character's own. With `reply`, another may take it up."""
-        parts, listener = self._parts, Listener(**listening)
+        listener = Listener(**listening)
         address, addressed = (
             ConversationAddress(world, conversation, circle, private),
             arguments.optional_player(player),
         )
-        hearers = await parts.roster.names(world, [character, *arguments.several("present", present)])
+        hearers = await self._turns.roster.names(world, [character, *arguments.several("present", present)])
         speaker = next(iter(hearers))
-        channel = None if channel is None else answerers.known_channel(parts.project.settings.scenes, channel)
+        channel = None if channel is None else answerers.known_channel(self._turns.project.settings.scenes, channel)
         text = arguments.text(text)
         if not text.strip():
             raise InputError("text is empty. An authored line needs some words.")
@@ -113,8 +112,8 @@ class Scenes:
             at=arguments.moment(at),
             extras={"channel": channel} if channel else {},
         )
-        got = await receive.receive(parts, address, addressed, new)
-        answering = Answering(parts, got.conversation, got.heard.id, listener)
+        got = await self._inbox.receive(address, addressed, new)
+        answering = Answering(self._turns, got.conversation, got.heard.id, listener)
         return await (answering.take_up if reply and got.heard.new else answering.recorded)(got.key)
 
     async def event(
@@ -141,8 +140,8 @@ class Scenes:
 
         `remark` overrules the dice: True has the first one present remark, and False nobody.
         """
-        parts, listener = self._parts, Listener(**listening)
-        settings = parts.project.settings.scenes.events
+        listener = Listener(**listening)
+        settings = self._turns.project.settings.scenes.events
         address, player = ConversationAddress(world, conversation, circle, private), arguments.optional_player(who)
         what, detail = arguments.name("what", what), arguments.text(detail, "detail")
         if player and character:
@@ -151,12 +150,12 @@ class Scenes:
             raise InputError(f"sentiment should be a change from -1 to 1, not {sentiment!r:.60}.")
         if sentiment and not player:
             raise InputError("sentiment needs the player that it is about, in `who`.")
-        doer = await parts.roster.resolve(world, character) if character else None
+        doer = await self._turns.roster.resolve(world, character) if character else None
         listed = [*arguments.several("present", present), *filter(None, [doer])]
-        hearers = await parts.roster.names(world, listed or [None])
+        hearers = await self._turns.roster.names(world, listed or [None])
         doer_id = player.id if player else doer or ""
         doer_name = player.name if player else hearers[doer][0] if doer else ""
-        extras = {"what": what, **receive.extras(parts, facts, actions)}
+        extras = {"what": what, **self._inbox.extras(facts, actions)}
         if player and (change := settings.type_of(what).sentiment if sentiment is None else sentiment):
             extras["sentiment"] = change
         new = NewMessage(
@@ -178,8 +177,8 @@ class Scenes:
             dice = answerers.dice(transaction, opened, new.text)
             return answerers.on_event(transaction, opened.world, settings, dice, what, [*hearers], doer)
 
-        got = await receive.receive(parts, address, player, new, choose)
-        answering = Answering(parts, got.conversation, got.heard.id, listener)
+        got = await self._inbox.receive(address, player, new, choose)
+        answering = Answering(self._turns, got.conversation, got.heard.id, listener)
         return await (answering.remark if got.heard.new else answering.recorded)(got.key)
 
     async def idle(
@@ -202,10 +201,10 @@ class Scenes:
         It is remembered only if a message follows it. `always` is for a game that has decided already: no wait, no
         dice and no need of a player.
         """
-        parts, listener, settings = self._parts, Listener(**listening), self._parts.project.settings.scenes.idle
-        address, extras = ConversationAddress(world, conversation, circle, private), receive.extras(parts, facts, ())
+        listener, settings = Listener(**listening), self._turns.project.settings.scenes.idle
+        address, extras = ConversationAddress(world, conversation, circle, private), self._inbox.extras(facts, ())
         near = [arguments.player(each) for each in arguments.several("players", players)]
-        hearers = list(await parts.roster.names(world, arguments.several("present", present) or [None]))
+        hearers = list(await self._turns.roster.names(world, arguments.several("present", present) or [None]))
         choices = [arguments.text(topic, "topics") for topic in arguments.several("topics", topics)]
         when = arguments.moment(at)
         if not near and not always:
@@ -213,7 +212,7 @@ class Scenes:
 
         def store(transaction: Transaction) -> tuple[Conversation, StoredMessage] | None:
             opened = address.enter(transaction, near[0] if near else None)
-            if not always and parts.underway.busy(transaction, opened):
+            if not always and self._turns.active.busy(transaction, opened):
                 return None
             speaker = (
                 random.choice(hearers) if always else answerers.when_idle(transaction, opened.world, settings, hearers)
@@ -225,10 +224,10 @@ class Scenes:
             new = NewMessage("cue", "", "", topic, hearers, player, speaker, at=when, extras={"idle": True, **extras})
             return opened, messages.set_aside(transaction, opened, new)
 
-        if not (stored := await parts.database.write(store)):
+        if not (stored := await self._turns.database.write(store)):
             return None
         opened, cue = stored
-        return await Answering(parts, opened, cue.id, listener).remark(cue.key)
+        return await Answering(self._turns, opened, cue.id, listener).remark(cue.key)
 
     async def outcome(
         self,
@@ -242,7 +241,7 @@ class Scenes:
         at: datetime | str | None = None,
     ) -> Turn:
         """Tells those present how an action of the reply `id` went. `action` is its type, or its place in the list."""
-        parts, address, when = self._parts, ConversationAddress(world, conversation), arguments.moment(at)
+        address, when = ConversationAddress(world, conversation), arguments.moment(at)
         id, detail = arguments.identifier("id", id), arguments.text(detail, "detail")
 
         def store(transaction: Transaction) -> str:
@@ -255,7 +254,7 @@ class Scenes:
             if not reply.live:
                 raise ConflictError(f"The reply '{id}' was rewound, so its actions have no outcome.")
             slots = {"char": reply.speaker, "action": reply.actions[places[0]]["type"], "detail": detail}
-            text = parts.project.prompts.render("outcome", result="worked" if ok else "failed", **slots).strip()
+            text = self._turns.project.prompts.render("outcome", result="worked" if ok else "failed", **slots).strip()
             marks = [f"{reply.revision}-{place}" for place in places]
             told = messages.live(transaction, opened, rows.c.key > reply.key, _OUTCOME.in_(marks))
             # A type that the reply holds twice means the first that has no outcome yet.
@@ -269,9 +268,9 @@ class Scenes:
             new = NewMessage(
                 "event", reply.speaker_id, reply.speaker, text, hearers, reply.player, None, at=moment, extras=own
             )
-            return parts.timeline.append(transaction, opened, new).id
+            return self._turns.timeline.append(transaction, opened, new).id
 
-        return Turn(MessageRef(await receive.write(parts, store)))
+        return Turn(MessageRef(await self._turns.database.write(store)))
 
 
 def _places_of(action: str | int, reply: StoredMessage) -> list[int]:

@@ -8,14 +8,14 @@ from greenroom.access import tokens
 from greenroom.access.grants import ADMIN_NAME, Grant
 from greenroom.arguments import identifier, several
 from greenroom.errors import InputError
-from greenroom.parts import Parts
+from greenroom.storage.database import Database
 
 
 class Tokens:
     """Client tokens for the server. A running server sees each change at once."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     async def create(self, name: str, *, worlds: Sequence[str], traces: bool = False, rate: int | None = None) -> str:
         """Returns the secret, which cannot be read again. In `worlds`, `*` is any text. `rate` is requests a minute."""
@@ -29,14 +29,14 @@ class Tokens:
                 f"rate should be from 1 to {limits.REQUESTS_A_MINUTE:,} requests a minute, or 0 for no limit."
             )
         grant = Grant(name, patterns, traces, rate, datetime.now(UTC).isoformat(timespec="seconds"))
-        return await self._parts.database.write(tokens.create, grant)
+        return await self._database.write(tokens.create, grant)
 
     async def find(self, secret: str) -> Grant | None:
-        return await self._parts.database.read(tokens.find, secret)
+        return await self._database.read(tokens.find, secret)
 
     async def all(self) -> list[Grant]:
         """Oldest first."""
-        return await self._parts.database.read(tokens.listed)
+        return await self._database.read(tokens.listed)
 
     async def revoke(self, name: str) -> None:
-        await self._parts.database.write(tokens.revoke, identifier("name", name))
+        await self._database.write(tokens.revoke, identifier("name", name))

@@ -1,7 +1,6 @@
-"""Makes a project's parts, and makes them again from new settings around what has not changed."""
+"""Makes an engine's services from a project's settings, and again from new ones around what has not changed."""
 
-from collections.abc import Mapping
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,19 +16,18 @@ from greenroom.memory.writings.writer import NoteWriter, Voice
 from greenroom.models.builtin import models_folder
 from greenroom.models.protocol import Progress
 from greenroom.models.registry import Models
-from greenroom.parts import Parts
 from greenroom.project.folder import Project
 from greenroom.relationships import ledger
-from greenroom.relationships.ledger import RatingJob
-from greenroom.replies.actions import ActionSpec, declared_actions
+from greenroom.replies.actions import ActionSpec
 from greenroom.scenario import steps
 from greenroom.storage.database import Database
-from greenroom.storage.opening import open_database
-from greenroom.storage.worker import Handler, Worker
+from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
-from greenroom.timeline.leases import Leases
-from greenroom.timeline.rewinding import Timeline
+from greenroom.timeline.rewinding import Feature, Timeline
 from greenroom.turn.active import ActiveTurns
+from greenroom.turn.receive import Inbox
+from greenroom.turn.run import TurnRunner
+from greenroom.turn.sync import HistorySync
 
 
 @dataclass(frozen=True)
@@ -40,74 +38,57 @@ class Given:
     models: Mapping[str, Any]
     functions: Mapping[str, ActionSpec]
     progress: Progress | None
+    load_again: Callable[[], Project]
 
 
-@dataclass(frozen=True)
 class Wiring:
-    """What lasts for as long as the engine is open."""
+    """`project` is as it was last loaded: its `settings`, its `environment`, and its `root` and `data` folders."""
 
-    given: Given
-    database: Database
-    monitor: Monitor
-    leases: Leases
-    worker: Worker
-    underway: ActiveTurns
+    project: Project
+    roster: Roster
+    models: Models
+    turns: TurnRunner
 
-    def parts(self, project: Project, older: Parts | None = None) -> Parts:
-        """Changes nothing that is in use, so that settings with a mistake can simply be dropped."""
-        given, database, settings = self.given, self.database, project.settings
-        actions = declared_actions(settings.actions) | dict(given.functions)
-        catalog = Catalog(project, actions, default_actions=given.functions)
-        if older:
-            catalog.inherit(older.catalog)
+    def __init__(self, given: Given, database: Database, monitor: Monitor) -> None:
+        self._given, self.database, self.monitor = given, database, monitor
+        self.worker, self.active = Worker(database, {}, monitor=monitor), ActiveTurns(database)
+
+    def use_settings(self, project: Project, first: bool = False) -> None:
+        """Settings with a mistake change nothing. What is under way keeps the services that it began with."""
+        given, database, settings = self._given, self.database, project.settings
+        roster = Roster(Catalog(project, given.functions), database)
         roles = {name: model for name, model in given.models.items() if name != "embedder"}
-        older_models = older.models if older else None
-        models = Models(project, database, given.progress, roles, given.model, self.monitor, older_models)
+        older = None if first else self.models
+        models = Models(project, database, given.progress, roles, given.model, self.monitor, older)
         embeddings, knowledge = self._indexes(project, models)
-        if older and older.embeddings is embeddings and _index_settings(older.project) == _index_settings(project):
-            recall = older.recall
+        same_index = not first and _index_settings(self.project) == _index_settings(project)
+        if same_index and self.turns.recall.embeddings is embeddings:
+            recall = self.turns.recall
         else:
             recall = Recall(database, embeddings, settings.recall)
-
-        sentiment = ledger.Ledger(settings.sentiment)
-        roster = Roster(catalog, database)
         writer = NoteWriter(models, project, partial(_voice, roster))
-        notepads = notepad.Notepads(database, writer, settings.notepad.every)
-        diary = journal.Journal(database, writer, recall, settings.journal.every)
+        # Each kind of record or job has one line here.
         timeline = Timeline(
-            readers=[sentiment.note, recall.index],
-            watchers={
-                steps.KIND: steps.refold,
-                ledger.KIND: sentiment.refold,
-                notepad.KIND: notepads.watch,
-                journal.KIND: diary.watch,
-                **recall.watchers,
-            },
-            menders={notepad.KIND: notepads.mend, journal.KIND: diary.mend},
+            Feature(steps.KIND, on_change=steps.refold),
+            ledger.feature(settings.sentiment, database, models),
+            *recall.features,
+            notepad.Notepads(database, writer, settings.notepad.every).feature,
+            journal.Journal(database, writer, recall, settings.journal.every).feature,
         )
-        return Parts(
-            project=project,
-            catalog=catalog,
-            roster=roster,
-            actions=actions,
-            database=database,
-            timeline=timeline,
-            leases=self.leases,
-            underway=self.underway,
-            worker=self.worker,
-            monitor=self.monitor,
-            models=models,
-            ledger=sentiment,
-            embeddings=embeddings,
-            recall=recall,
-            knowledge=knowledge,
-            notepads=notepads,
-            journal=diary,
+        if not first:
+            roster.catalog.inherit(self.roster.catalog)
+        models.take_over()
+        self.project, self.roster, self.models, self.timeline = project, roster, models, timeline
+        self.worker.handlers = timeline.jobs
+        self.inbox = Inbox(settings.scenes, database, timeline, roster, self.active)
+        self.history_sync = HistorySync(database, timeline, ledger.Ledger(settings.sentiment))
+        self.turns = TurnRunner(
+            project, database, timeline, self.active, roster, models, recall, knowledge, self.monitor
         )
 
     def _indexes(self, project: Project, models: Models) -> tuple[Embeddings, Knowledge]:
-        settings, progress, pool = project.settings, self.given.progress, models.pool
-        embedder = self.given.models.get("embedder", self.given.models.get("default"))
+        settings, progress, pool = project.settings, self._given.progress, models.pool
+        embedder = self._given.models.get("embedder", self._given.models.get("default"))
         supplied = embedder if isinstance(embedder, Embedder) else None
         key = ("embeddings", settings.recall.embedder, models_folder(project.environment))
         embeddings = pool.resources.get(
@@ -120,32 +101,6 @@ class Wiring:
             lambda: Knowledge(folder, cache, settings.knowledge, embeddings, progress),
         )
         return embeddings, knowledge
-
-
-async def wire(closing: AsyncExitStack, project: Project, given: Given) -> tuple[Wiring, Parts]:
-    monitor = Monitor(project)
-    closing.push_async_callback(monitor.aclose)
-    database = await open_database(project.settings.storage.url, project.data, project.root)
-    closing.push_async_callback(database.close)
-    worker = Worker(database, {}, monitor=monitor)
-    wiring = Wiring(given, database, monitor, Leases(database), worker, ActiveTurns(database))
-    closing.push_async_callback(wiring.underway.aclose)
-    parts = wiring.parts(project)
-    closing.push_async_callback(parts.models.usage_counter.aclose)
-    closing.push_async_callback(parts.models.pool.resources.aclose)
-    closing.push_async_callback(wiring.worker.stop)
-    wiring.worker.handlers = handlers(parts)
-    await database.write(parts.recall.reindex_if_needed)
-    return wiring, parts
-
-
-def handlers(parts: Parts) -> dict[str, Handler]:
-    return {
-        ledger.KIND: RatingJob(parts.database, parts.models, parts.ledger),
-        notepad.KIND: parts.notepads.rewrite,
-        journal.KIND: parts.journal.write,
-        **parts.recall.handlers,
-    }
 
 
 def _index_settings(project: Project) -> object:

@@ -89,7 +89,7 @@ def _read(importing: Importing, source: Source) -> _Chat | None:
 
 
 async def _import_chat(importing: Importing, chat: _Chat, taken: set[str]) -> None:
-    source, database, world = chat.source, importing.parts.database, importing.world
+    source, database, world = chat.source, importing.database, importing.world
     if not await _cast(importing, chat):
         return
     chat.messages = _messages(importing, chat)
@@ -142,14 +142,14 @@ async def _stand_in(importing: Importing, source: Source, id: str, name: str) ->
             made.put(transaction, conversations.open_world(transaction, importing.world), StoredCharacter(id, name))
 
     if not importing.report.dry_run:
-        await importing.parts.database.write(make)
+        await importing.database.write(make)
     advice = f"import it as '{id}.png' or '{id}.json', or import this chat again with --character ID"
     importing.tell(source, "note", f"{name} has no card here. To give these memories to one, {advice}.", character=id)
     return id
 
 
 def _messages(importing: Importing, chat: _Chat) -> list[JsonObject]:
-    markers = importing.parts.project.settings.replies.thinking_markers
+    markers = importing.project.settings.replies.thinking_markers
     at, seen = next((line.at for line in chat.lines if line.at), None), Counter[str]()
     listed = []
     for line in chat.lines:

@@ -15,17 +15,18 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from greenroom.cast.catalog import character_files
+from greenroom.cast.roster import Roster
 from greenroom.characters.cards import read_character
 from greenroom.characters.character import Character
 from greenroom.errors import GreenroomError, InputError, NotFoundError, did_you_mean
 from greenroom.importers.destination import Destination
 from greenroom.importers.tables import import_marks
-from greenroom.parts import Parts
+from greenroom.memory.recall import Recall
 from greenroom.project.documents import dig
 from greenroom.project.files import fold
-from greenroom.project.folder import SETTINGS_FILE
+from greenroom.project.folder import SETTINGS_FILE, Project
 from greenroom.project.settings import Settings
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import records
 from greenroom.timeline.conversations import find_world, open_world
 from greenroom.timeline.records import Series
@@ -111,7 +112,10 @@ class Source:
 
 @dataclass
 class Importing:
-    parts: Parts
+    project: Project
+    database: Database
+    roster: Roster
+    recall: Recall
     report: ImportReport
     # `engine.sync`, for old history in private in this world.
     sync: Callable[..., Awaitable[object]]
@@ -124,13 +128,13 @@ class Importing:
 
     @cached_property
     def destination(self) -> Destination:
-        return Destination(self.parts.project.root, self.report.dry_run)
+        return Destination(self.project.root, self.report.dry_run)
 
     @cached_property
     def cards(self) -> dict[str, Character | None]:
         """The project's characters and those just added, by id. None is one whose file is broken."""
         cards: dict[str, Character | None] = {}
-        for id, path in character_files(self.parts.project).items():
+        for id, path in character_files(self.project).items():
             cards[id] = None
             with suppress(InputError):
                 cards[id] = read_character(path)
@@ -158,7 +162,7 @@ class Importing:
         """Memories, unlike files, can also go to a character who was made in the world."""
         with suppress(NotFoundError):
             if self.character:
-                return await self.parts.roster.resolve(self.world, self.character)
+                return await self.roster.resolve(self.world, self.character)
         return self.chosen()
 
     def table_of(self, id: str) -> tuple[str, str]:

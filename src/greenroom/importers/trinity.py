@@ -36,7 +36,7 @@ async def import_journal(importing: Importing, sources: Sequence[Source]) -> Non
 
 async def _import_entry(importing: Importing, source: Source) -> None:
     """An entry becomes an added memory, which can be removed again if it tells what it should not."""
-    text, parts = storable(read_text(source.path)).strip(), importing.parts
+    text = storable(read_text(source.path)).strip()
     day, id, player = _day(text, source.path), await _writer(importing, source), importing.player
     if not text or day is None:
         raise InputError("the entry is empty.", source.path)
@@ -48,13 +48,13 @@ async def _import_entry(importing: Importing, source: Source) -> None:
         if mark in marks.read(transaction):
             return False
         if world:
-            parts.recall.add(transaction, world, id, scope, text, kind="note", at=day.isoformat(), player=player)
+            importing.recall.add(transaction, world, id, scope, text, kind="note", at=day.isoformat(), player=player)
             marks.add(transaction, [mark])
         return True
 
     where = f"in private with {player}" if player else f"in {importing.circle}" if importing.circle else "in public"
     detail = f"the entry of {day:%Y-%m-%d}, known to {id} {where}, in the world '{importing.world}'"
-    importing.tell(source, "added" if await parts.database.write(store) else "present", detail, character=id)
+    importing.tell(source, "added" if await importing.database.write(store) else "present", detail, character=id)
 
 
 async def _writer(importing: Importing, source: Source) -> str:

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import sqlalchemy as sa
 
-from greenroom.memory.recall.store import RECORD
-from greenroom.parts import Parts
-from greenroom.storage.database import Transaction
+from greenroom.memory.recall import Recall
+from greenroom.memory.recall.store import RECORD, expire_caches
+from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.redaction import redact, unredact
+from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.scopes import circle_scope
 from greenroom.timeline.tables import messages as rows
 from greenroom.timeline.tables import records as record_rows
@@ -20,7 +21,15 @@ from greenroom.timeline.tables import revisions, sources
 _AT_ONCE = 100
 
 
-async def move_messages(parts: Parts, world: str, conversation: str, old_circle: str, new_circle: str) -> None:
+async def move_messages(
+    database: Database,
+    timeline: Timeline,
+    recall: Recall,
+    world: str,
+    conversation: str,
+    old_circle: str,
+    new_circle: str,
+) -> None:
     """The old circle's notepads and journal are written again without them."""
 
     def unmoved(transaction: Transaction) -> list[int]:
@@ -33,24 +42,23 @@ async def move_messages(parts: Parts, world: str, conversation: str, old_circle:
     def move(transaction: Transaction) -> None:
         place, keys = conversations.open_conversation(transaction, world, conversation), unmoved(transaction)
         these = sa.and_(rows.c.world == place.world, rows.c.key.in_(keys))
-        _drop_what_was_written(transaction, parts, place.world, keys)
+        _drop_what_was_written(transaction, timeline, place.world, keys)
         transaction.execute(rows.update().where(these).values(scope=circle_scope(new_circle)))
         for row in transaction.execute(messages.SELECT.where(these).order_by(rows.c.key)).all():
-            parts.recall.index(transaction, place, StoredMessage(*row))
-        parts.recall.scrub(transaction)
+            recall.index(transaction, place, StoredMessage(*row))
+        expire_caches(transaction)
         if not unmoved(transaction):
             moved = messages.live(transaction, place, rows.c.kind == "player", rows.c.scope == circle_scope(new_circle))
             as_they_were = [replace(message, scope=circle_scope(old_circle)) for message in moved]
-            redact(transaction, parts.timeline, place.world, as_they_were, spared=place.key)
-            unredact(transaction, parts.timeline, place.world, moved)
+            redact(transaction, timeline, place.world, as_they_were, spared=place.key)
+            unredact(transaction, timeline, place.world, moved)
 
-    while await parts.database.read(unmoved):
-        await parts.database.write(move)
-        parts.worker.wake()
+    while await database.read(unmoved):
+        await database.write(move)
 
 
-def _drop_what_was_written(transaction: Transaction, parts: Parts, world: int, keys: list[int]) -> None:
-    menders = parts.timeline.menders
+def _drop_what_was_written(transaction: Transaction, timeline: Timeline, world: int, keys: list[int]) -> None:
+    menders = timeline.menders
     written = (
         sa.select(*record_rows.c["key", "kind", "subject", "player"])
         .select_from(record_rows.join(sources).join(revisions))

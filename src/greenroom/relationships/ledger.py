@@ -3,7 +3,6 @@
 import re
 from collections import deque
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,6 +22,7 @@ from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage, present_at
 from greenroom.timeline.records import Series
+from greenroom.timeline.rewinding import Feature
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import JsonObject, Rating
@@ -228,20 +228,19 @@ def _clamped(value: float) -> float:
     return round(min(1.0, max(0.0, value)), 6)
 
 
-@dataclass(frozen=True)
-class RatingJob:
-    database: Database
-    models: Models
-    ledger: Ledger
+def feature(settings: SentimentSettings, database: Database, models: Models) -> Feature:
+    ledger = Ledger(settings)
 
-    async def __call__(self, job: Job) -> Store | None:
-        message, world = await self.database.read(_message_and_world, job)
+    async def rate(job: Job) -> Store | None:
+        message, world = await database.read(_message_and_world, job)
         # A revision that was only rewound is still rated. If a sync takes an edit back, it calls for the job again.
         if world is None or message is None or message.revision != job.payload["revision"]:
             return None
         whose = {name: job.payload[name] for name in ("character", "circle", "player")}
-        rating = await self.models.rate(message.text, Caller(**whose, world=world, background=True))
-        return lambda transaction: self.ledger.rate(transaction, job.world, message.revision, rating)
+        rating = await models.rate(message.text, Caller(**whose, world=world, background=True))
+        return lambda transaction: ledger.rate(transaction, job.world, message.revision, rating)
+
+    return Feature(KIND, on_message=ledger.note, on_change=ledger.refold, job=rate)
 
 
 def _message_and_world(transaction: Transaction, job: Job) -> tuple[StoredMessage | None, str | None]:

@@ -14,12 +14,12 @@ from typing import BinaryIO
 import sqlalchemy as sa
 
 from greenroom.errors import InputError, StorageError
-from greenroom.storage import archive
+from greenroom.storage import archive, schema
 from greenroom.storage.database import Transaction
-from greenroom.storage.jobs import jobs
 from greenroom.storage.migrations.revisions import blank
-from greenroom.storage.schema import Now, key_counter, metadata, worlds
+from greenroom.storage.schema import Now, key_counter, worlds
 from greenroom.storage.staging import Staged
+from greenroom.storage.tables import jobs
 
 SUFFIX = ".grbackup"
 
@@ -115,7 +115,7 @@ def set_aside(database: Path) -> Path:
 
 
 def all_tables() -> list[sa.Table]:
-    return [table for table in metadata.sorted_tables if table is not key_counter]
+    return [table for table in schema.all_tables() if table is not key_counter]
 
 
 def hold_writers_off(transaction: Transaction, tables: Sequence[sa.Table]) -> None:

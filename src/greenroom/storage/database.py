@@ -86,6 +86,8 @@ class Transaction:
 class Database:
     def __init__(self, engine: sa.Engine) -> None:
         self.engine = engine
+        # Called after each transaction that has made a job due.
+        self.on_jobs: Callable[[], None] = lambda: None
         self._closed = False
         self._prepared = Prepared(engine.dialect) if engine.dialect.name == "sqlite" else None
         # SQLite takes one writer at a time; one thread queues them in order, with no busy waiting.
@@ -123,9 +125,16 @@ class Database:
         self.engine.dispose()
 
     def _run(self, work: Callable[[Transaction], T], mode: _Mode) -> asyncio.Future[T]:
-        return self._on_thread(
-            partial(self._transact, lambda connection: work(Transaction(connection, self._prepared)), mode)
-        )
+        begun: list[Transaction] = []
+
+        def run(connection: sa.Connection) -> T:
+            begun.append(Transaction(connection, self._prepared))
+            return work(begun[0])
+
+        running = self._on_thread(partial(self._transact, run, mode))
+        if mode != "read":
+            running.add_done_callback(lambda _: begun and begun[0].called_for_jobs and self.on_jobs())
+        return running
 
     def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
         if self._closed:

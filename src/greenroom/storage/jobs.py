@@ -8,27 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction, Upsert
-from greenroom.storage.schema import Now, metadata, own_key, world_key, worlds
+from greenroom.storage.schema import Now, worlds
+from greenroom.storage.tables import jobs
 from greenroom.types import JobCounts, JsonObject
-
-jobs = sa.Table(
-    "jobs",
-    metadata,
-    world_key(),
-    own_key(),
-    sa.Column("kind", sa.String, nullable=False),
-    sa.Column("payload", sa.JSON, nullable=False),
-    # When it may next be claimed. A claim pushes this ahead, so a dead worker's job comes back. Null: failed.
-    sa.Column("due", sa.Float),
-    # Counts claims, and fences a worker that finishes after its job went to another.
-    sa.Column("attempt", sa.Integer, nullable=False),
-    sa.Column("failures", sa.Integer, nullable=False),
-    sa.Column("error", sa.Text),
-    # Jobs with the same topic are one job.
-    sa.Column("topic", sa.String),
-    sa.UniqueConstraint("world", "kind", "topic"),
-    sa.Index("ix_jobs_due", "due"),
-)
 
 _BRIEF_SECONDS = 5
 _LATER = Now() + sa.bindparam("seconds", type_=sa.Float)
@@ -86,6 +68,7 @@ def hold(transaction: Transaction, world: int, kinds: Collection[str], seconds: 
     # A job that only waits out a burst of edits keeps its few seconds.
     which = jobs.c.due.is_not(None) if seconds else jobs.c.due > Now() + _BRIEF_SECONDS
     transaction.execute(jobs.update().where(waiting, which).values(due=Now() + seconds))
+    transaction.called_for_jobs = True
 
 
 def claim(transaction: Transaction, kinds: Collection[str], most: int, seconds: float) -> list[Job]:

@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from greenroom.errors import ConflictError, StorageError
 from greenroom.storage import archive, backups
 from greenroom.storage.database import Transaction
-from greenroom.storage.jobs import jobs
 from greenroom.storage.opening import upgrade
 from greenroom.storage.schema import Now, worlds
 from greenroom.storage.staging import Staged, scratch_in
+from greenroom.storage.tables import jobs
 
 
 def move(transaction: Transaction, source: Path, folder: Path, seeded: Collection[sa.Table]) -> tuple[int, int]:

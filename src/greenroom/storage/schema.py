@@ -1,5 +1,8 @@
 """What every table shares. Each feature declares its own tables on this metadata."""
 
+from functools import cache
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import (
@@ -40,6 +43,15 @@ worlds = Table(
     # Counts forgotten players. A turn that overlaps a forgetting sees it change, and keeps no trace.
     Column("forgettings", BigInteger, nullable=False, server_default="0"),
 )
+
+
+@cache
+def all_tables() -> list[Table]:
+    """Parents first. Each package declares its own in a `tables.py`, and saves and backups copy them all."""
+    package = Path(__file__).parent.parent
+    for file in package.rglob("tables.py"):
+        import_module(".".join(file.relative_to(package.parent).with_suffix("").parts))
+    return metadata.sorted_tables
 
 
 def world_key() -> Column[int]:

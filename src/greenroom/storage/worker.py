@@ -18,6 +18,8 @@ from greenroom.telemetry.redaction import RedactedError
 
 log = logging.getLogger(__name__)
 
+# Long enough for a reply to send its prompt before the background work competes with it.
+_HEAD_START_SECONDS = 0.05
 _LASTING = (UnusableError, ContextOverflowError)
 
 # A handler does the slow part, and returns what to store. That runs in the transaction that ends the job.
@@ -64,6 +66,7 @@ class Worker:
         self._loop: asyncio.Task[None] | None = None
         self._stopping = False
         self._draining = 0
+        database.on_jobs = lambda: self.wake_within(_HEAD_START_SECONDS)
 
     async def start(self) -> None:
         """Failed jobs get another chance: whoever restarts has often mended the cause."""

@@ -35,7 +35,7 @@ _NOT_PROSE = {
 }
 
 
-class Timeline(Protocol):
+class Reviser(Protocol):
     def revise(
         self,
         transaction: Transaction,
@@ -50,7 +50,7 @@ class Timeline(Protocol):
 
 def redact(
     transaction: Transaction,
-    timeline: Timeline,
+    timeline: Reviser,
     world: int,
     lost: Sequence[StoredMessage],
     erase: bool = False,
@@ -92,7 +92,7 @@ def redact(
             _redact_one(transaction, timeline, world, reply, quoted, erase)
 
 
-def unredact(transaction: Transaction, timeline: Timeline, world: int, back: Sequence[StoredMessage]) -> None:
+def unredact(transaction: Transaction, timeline: Reviser, world: int, back: Sequence[StoredMessage]) -> None:
     """Fills the gaps whose words these messages have brought back."""
     known = {piece for message in back for _, _, piece in _pieces(message.text)}
     if not known:
@@ -169,7 +169,7 @@ def _circles_of(transaction: Transaction, world: int, lost: Sequence[StoredMessa
 
 def _redact_one(
     transaction: Transaction,
-    timeline: Timeline,
+    timeline: Reviser,
     world: int,
     row: sa.Row[*tuple[Any, ...]],
     quoted: Collection[Piece],

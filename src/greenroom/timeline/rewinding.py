@@ -1,13 +1,14 @@
 """The operations that change what is live: append, rewind, edit, delete and restore."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
+from greenroom.storage.worker import Handler
 from greenroom.timeline import conversations, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append, players_among
@@ -36,15 +37,34 @@ _CLIMB = sa.select(_START.union_all(_STEP.where(messages.c.key == _START.c.paren
 
 
 @dataclass(frozen=True)
-class Timeline:
-    """Features follow it in the same transaction. `watchers` and `menders` are by kind of record.
+class Feature:
+    """How one kind of record follows the conversation. Each hook runs in the transaction that makes the change.
 
-    Watchers hear of every change. Menders hear only of edits and deletions, which no rewind takes back.
+    `on_change` hears whenever one of its records comes or goes. `on_edit` hears only of edits and deletions, which no
+    rewind takes back. `job` runs the background jobs of this kind.
     """
 
-    readers: Sequence[Reader] = ()
-    watchers: Mapping[str, Watcher] = field(default_factory=dict)
-    menders: Mapping[str, Watcher] = field(default_factory=dict)
+    kind: str
+    on_message: Reader | None = None
+    on_answered: Callable[[Transaction, int, str, StoredMessage], None] | None = None
+    on_change: Watcher | None = None
+    on_edit: Watcher | None = None
+    job: Handler | None = None
+    job_calls_a_model: bool = True
+
+
+class Timeline:
+    def __init__(self, *features: Feature) -> None:
+        self.features = features
+        self.jobs = {each.kind: each.job for each in features if each.job}
+        self.menders = {each.kind: each.on_edit for each in features if each.on_edit}
+        self._watchers = {each.kind: each.on_change for each in features if each.on_change}
+
+    def answered(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
+        """Call it once the character's reply to this message is stored."""
+        for feature in self.features:
+            if feature.on_answered:
+                feature.on_answered(transaction, world, character, message)
 
     def append(self, transaction: Transaction, conversation: Conversation, new: NewMessage) -> StoredMessage:
         return self.announce(transaction, conversation, append(transaction, conversation, new))
@@ -106,8 +126,9 @@ class Timeline:
                 mender(transaction, series, position)
 
     def announce(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> StoredMessage:
-        for reader in self.readers:
-            reader(transaction, conversation, message)
+        for feature in self.features:
+            if feature.on_message:
+                feature.on_message(transaction, conversation, message)
         return message
 
     def _supersede(self, transaction: Transaction, world: int, message: StoredMessage, revision: int | None) -> None:
@@ -127,7 +148,7 @@ class Timeline:
         records.set_revisions_live(transaction, world, alive, True)
         lowest = records.reconsider(transaction, world, dead + alive, moved)
         for series, position in lowest.items():
-            if watcher := self.watchers.get(series.kind):
+            if watcher := self._watchers.get(series.kind):
                 watcher(transaction, series, position)
         return lowest
 

@@ -1,12 +1,14 @@
 """Settles a turn's actions: the tree's, those decided before speaking, and any that the reply itself carries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from greenroom.replies.actions import REPEAT, ActionSpec, fold, permitted, validate
+from greenroom.scenario.steps import Step
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn import notes
+from greenroom.turn.context import TurnContext
 from greenroom.turn.decide import Decision
 from greenroom.turn.prompt import PromptInputs
 from greenroom.types import Action, JsonObject
@@ -23,22 +25,21 @@ class ActionOffer:
     withheld: dict[str, str]
 
     @classmethod
-    def of(
-        cls,
-        declared: Sequence[ActionSpec],
-        own: Sequence[ActionSpec],
-        performed: Sequence[Action],
-        sentiment: float,
-        state: JsonObject,
-        facts: JsonObject,
-    ) -> Self:
+    def of(cls, actions: Mapping[str, ActionSpec], context: TurnContext, step: Step) -> Self:
         """The author's tree may perform any declared action, and the model has no say in one that it does."""
+        declared, own, performed = (
+            actions.values(),
+            context.request.actions,
+            step.outcome.actions if step.outcome else [],
+        )
         known = [*own, *(spec for spec in declared if spec.name not in {each.name for each in own})]
         # A game's own faces are the author's to use, even where the model is offered only plain feelings.
         stageable = [*known, *(spec for spec in declared if spec.emotes)]
         staged, unknown = validate(performed, [spec for spec in stageable if not spec.lookup])
         free = [spec for spec in own if spec.name not in {action["type"] for action in staged}]
-        return cls(known, staged, unknown, *permitted(free, sentiment, state, facts))
+        return cls(
+            known, staged, unknown, *permitted(free, context.sentiment, step.story_state.state, context.request.facts)
+        )
 
     def before_deciding(self, inputs: PromptInputs) -> PromptInputs:
         refused = [spec for spec in self.known if spec.name in self.withheld]

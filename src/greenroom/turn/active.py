@@ -8,6 +8,8 @@ from greenroom.errors import StoppedError
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import leases
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.leases import Leases
+from greenroom.turn.listener import Listener
 from greenroom.turn.peers import Peers, QueuePlace
 
 GAVE_WAY = "The remark gave way to a reply."
@@ -23,7 +25,10 @@ class TurnHandle:
     `twins` are set as the earlier requests with the same id end, if any were under way as this one came.
     """
 
-    def __init__(self, message: str, stop: asyncio.Event | None, twins: Sequence[asyncio.Event]) -> None:
+    def __init__(
+        self, conversation: Conversation, message: str, stop: asyncio.Event | None, twins: Sequence[asyncio.Event]
+    ) -> None:
+        self.conversation = conversation
         self.stand: QueuePlace | None = None
         self.message = self.answers = message
         self.stop = stop
@@ -88,23 +93,26 @@ class TurnHandle:
 
 class ActiveTurns:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self.leases = database, Leases(database)
         self._peers = Peers(database) if database.engine.dialect.name == "postgresql" else None
-        self._tickets: dict[tuple[int, int], list[TurnHandle]] = {}
+        self._handles: dict[tuple[int, int], list[TurnHandle]] = {}
 
     @contextmanager
-    def handle(self, conversation: Conversation, message: str, stop: asyncio.Event | None) -> Iterator[TurnHandle]:
+    def handle(self, conversation: Conversation, message: str, listener: Listener) -> Iterator[TurnHandle]:
+        """From here on the turn can be cancelled, so the listener is told its id."""
         twins = [each.done for each in self._in(conversation) if each.message == message]
-        place, handle = (conversation.world, conversation.key), TurnHandle(message, stop, twins)
-        self._tickets.setdefault(place, []).append(handle)
+        place, handle = (conversation.world, conversation.key), TurnHandle(conversation, message, listener.stop, twins)
+        self._handles.setdefault(place, []).append(handle)
         try:
             with self._peers.stand(conversation, handle) if self._peers else nullcontext() as handle.stand:
+                if listener.on_heard:
+                    listener.on_heard(message)
                 yield handle
         finally:
             handle.done.set()
-            self._tickets[place].remove(handle)
-            if not self._tickets[place]:
-                del self._tickets[place]
+            self._handles[place].remove(handle)
+            if not self._handles[place]:
+                del self._handles[place]
 
     def busy(self, transaction: Transaction, conversation: Conversation) -> bool:
         """Whether any process has a turn under way there."""
@@ -129,4 +137,4 @@ class ActiveTurns:
             await self._peers.aclose()
 
     def _in(self, conversation: Conversation) -> list[TurnHandle]:
-        return self._tickets.get((conversation.world, conversation.key), [])
+        return self._handles.get((conversation.world, conversation.key), [])

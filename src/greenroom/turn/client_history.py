@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from greenroom import arguments, limits
+from greenroom.cast.roster import Roster
 from greenroom.errors import InputError, NotFoundError
-from greenroom.parts import Parts
 from greenroom.timeline.messages import Kind, NewMessage
 from greenroom.timeline.syncing import History
 from greenroom.timeline.syncing.matching import ClientMessage
@@ -49,7 +49,7 @@ class _Cast:
 
 
 async def read_history(
-    parts: Parts,
+    roster: Roster,
     world: str,
     messages: Sequence[Mapping[str, Json]],
     character: str | None,
@@ -70,7 +70,7 @@ async def read_history(
                 raise InputError(f"the id '{id}' is that of messages[{places[id]}] too. Give each its own.")
         except InputError as error:
             raise InputError(f"messages[{index}]: {error}") from None
-    cast = await _cast(parts, world, given, character, arguments.several("present", present))
+    cast = await _cast(roster, world, given, character, arguments.several("present", present))
 
     stored, replier = list[NewMessage](), None
     # Backwards, since a message is addressed to whoever answered it.
@@ -127,11 +127,11 @@ def _as_text(id: Json) -> Json:
     return str(id) if type(id) is int else id
 
 
-async def _cast(parts: Parts, world: str, given: list[_Given], character: str | None, present: list[str]) -> _Cast:
+async def _cast(roster: Roster, world: str, given: list[_Given], character: str | None, present: list[str]) -> _Cast:
     ids, names = dict[str, str](), dict[str, tuple[str, ...]]()
 
     async def meet(label: str | None) -> str:
-        ((id, own),) = (await parts.roster.names(world, [label])).items()
+        ((id, own),) = (await roster.names(world, [label])).items()
         ids[label or id], names[id] = id, own
         return id
 
@@ -147,7 +147,7 @@ async def _cast(parts: Parts, world: str, given: list[_Given], character: str | 
         try:
             await meet(label)
         except NotFoundError:
-            if not speakers[label].speaker_id and (id := called(parts, label, names)):
+            if not speakers[label].speaker_id and (id := called(roster, label, names)):
                 ids[label] = await meet(id)
     expected = expected or list(names)
     if given and not expected:
@@ -156,16 +156,16 @@ async def _cast(parts: Parts, world: str, given: list[_Given], character: str | 
     return _Cast(ids, {id: own[0] for id, own in names.items()}, default, tuple(dict.fromkeys(expected)))
 
 
-def called(parts: Parts, name: str, here: Mapping[str, Sequence[str]]) -> str | None:
+def called(roster: Roster, name: str, here: Mapping[str, Sequence[str]]) -> str | None:
     """The character with this name: one who is here, perhaps with a surname added, or else one of the project's."""
     name = name.casefold()
     for wanted in (name, name.partition(" ")[0]):
         for id, own in here.items():
             if wanted in map(str.casefold, (id, *own)):
                 return id
-    for id in parts.catalog.files():
+    for id in roster.catalog.files():
         with suppress(InputError):
-            if name in map(str.casefold, parts.catalog.names(id)):
+            if name in map(str.casefold, roster.catalog.names(id)):
                 return id
     return None
 

@@ -4,23 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from greenroom.cast.catalog import LoadedCharacter
+from greenroom.cast.roster import Roster
 from greenroom.errors import ConflictError
-from greenroom.models.protocol import Caller
-from greenroom.parts import Parts
-from greenroom.replies.actions import ActionContext, ActionSpec
+from greenroom.memory.recall.store import text_of
+from greenroom.memory.writings import notepad
+from greenroom.models.protocol import Caller, Capacity
+from greenroom.project.folder import Project
+from greenroom.relationships.ledger import Ledger
+from greenroom.replies.actions import ActionContext, ActionSpec, from_request
 from greenroom.scenario import stories
 from greenroom.scenario.director import Director, RunPlan
 from greenroom.scenes.answerers import player_spoke_after
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.scopes import Viewpoint
 from greenroom.turn.active import GAVE_WAY, DroppedError
-from greenroom.turn.prompt import PromptInputs
+from greenroom.turn.prompt import PromptInputs, settle_history
 from greenroom.types import JsonObject, Player
 
 
@@ -87,12 +92,18 @@ class TurnRequest:
 
 @dataclass(frozen=True)
 class TurnContext:
-    """`notepads` are by key. `silence` is why the character said nothing last time, if it did not.
+    """How things stand as a turn begins, from one read of the database.
+
+    `notepads` are by key. `silence` is why the character said nothing last time, if it did not.
 
     `last_met` is when the player last spoke in the character's hearing. `present` are the other characters' ids.
     `in_place` is true for an older reply that is written again.
     """
 
+    project: Project
+    request: TurnRequest
+    capacity: Capacity
+    caller: Caller
     inputs: PromptInputs
     feels: bool
     sentiment: float
@@ -105,6 +116,14 @@ class TurnContext:
     last_met: str | None
     present: list[str]
     in_place: bool
+
+    @property
+    def trace(self) -> Trace:
+        return self.caller.trace
+
+    def fitted(self, **changes: Any) -> "TurnContext":
+        """With these changes to the prompt's inputs, and a history that fits the model."""
+        return replace(self, inputs=settle_history(replace(self.inputs, **changes), self.capacity))
 
     @cached_property
     def heard(self) -> list[StoredMessage]:
@@ -121,14 +140,44 @@ class TurnContext:
         return max(message.key for message in (*self.inputs.history[-1:], self.inputs.message))
 
 
-def read_stage(transaction: Transaction, parts: Parts, request: TurnRequest) -> TurnContext:
-    request.check_still_live(transaction)
-    return stage_for(transaction, parts, request)
+async def make_request(
+    database: Database,
+    roster: Roster,
+    conversation: Conversation,
+    message: StoredMessage,
+    character: str,
+    replaced: StoredMessage | None = None,
+) -> TurnRequest:
+    actor, catalog = await roster.get(conversation.world_name, character), roster.catalog
+    if message.extras.get("idle"):
+        # Idle talk is mostly never remembered, so no tree runs for it.
+        actor = replace(actor, tree=None)
+    player, origin = Player(message.speaker_id, message.speaker), message
+    if message.kind != "player":
+        player, origin = await database.read(_player_and_origin, conversation.world, message)
+    offered = (*catalog.actions_of(actor), *from_request(origin.extras.get("actions", ()), catalog.actions))
+    actions = [*{spec.name: spec for spec in offered}.values()]
+    return TurnRequest(conversation, actor, message, player, origin.extras.get("facts", {}), actions, replaced)
 
 
-def stage_for(transaction: Transaction, parts: Parts, request: TurnRequest) -> TurnContext:
+def _player_and_origin(transaction: Transaction, world: int, message: StoredMessage) -> tuple[Player, StoredMessage]:
+    """A chain of replies keeps the facts and the actions that came with the message that began it."""
+    origin = message
+    while origin.answers and (earlier := messages.by_key(transaction, world, origin.answers)):
+        origin = earlier
+    if not message.player:
+        return Player("", "the player"), origin
+    return conversations.find_player(transaction, world, message.player), origin
+
+
+def read_context(
+    transaction: Transaction, project: Project, request: TurnRequest, capacity: Capacity, trace: Trace
+) -> TurnContext:
+    # A message that the player has yet to send has no id.
+    if request.message.id:
+        request.check_still_live(transaction)
     conversation, actor, message, player = request.conversation, request.actor, request.message, request.player
-    limit = parts.project.settings.prompt.history_messages
+    limit = project.settings.prompt.history_messages
     most = max(limit, actor.settings.query_length) + 2
     heard = messages.heard(transaction, conversation, actor.id, request.before, most, message.scope)
     carried = turns.carried(transaction, conversation, actor.id, request.before, message.scope)
@@ -138,7 +187,7 @@ def stage_for(transaction: Transaction, parts: Parts, request: TurnRequest) -> T
     answers = [each for each in later if each.answers in asked and each.speaker_id != actor.id]
     elsewhere = {each.key for each in (message, *answers)}
     inputs = PromptInputs(
-        prompts=parts.project.prompts,
+        prompts=project.prompts,
         character_id=actor.id,
         character=actor.character,
         macros=actor.character.macros(player.name, conversation.seed, message.id),
@@ -149,7 +198,7 @@ def stage_for(transaction: Transaction, parts: Parts, request: TurnRequest) -> T
         message=message,
         settings=actor.settings,
         others_answers=answers,
-        language=actor.settings.language or parts.project.settings.prompt.language,
+        language=actor.settings.language or project.settings.prompt.language,
     )
     story = stories.find(transaction, conversation, actor.id, player.id, actor.settings)
     director = Director(actor.tree, actor.settings, story, actor.id, message, conversation.seed)
@@ -157,13 +206,19 @@ def stage_for(transaction: Transaction, parts: Parts, request: TurnRequest) -> T
     in_company = message.kind == "character" or message.extras.get("company")
     present = messages.present_at(transaction, conversation.world, message.key) if in_company else []
     return TurnContext(
+        project,
+        request,
+        capacity,
+        request.caller(trace),
         inputs,
-        parts.project.settings.sentiment.enabled and bool(player.id),
-        parts.ledger.value(transaction, conversation.world, actor.id, player.id, before=message.key),
+        project.settings.sentiment.enabled and bool(player.id),
+        Ledger(project.settings.sentiment).value(
+            transaction, conversation.world, actor.id, player.id, before=message.key
+        ),
         director,
         director.plan(transaction, request.replaced if in_place else None),
-        parts.notepads.known(transaction, request.viewpoint, player.id, request.before if in_place else None),
-        parts.recall.text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
+        notepad.known(transaction, request.viewpoint, player.id, request.before if in_place else None),
+        text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
         carried,
         conversations.forgettings(transaction, conversation.world),
         _last_met(transaction, request, inputs.history),

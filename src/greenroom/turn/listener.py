@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypedDict, TypeVar
 
 from greenroom.errors import InputError, StoppedError
@@ -64,6 +64,16 @@ class Listener:
         """Says all of a turn that was not streamed."""
         self.begin(turn.character or "")
         self.say(turn.reply.text if turn.reply else "")
+
+    def replay(self, turn: Turn) -> None:
+        """Tells of turns that were stored already."""
+        for each in (replace(turn, others=[]), *turn.others) if turn.character else ():
+            self.tell(each)
+            self.end(each)
+
+    def muted(self) -> "Listener":
+        """For a remark, which may yet be dropped: nothing of it is said before it is stored."""
+        return Listener(stop=self.stop, on_stage=self.on_stage, on_lookup=self.on_lookup)
 
     def end(self, turn: Turn) -> None:
         if self.on_turn:

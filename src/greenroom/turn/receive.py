@@ -3,27 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import TypeVar
 
 from greenroom import arguments, quoting
 from greenroom.arguments import PlayerLike
+from greenroom.cast.roster import Roster
 from greenroom.errors import ConflictError, InputError
-from greenroom.parts import Parts
-from greenroom.project.settings.scenes import WHISPER
+from greenroom.project.settings.scenes import WHISPER, SceneSettings
 from greenroom.replies.actions import ActionSpec, from_request
 from greenroom.scenario import stories
 from greenroom.scenes import answerers
 from greenroom.scenes.names import is_ignored
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations, idle_talk, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage
+from greenroom.timeline.rewinding import Timeline
+from greenroom.turn.active import ActiveTurns
 from greenroom.types import Heard, Json, JsonObject, Player
-
-T = TypeVar("T")
-
-# Long enough for a reply to send its prompt before the background work competes with it.
-_HEAD_START_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -59,89 +55,102 @@ class Received:
     heard: Heard
 
 
-async def write(parts: Parts, work: Callable[[Transaction], T]) -> T:
-    try:
-        return await parts.database.write(work)
-    finally:
-        parts.worker.wake_within(_HEAD_START_SECONDS)
+@dataclass(frozen=True)
+class Inbox:
+    settings: SceneSettings
+    database: Database
+    timeline: Timeline
+    roster: Roster
+    active: ActiveTurns
+
+    async def receive(
+        self,
+        address: ConversationAddress,
+        player: Player | None,
+        new: NewMessage,
+        choose: Callable[[Transaction, Conversation], Sequence[str]] = lambda *_: (),
+    ) -> Received:
+        """`choose` says who answers. It is not asked about a message whose id is there already."""
+
+        def store(transaction: Transaction) -> Received:
+            opened = address.enter(transaction, player)
+            if new.id and (sent := messages.as_first_sent(transaction, opened, new.id)):
+                key, speaker_id, text = sent
+                if (speaker_id, text) != (new.speaker_id, new.text):
+                    raise ConflictError(
+                        f"The id '{new.id}' belongs to another message. Edit that one, or use a new id."
+                    )
+                current = messages.by_key(transaction, opened.world, key)
+                return Received(opened, key, Heard(new.id, current.answerers if current else [], new=False))
+            idle_talk.take_up(transaction, self.timeline, opened)
+            # Whatever happens in a player's private conversation is forgotten with them.
+            whole = replace(new, player=new.player or opened.private_player or "")
+            if len(set(new.present)) > 1:
+                # Saves every turn with a lone character from looking for someone to take up its reply.
+                whole = replace(whole, extras=whole.extras | {"company": True})
+            if chosen := choose(transaction, opened):
+                others = {"others": list(chosen[1:])} if chosen[1:] else {}
+                whole = replace(whole, character=chosen[0], extras=whole.extras | others)
+            message = self.timeline.append(transaction, opened, whole)
+            return Received(opened, message.key, Heard(message.id, message.answerers, new=True))
+
+        return await self.database.write(store)
+
+    async def hear(
+        self,
+        address: ConversationAddress,
+        new: NewMessage,
+        character: str | None,
+        channel: str | None,
+        reply: bool,
+    ) -> Received:
+        """A player's message. `new.present` are as the caller named them."""
+        settings = self.settings
+        channel = None if channel is None else answerers.known_channel(settings, channel)
+        addressed = character or not new.present
+        present = await self.roster.names(address.world, [*([character or None] if addressed else []), *new.present])
+        addressee = next(iter(present)) if addressed else None
+        taken = [messages.NARRATOR, *(name for names in present.values() for name in names)]
+        new = replace(new, speaker=quoting.unlike(taken, new.speaker))
+        if channel == WHISPER:
+            if addressee is None and len(present) > 1:
+                raise InputError("A whisper is for one character. Name it in `character`.")
+            addressee = next(iter(present))
+            present = {addressee: present[addressee]}
+        if is_ignored(new.text, settings.ignore):
+            present, reply = {}, False
+        if addressee and reply:
+            # A tree that cannot be loaded is refused now, before anything is stored.
+            await self.roster.get(address.world, addressee)
+
+        def choose(transaction: Transaction, opened: Conversation) -> list[str]:
+            if not reply:
+                return []
+            return (
+                [addressee]
+                if addressee
+                else answerers.for_player(transaction, opened, settings, new.text, present, channel)
+            )
+
+        new = replace(new, present=list(present), extras=new.extras | ({"channel": channel} if channel else {}))
+        received = await self.receive(address, Player(new.speaker_id, new.speaker), new, choose)
+        if received.heard.new and received.heard.answerers:
+            self.active.drop_remarks(received.conversation)
+        return received
+
+    def extras(self, facts: Mapping[str, Json] | None, actions: Sequence[str | Mapping[str, Json]]) -> JsonObject:
+        """What a message needs to be answered again. A mistake in it is refused now, before anything is stored."""
+        if any(isinstance(each, ActionSpec) or callable(each) for each in actions):
+            raise InputError("Give functions to greenroom.open(actions=...). Here, actions are names and declarations.")
+        from_request(actions, self.roster.catalog.actions)
+        given = {
+            "facts": arguments.json_object("facts", facts),
+            **arguments.json_object("actions", {"actions": actions}),
+        }
+        return {name: value for name, value in given.items() if value}
 
 
-async def receive(
-    parts: Parts,
-    address: ConversationAddress,
-    player: Player | None,
-    new: NewMessage,
-    choose: Callable[[Transaction, Conversation], Sequence[str]] = lambda *_: (),
-) -> Received:
-    """`choose` says who answers. It is not asked about a message whose id is there already."""
-
-    def store(transaction: Transaction) -> Received:
-        opened = address.enter(transaction, player)
-        if new.id and (sent := messages.as_first_sent(transaction, opened, new.id)):
-            key, speaker_id, text = sent
-            if (speaker_id, text) != (new.speaker_id, new.text):
-                raise ConflictError(f"The id '{new.id}' belongs to another message. Edit that one, or use a new id.")
-            current = messages.by_key(transaction, opened.world, key)
-            return Received(opened, key, Heard(new.id, current.answerers if current else [], new=False))
-        idle_talk.take_up(transaction, parts.timeline, opened)
-        # Whatever happens in a player's private conversation is forgotten with them.
-        whole = replace(new, player=new.player or opened.private_player or "")
-        if len(set(new.present)) > 1:
-            # Saves every turn with a lone character from looking for someone to take up its reply.
-            whole = replace(whole, extras=whole.extras | {"company": True})
-        if chosen := choose(transaction, opened):
-            others = {"others": list(chosen[1:])} if chosen[1:] else {}
-            whole = replace(whole, character=chosen[0], extras=whole.extras | others)
-        message = parts.timeline.append(transaction, opened, whole)
-        return Received(opened, message.key, Heard(message.id, message.answerers, new=True))
-
-    return await write(parts, store)
-
-
-async def hear(
-    parts: Parts,
-    address: ConversationAddress,
-    new: NewMessage,
-    character: str | None,
-    channel: str | None,
-    reply: bool,
-) -> Received:
-    """A player's message. `new.present` are as the caller named them."""
-    settings = parts.project.settings.scenes
-    channel = None if channel is None else answerers.known_channel(settings, channel)
-    addressed = character or not new.present
-    present = await parts.roster.names(address.world, [*([character or None] if addressed else []), *new.present])
-    addressee = next(iter(present)) if addressed else None
-    taken = [messages.NARRATOR, *(name for names in present.values() for name in names)]
-    new = replace(new, speaker=quoting.unlike(taken, new.speaker))
-    if channel == WHISPER:
-        if addressee is None and len(present) > 1:
-            raise InputError("A whisper is for one character. Name it in `character`.")
-        addressee = next(iter(present))
-        present = {addressee: present[addressee]}
-    if is_ignored(new.text, settings.ignore):
-        present, reply = {}, False
-    if addressee and reply:
-        # A tree that cannot be loaded is refused now, before anything is stored.
-        await parts.roster.get(address.world, addressee)
-
-    def choose(transaction: Transaction, opened: Conversation) -> list[str]:
-        if not reply:
-            return []
-        return (
-            [addressee]
-            if addressee
-            else answerers.for_player(transaction, opened, settings, new.text, present, channel)
-        )
-
-    new = replace(new, present=list(present), extras=new.extras | ({"channel": channel} if channel else {}))
-    received = await receive(parts, address, Player(new.speaker_id, new.speaker), new, choose)
-    if received.heard.new and received.heard.answerers:
-        parts.underway.drop_remarks(received.conversation)
-    return received
-
-
-def message(
+def player_message(
     text: str, player: PlayerLike, present: Sequence[str], id: str | None, at: datetime | str | None, extras: JsonObject
 ) -> NewMessage:
     speaker = arguments.player(player)
@@ -157,12 +166,3 @@ def message(
         at=arguments.moment(at),
         extras=extras,
     )
-
-
-def extras(parts: Parts, facts: Mapping[str, Json] | None, actions: Sequence[str | Mapping[str, Json]]) -> JsonObject:
-    """What a message needs to be answered again. A mistake in it is refused now, before anything is stored."""
-    if any(isinstance(each, ActionSpec) or callable(each) for each in actions):
-        raise InputError("Give functions to greenroom.open(actions=...). Here, actions are names and declarations.")
-    from_request(actions, parts.actions)
-    given = {"facts": arguments.json_object("facts", facts), **arguments.json_object("actions", {"actions": actions})}
-    return {name: value for name, value in given.items() if value}

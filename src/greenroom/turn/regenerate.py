@@ -4,35 +4,35 @@ from dataclasses import replace
 
 from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import ConflictError
-from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
+from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import messages as message_rows
+from greenroom.turn.context import TurnRequest, make_request
 from greenroom.turn.listener import Listener
-from greenroom.turn.rounds import Answering, ticket_for
-from greenroom.turn.run import take_turn
+from greenroom.turn.run import TurnRunner
 from greenroom.turn.store import as_reply
 from greenroom.types import MessageRef, Player, Turn
 
 
-async def regenerate(parts: Parts, conversation: Conversation, id: str | None, listener: Listener) -> Turn:
-    answering = Answering(parts, conversation, id or "", listener)
-    with ticket_for(parts, conversation, id or "", listener) as handle:
-        parts.underway.drop_remarks(conversation)
-        async with handle.turn(None), parts.leases.hold(conversation, id or "") as lease:
-            message, replaced = await parts.database.read(_what_to_redo, conversation, id)
-            request = await answering.request(message, (replaced or message).character or "", replaced)
-            if message is replaced:
-                handle.settle()
-                shown = await parts.database.write(_next_greeting, parts, conversation, request.actor, message)
-                turn = Turn(MessageRef(shown.id), as_reply(parts, shown), character=request.actor.id)
-                listener.tell(turn)
-            else:
-                handle.answers = message.id
-                turn = await take_turn(parts, lease, handle, request, listener)
-        return await answering.finish(request, turn)
+async def regenerate(turns: TurnRunner, conversation: Conversation, id: str | None, listener: Listener) -> Turn:
+    async def prepare() -> TurnRequest | Turn:
+        message, replaced = await turns.database.read(_what_to_redo, conversation, id)
+        character = (replaced or message).character or ""
+        request = await make_request(turns.database, turns.roster, conversation, message, character, replaced)
+        if message is not replaced:
+            handle.answers = message.id
+            return request
+        handle.settle()
+        shown = await turns.database.write(_next_greeting, turns.timeline, conversation, request.actor, message)
+        turns.read_ahead(request)
+        return Turn(MessageRef(shown.id), as_reply(turns.project.settings.replies, shown), character=request.actor.id)
+
+    with turns.active.handle(conversation, id or "", listener) as handle:
+        turns.active.drop_remarks(conversation)
+        return await turns.run(handle, listener, prepare)
 
 
 def greeting(
@@ -77,7 +77,11 @@ def _what_to_redo(
 
 
 def _next_greeting(
-    transaction: Transaction, parts: Parts, conversation: Conversation, actor: LoadedCharacter, shown: StoredMessage
+    transaction: Transaction,
+    timeline: Timeline,
+    conversation: Conversation,
+    actor: LoadedCharacter,
+    shown: StoredMessage,
 ) -> StoredMessage:
     transaction.lock_world(conversation.world)
     if len(actor.character.greetings) < 2:
@@ -87,8 +91,8 @@ def _next_greeting(
         raise ConflictError("The greeting has been answered. Rewind to it first.")
     for sibling in messages.siblings(transaction, conversation, shown):
         if sibling.extras.get("greeting") == number:
-            parts.timeline.rewind(transaction, conversation, sibling.key)
+            timeline.rewind(transaction, conversation, sibling.key)
             return replace(sibling, live=True)
-    parts.timeline.rewind(transaction, conversation, shown.parent)
+    timeline.rewind(transaction, conversation, shown.parent)
     player = conversations.find_player(transaction, conversation.world, shown.player)
-    return parts.timeline.append(transaction, conversation, greeting(conversation, actor, player, number, shown.at))
+    return timeline.append(transaction, conversation, greeting(conversation, actor, player, number, shown.at))

@@ -1,223 +1,180 @@
-"""One turn, from a stored message to a stored reply.
+"""One turn, from the stored message to the sent reply. Every front end's turns come through `TurnRunner.run`.
 
-`Engine.send` stores the message (`engine/hearing.py`), and takes its conversation's lease for each character who
-answers (`engine/answering.py`). The rest is `take_turn`.
+    read ─┬─ scenario ─────────────────────┬─ decide ─ (look up) ─ speak ─ (reflect) ─ store ─ send
+          └─ recall ─ (thought ‖ theory) ──┘
+
+`receive.py` stores the message first. Nothing else is stored until the end, so a turn that fails leaves only that.
 """
 
-from dataclasses import dataclass, replace
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import TypeAlias
 
-from greenroom.errors import ModelError, StoppedError
-from greenroom.memory.lore import Activation
-from greenroom.models.protocol import MODEST_CAPACITY, Caller, PromptMessage
-from greenroom.parts import Parts
-from greenroom.quoting import inline
-from greenroom.replies.actions import permitted
+from greenroom.cast.roster import Roster
+from greenroom.errors import ModelError
+from greenroom.memory.knowledge import Knowledge
+from greenroom.memory.recall import Recall
+from greenroom.models.protocol import MODEST_CAPACITY
+from greenroom.models.registry import Models
+from greenroom.project.folder import Project
 from greenroom.scenario.director import OvertakenError
-from greenroom.scenario.steps import RunOutcome, Step
+from greenroom.scenario.steps import Step
+from greenroom.storage.database import Database
+from greenroom.telemetry.monitor import Monitor
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline.leases import Lease
-from greenroom.turn import notes
+from greenroom.timeline.rewinding import Timeline
+from greenroom.turn import client_model, gather, speak
 from greenroom.turn.actions import ActionOffer
-from greenroom.turn.active import TurnHandle
-from greenroom.turn.claims import ClaimCheck
-from greenroom.turn.context import TurnContext, TurnRequest, read_stage, stage_for
-from greenroom.turn.decide import Decider, Decision
+from greenroom.turn.active import ActiveTurns, TurnHandle
+from greenroom.turn.client_model import ClientModel
+from greenroom.turn.context import TurnContext, TurnRequest, read_context
 from greenroom.turn.deep import DeepMind, Thinking
-from greenroom.turn.draft import Draft, Drafter
+from greenroom.turn.gather import Retrieved
 from greenroom.turn.listener import Listener
-from greenroom.turn.notes import occasion_notes, players_language, sentiment_note
-from greenroom.turn.prompt import STEADY, PromptInputs, build_prompt, settle_history
-from greenroom.turn.retrieval import Retrieved, Retriever
-from greenroom.turn.scenario import run_scenario
-from greenroom.turn.store import TurnResult, keep_turn
-from greenroom.types import JsonObject, Turn
+from greenroom.turn.notes import players_language
+from greenroom.turn.store import TurnResult, store_turn
+from greenroom.types import Answer, Line, MessageRef, Notes, Question, Turn
 
-
-async def take_turn(parts: Parts, lease: Lease, handle: TurnHandle, request: TurnRequest, listener: Listener) -> Turn:
-    """Nothing is stored until the end, so a turn that fails or is cancelled leaves only the player's message."""
-    listener.begin(request.actor.id)
-    try:
-        return await _play(parts, lease, handle, request, listener)
-    except OvertakenError:
-        if listener.has_spoken:
-            raise
-        return await _play(parts, lease, handle, request, listener)
-
-
-async def _play(parts: Parts, lease: Lease, handle: TurnHandle, request: TurnRequest, listener: Listener) -> Turn:
-    trace = Trace(warnings=list(request.actor.warnings), watcher=parts.monitor)
-    with trace.turn(request.conversation.world_name, request.conversation.name, request.actor.id):
-        performer = await _Performer.enter(parts, request, request.caller(trace), listener)
-        context = performer.context
-
-        step, (recalled, thinking) = await listener.side_by_side(performer.run_scenario(), performer.recall_and_think())
-
-        # From here on, everything sees this turn's state.
-        state, outcome = step.story_state.state, step.outcome
-        inputs, lore = performer.inputs(state, outcome, recalled)
-        performed = outcome.actions if outcome else []
-        offer = ActionOffer.of(
-            [*parts.actions.values()], request.actions, performed, context.sentiment, state, request.facts
-        )
-        decision, draft = await performer.decide_and_speak(inputs.noting(**thinking.notes(inputs)), offer)
-        if request.replaced and not (draft.speech or draft.commands) and not draft.silence:
-            raise ModelError("The model gave no reply, so the earlier one stays.")
-        if context.in_place and (listener.stopped or draft.silence):
-            raise StoppedError("The new reply was not finished, so the earlier one stays.")
-        actions = offer.settle(decision, draft.commands, trace)
-        performer.explain(recalled, lore)
-
-        done = TurnResult(
-            speech=draft.speech,
-            actions=actions,
-            # Only a player is owed an answer, and the reason for passing over a cue might repeat its direction.
-            silence=inputs.render("silence", reason=inline(draft.silence))
-            if draft.silence and request.from_player
-            else "",
-            emotion=thinking.thought.get("emotion") or None,
-            categories=thinking.categories,
-            memories=recalled.memories,
-            step=step,
-            history_start=draft.history_start,
-            lore_timers=lore.timers,
-            trace=trace,
-        )
-        handle.settle()
-        return await parts.leases.write_and_release(lease, partial(keep_turn, parts, request, context, done))
-
-
-def read_ahead(parts: Parts, request: TurnRequest) -> None:
-    """While the player types, the model reads all of the next prompt that is known already."""
-
-    async def known_so_far() -> list[tuple[PromptMessage, ...]]:
-        capacity = await parts.models.capacity("reply", caller)
-        context = await parts.database.read(stage_for, parts, request)
-        context = replace(context, inputs=settle_history(context.inputs, capacity))
-        performer = _Performer(
-            parts, request, context, caller, Listener(), Retriever(parts, request, context, capacity, Trace()), None
-        )
-        state = context.plan.start.state
-        inputs, _ = performer.inputs(state, None, Retrieved([], []))
-        inputs = replace(inputs, notes={name: inputs.notes.get(name, "") for name in STEADY})
-        # The next message is likely to bring the same actions and facts as the last.
-        allowed, _ = permitted(request.actions, context.sentiment, state, request.facts)
-        offered = [spec for spec in allowed if not spec.emotes]
-        decider = Decider(parts.models, caller, parts.project.settings.replies, Listener(), request.action_context)
-        builders = [decider.prompt(offered), build_prompt] if offered else [build_prompt]
-        return [build(inputs, capacity).messages for build in builders]
-
-    caller = request.caller(Trace())
-    parts.models.read_ahead(caller, known_so_far)
+# Runs under the lease, so that what it reads cannot change. A Turn from it is one that needs no model.
+Prepare: TypeAlias = Callable[[], Awaitable[TurnRequest | Turn]]
 
 
 @dataclass(frozen=True)
-class _Performer:
-    """The steps of a turn, in their order."""
+class TurnRunner:
+    project: Project
+    database: Database
+    timeline: Timeline
+    active: ActiveTurns
+    roster: Roster
+    models: Models
+    recall: Recall
+    knowledge: Knowledge
+    monitor: Monitor
 
-    parts: Parts
-    request: TurnRequest
-    context: TurnContext
-    caller: Caller
-    listener: Listener
-    recollection: Retriever
-    deep: DeepMind | None
+    async def run(
+        self,
+        handle: TurnHandle,
+        listener: Listener,
+        prepare: Prepare,
+        *,
+        remark_since: float | None = None,
+        client: ClientModel | None = None,
+    ) -> Turn:
+        """A remark is dropped if it takes too long from `remark_since`. A `client` writes the reply itself."""
+        stale = None if remark_since is None else self.project.settings.scenes.stale_seconds
+        waited = time.monotonic() - (remark_since or 0)
+        async with handle.turn(stale, waited), self.active.leases.hold(handle.conversation, handle.message) as lease:
+            request = await prepare()
+            if client:
+                return await self._for_client(client, request, handle, lease, listener)
+            if isinstance(request, Turn):
+                handle.settle()
+                listener.replay(request)
+                return request
+            speaking_to = listener.muted() if request.is_remark else listener
+            speaking_to.begin(request.actor.id)
+            try:
+                turn = await self._reply(request, handle, lease, speaking_to)
+            except OvertakenError:
+                if speaking_to.has_spoken:
+                    raise
+                turn = await self._reply(request, handle, lease, speaking_to)
+        if request.is_remark:
+            listener.tell(turn)
+        # After the lease, so that an action's function may itself call the engine.
+        turn = await speak.perform_actions(self.roster.catalog.actions, request, turn)
+        listener.end(turn)
+        self.read_ahead(request)
+        return turn
 
-    @classmethod
-    async def enter(cls, parts: Parts, request: TurnRequest, caller: Caller, listener: Listener) -> Self:
+    def read_ahead(self, request: TurnRequest) -> None:
+        """While the player types, the built-in model reads the start of the next prompts."""
+        prompts = partial(speak.upcoming_prompts, self.database, self.models, self.project, request)
+        self.models.read_ahead(request.caller(Trace()), prompts)
+
+    async def _reply(self, request: TurnRequest, handle: TurnHandle, lease: Lease, listener: Listener) -> Turn:
+        place, settings = request.conversation, self.project.settings.replies
+        trace = Trace(warnings=list(request.actor.warnings), watcher=self.monitor)
+        with trace.turn(place.world_name, place.name, request.actor.id):
+            context = await self._read(request, trace, listener)
+            thinks = request.actor.settings.mind == "deep"
+            deep = DeepMind(self.models, context.caller, settings, listener) if thinks else None
+            step, (retrieved, thinking) = await listener.side_by_side(
+                self._scenario(context, listener), self._recall_and_think(context, deep, listener)
+            )
+            state = step.story_state.state
+            inputs, lore = gather.with_notes(context, state, step.outcome, retrieved)
+            inputs = inputs.noting(**thinking.notes(inputs)) if thinking else inputs
+            offer = ActionOffer.of(self.roster.catalog.actions, context, step)
+            decision, draft = await speak.decide_and_speak(self.models, context, inputs, offer, deep, listener)
+            speak.check_replacement(context, draft, listener)
+            result = TurnResult(step, retrieved, thinking, draft, offer.settle(decision, draft.commands, trace), lore)
+            gather.explain(context, retrieved, lore)
+            handle.settle()
+            store = partial(store_turn, self.timeline, self.recall, context, result)
+            return await self.active.leases.write_and_release(lease, store)
+
+    async def _for_client(
+        self, client: ClientModel, request: TurnRequest | Turn, handle: TurnHandle, lease: Lease, listener: Listener
+    ) -> Turn:
+        if isinstance(request, TurnRequest):
+            client.trace.warnings += request.actor.warnings
+            context = await self.database.read(read_context, self.project, request, MODEST_CAPACITY, client.trace)
+            context = client.in_sight(context)
+            recalling = self._retrieve(context) if client.memory else asyncio.sleep(0, Retrieved([], []))
+            try:
+                step, retrieved = await listener.side_by_side(self._scenario(context, listener, client), recalling)
+            except client_model.UnansweredError as unanswered:
+                client.notes = Notes(request.message.id, questions=unanswered.questions)
+            else:
+                await self.database.write(client_model.store_run, lease, context, step)
+                client.take_notes(context, step, retrieved)
+        store = await client.reply()
+        handle.settle()
+        if store:
+            await self.active.leases.write_and_release(lease, store)
+        return Turn(MessageRef(client.notes.message or ""))
+
+    async def _read(self, request: TurnRequest, trace: Trace, listener: Listener) -> TurnContext:
         try:
-            capacity = await listener.unless_stopped(parts.models.capacity("reply", caller))
+            capacity = await listener.unless_stopped(self.models.capacity("reply", request.caller(trace)))
         except ModelError:
             # The draft will fail too, and the character may have a line for that.
             capacity = MODEST_CAPACITY
-        with caller.trace.step("read"):
-            context = await parts.database.read(read_stage, parts, request)
-        company = await parts.roster.shown_names(request.conversation.world_name, context.present)
+        with trace.step("read"):
+            context = await self.database.read(read_context, self.project, request, capacity, trace)
+        company = await self.roster.shown_names(request.conversation.world_name, context.present)
         language = context.inputs.language or await players_language(context.inputs)
-        context = replace(
-            context, inputs=settle_history(replace(context.inputs, company=company, language=language), capacity)
-        )
-        thinks = request.actor.settings.mind == "deep"
-        deep = DeepMind(parts.models, caller, parts.project.settings.replies, listener) if thinks else None
-        return cls(
-            parts, request, context, caller, listener, Retriever(parts, request, context, capacity, caller.trace), deep
-        )
+        return context.fitted(company=company, language=language)
 
-    async def run_scenario(self) -> Step:
-        models, caller = self.parts.models, self.caller
-        lookahead = await models.lookahead(caller) if self.request.actor.tree else 1
-        step = await run_scenario(
-            self.request, self.context, partial(models.ask, caller=caller), lookahead, caller.trace
-        )
-        if step.outcome:
-            self.listener.show("scenario", caller.trace.details["scenario"])
+    async def _scenario(self, context: TurnContext, listener: Listener, client: ClientModel | None = None) -> Step:
+        async def ask(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
+            if client:
+                listener.show("questions", {"questions": [question.text for question in questions]})
+            return await self.models.ask(transcript, questions, context.caller)
+
+        if client and client.answers is not None:
+            ask_client = partial(client_model.ask_the_client, self.project, client.answers)
+            return await gather.run_scenario(context, ask_client, lookahead=1)
+        lookahead = await self.models.lookahead(context.caller) if context.request.actor.tree else 1
+        step = await gather.run_scenario(context, ask, lookahead)
+        if step.outcome and not client:
+            listener.show("scenario", context.trace.details["scenario"])
         return step
 
-    async def recall_and_think(self) -> tuple[Retrieved, Thinking]:
-        recalled, thinking = await self.recollection.search(), Thinking({}, {})
-        if self.deep:
-            inputs, _ = self.inputs(self.context.plan.start.state, None, recalled)
-            thinking = await self.deep.think(inputs)
-            recalled = await self.recollection.search(thinking.categories, thinking.theory.get("what", ""))
-        self.listener.show("recall", recalled.to_json())
-        return recalled, thinking
+    async def _recall_and_think(
+        self, context: TurnContext, deep: DeepMind | None, listener: Listener
+    ) -> tuple[Retrieved, Thinking | None]:
+        retrieved, thinking = await self._retrieve(context), None
+        if deep:
+            thinking = await deep.think(gather.with_notes(context, context.plan.start.state, None, retrieved)[0])
+            retrieved = await self._retrieve(context, thinking.categories, thinking.theory.get("what", ""))
+        listener.show("recall", retrieved.to_json())
+        return retrieved, thinking
 
-    def inputs(
-        self, state: JsonObject, outcome: RunOutcome | None, recalled: Retrieved
-    ) -> tuple[PromptInputs, Activation]:
-        request, context = self.request, self.context
-        macros = context.inputs.macros.with_tables(state=state, var=outcome.vars if outcome else {}, fact=request.facts)
-        inputs = replace(context.inputs, macros=macros)
-        if outcome:
-            inputs = replace(inputs, block=outcome.block, scenarios=outcome.scenarios)
-        to_the_player = context.feels and request.message.kind != "character"
-        feeling = sentiment_note(inputs.prompts, request.player.name, context.sentiment) if to_the_player else ""
-        inputs = inputs.noting(
-            **notes.card_notes(inputs),
-            facts=notes.facts_note(inputs, request.facts),
-            situation=notes.situation_note(inputs, context.last_met),
-            direction=notes.direction_note(inputs),
-            **occasion_notes(inputs, feeling, context.sentiment),
-        )
-        lore = self.recollection.lore(inputs, state)
-        return notes.with_lore(inputs, lore.entries).noting(**self.recollection.notes(inputs, recalled)), lore
-
-    async def decide_and_speak(self, inputs: PromptInputs, offer: ActionOffer) -> tuple[Decision, Draft]:
-        models, settings, listener = self.parts.models, self.parts.project.settings.replies, self.listener
-        decider = Decider(models, self.caller, settings, listener, self.request.action_context)
-        drafter = Drafter(models, self.caller, settings, [spec.name for spec in offer.known])
-        # Nobody is waiting for a remark, and an earlier reply is better than a stand-in.
-        line = None if self.request.is_remark or self.request.replaced else self.request.actor.settings.fallback_line
-        try:
-            inputs = offer.before_deciding(inputs)
-            decision = await listener.unless_stopped(decider.decide(inputs, offer.allowed, offer.withheld))
-            inputs = offer.after_deciding(inputs, decision)
-            inputs = inputs.noting(closing=notes.closing_note(inputs))
-            writer = ClaimCheck(drafter, undone) if (undone := offer.undone(decision)) else drafter
-            with self.caller.trace.step("reply"):
-                if self.deep:
-                    draft = await listener.unless_stopped(self.deep.write(writer, inputs))
-                    listener.say(draft.speech)
-                else:
-                    draft = await writer.write(inputs, listener)
-            await decider.without_refused(decision, inputs, draft.speech, offer.known)
-            if draft.speech or draft.commands or draft.silence:
-                # To think better of the words is to think better of the deed.
-                return Decision() if draft.silence else decision, draft
-            self.caller.trace.warn("The model gave an empty reply twice.")
-        except ModelError as error:
-            if not line:
-                raise
-            self.caller.trace.warn(str(error))
-        speech = inputs.macros.expand(line or "")
-        # After a broken stream it would run on from the half-said words; the Turn alone carries it.
-        listener.say("" if listener.has_spoken else speech)
-        return Decision(), Draft(speech, inputs.history_start)
-
-    def explain(self, recalled: Retrieved, lore: Activation) -> None:
-        context, trace = self.context, self.caller.trace
-        for warning in lore.warnings:
-            trace.warn(warning)
-        trace.details |= {"character": self.request.actor.id, "sentiment": context.sentiment, **recalled.to_json()}
-        trace.details |= {"notepads": [*context.notepads.values()], "lore": lore.account}
+    async def _retrieve(self, context: TurnContext, categories: Sequence[str] = (), wish: str = "") -> Retrieved:
+        return await gather.retrieve(self.recall, self.knowledge, context, categories, wish)

@@ -4,7 +4,7 @@ Anyone may have written one, so it is checked first: a loop among its rows would
 """
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from io import BytesIO
 from typing import Any
@@ -13,36 +13,31 @@ import sqlalchemy as sa
 
 from greenroom import limits
 from greenroom.errors import ConflictError, InputError
-from greenroom.memory.recall import backlog
 from greenroom.memory.recall.tables import memories
-from greenroom.memory.writings import journal, notepad
 from greenroom.project import files
-from greenroom.relationships import ledger
 from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.scenario.state import Change
 from greenroom.scenario.tables import scenario_steps
 from greenroom.storage import archive
 from greenroom.storage.archive import Size
 from greenroom.storage.database import Transaction
-from greenroom.storage.jobs import jobs
 from greenroom.storage.schema import key_counter
 from greenroom.storage.staging import WORLD, Staged, damaged, too_large
+from greenroom.storage.tables import jobs
 from greenroom.timeline.conversations import open_world
+from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import conversations, messages, records, revisions, turns
 from greenroom.types import Json, Save
-from greenroom.worlds import saves
-
-# The jobs that a file may bring. Each finds its world by its own row's key, and never by what its payload says.
-JOB_KINDS = (ledger.KIND, notepad.KIND, journal.KIND, backlog.JOB)
+from greenroom.worlds import forgetting, saves
 
 _PARENTS = messages.alias("parents")
 
 MOST = Size(rows=limits.SAVE_ROWS, bytes=limits.SAVE_BYTES, longest_line=limits.SAVE_ROW_BYTES)
 
 
-def vet(save: Staged) -> None:
+def vet(save: Staged, job_kinds: Collection[str]) -> None:
     with save.engine.connect() as connection:
-        for cause, rows in _flaws():
+        for cause, rows in _flaws(job_kinds):
             if connection.execute(sa.select(sa.exists().where(rows))).scalar():
                 raise damaged("save", cause)
         if has_too_many_jobs(Transaction(connection), WORLD):
@@ -59,7 +54,7 @@ def has_too_many_jobs(transaction: Transaction, world: int) -> bool:
     return int(transaction.execute(count).scalar_one()) > limits.SAVE_JOBS
 
 
-def _flaws() -> Iterator[tuple[str, sa.ColumnElement[bool]]]:
+def _flaws(job_kinds: Collection[str]) -> Iterator[tuple[str, sa.ColumnElement[bool]]]:
     last_key = sa.select(key_counter.c.last).scalar_subquery()
     for key in (*(table.c.key for table in saves.tables() if "key" in table.c), records.c.position, memories.c.changed):
         if isinstance(key.type, sa.BigInteger):
@@ -69,7 +64,8 @@ def _flaws() -> Iterator[tuple[str, sa.ColumnElement[bool]]]:
     for pointer in (messages.c.parent, conversations.c.head):
         yield "a message is missing", sa.and_(pointer.is_not(None), pointer.not_in(sa.select(_PARENTS.c.key)))
     yield "a sentiment is out of range", sa.or_(~entries.c.value.between(0, 1), ~entries.c.set_to.between(0, 1))
-    yield "it has a job of a kind that no save has", jobs.c.kind.not_in(JOB_KINDS)
+    # Each job finds its world by its own row's key, and never by what its payload says.
+    yield "it has a job of a kind that no save has", jobs.c.kind.not_in([*job_kinds])
 
 
 def _shapes() -> Iterator[tuple[sa.Column[Any], sa.ColumnElement[bool], Callable[[Json], bool]]]:
@@ -133,7 +129,7 @@ def export(transaction: Transaction, world: str, name: str) -> bytes:
     return file.getvalue()
 
 
-def add(transaction: Transaction, file: Staged, world: str, name: str, replace: bool) -> Save:
+def add(transaction: Transaction, file: Staged, timeline: Timeline, world: str, name: str, replace: bool) -> Save:
     """Makes a vetted file one of the world's saves."""
     last_key = file.last_key()
     if not archive.within_reach(transaction, last_key):
@@ -146,4 +142,6 @@ def add(transaction: Transaction, file: Staged, world: str, name: str, replace: 
     for table in saves.saved_tables():
         file.copy(transaction, table, {WORLD: copy})
     saves.release(transaction, copy)
+    forgetting.carry_over(transaction, forgetting.notes_of(transaction, world), [copy], file.header.at)
+    forgetting.finish(transaction, timeline)
     return saves.keep(transaction, world, Save(name, file.header.at), copy)

@@ -6,8 +6,8 @@ import sqlalchemy as sa
 
 from greenroom.errors import ConflictError, NotFoundError, did_you_mean
 from greenroom.storage.database import Transaction
-from greenroom.storage.jobs import jobs
-from greenroom.storage.schema import Now, metadata, worlds
+from greenroom.storage.schema import Now, all_tables, worlds
+from greenroom.storage.tables import jobs
 from greenroom.timeline.conversations import find_world, open_world
 from greenroom.timeline.tables import conversations, traces
 from greenroom.types import Save
@@ -84,7 +84,7 @@ def require(transaction: Transaction, world: str, name: str) -> int:
 
 def tables() -> list[sa.Table]:
     """Whatever has a world's key, parents first. So a new feature's tables are saved with no change here."""
-    return [table for table in metadata.sorted_tables if "world" in table.c]
+    return [table for table in all_tables() if "world" in table.c]
 
 
 def saved_tables() -> list[sa.Table]:
@@ -101,6 +101,7 @@ def release(transaction: Transaction, copy: int) -> None:
     """Whoever holds a lease or a job holds it in the source, and whatever failed there may work here."""
     transaction.execute(conversations.update().where(conversations.c.world == copy).values(lease_holder=None))
     transaction.execute(jobs.update().where(jobs.c.world == copy).values(due=Now(), attempt=0, failures=0, error=None))
+    transaction.called_for_jobs = True
 
 
 def drop(transaction: Transaction, world: int) -> None:

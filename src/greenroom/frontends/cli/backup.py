@@ -63,7 +63,6 @@ def restore(
         print_json({"at": done.at, "replaced": str(done.replaced)})
     else:
         say(f"The project is back at {minute(done.at)} UTC. What was there is kept in {done.replaced}")
-        say("Tokens revoked and players forgotten since then are back too. Revoke and forget them again.")
 
 
 def migrate(

@@ -10,7 +10,6 @@ from weakref import WeakValueDictionary
 import discord
 from discord import app_commands
 
-from greenroom.engine import internals
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError
 from greenroom.frontends.discord import permissions
@@ -69,7 +68,7 @@ class Bot(discord.Client):
 
     @property
     def rules(self) -> BotRules:
-        return internals.guilds(self.engine, self.world)
+        return BotRules(self.engine, self.world)
 
     @property
     def servers(self) -> Servers:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from greenroom import limits
-from greenroom.engine.memory import Memories
-from greenroom.engine.relationships import Relationships
-from greenroom.engine.scenarios import Scenarios, ScenarioState
+from greenroom.engine.core import Engine
+from greenroom.engine.scenarios import ScenarioState
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
@@ -19,7 +18,6 @@ from greenroom.memory.writings import notepad as notepads
 from greenroom.memory.writings import tables
 from greenroom.models.budget import Cost
 from greenroom.models.protocol import Usage
-from greenroom.parts import Parts
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, scopes
 from greenroom.timeline.conversations import find_world
@@ -70,7 +68,7 @@ class ChannelView:
     So an admin sees nothing of another server or a direct message, nor of a channel that they cannot open.
     """
 
-    parts: Parts
+    engine: Engine
     world: str
     here: ChannelPlace
 
@@ -79,18 +77,22 @@ class ChannelView:
         return {self.here.circle, self.here.widest_circle}
 
     async def require_player(self, player: Player) -> None:
-        if self.here.guild not in await Deliveries(self.parts, self.world).guilds_of(player.id):
+        if self.here.guild not in await Deliveries(self.engine.database, self.engine.timeline, self.world).guilds_of(
+            player.id
+        ):
             raise NotFoundError("That member has not talked with me on this server.")
 
     async def relationships(self) -> list[Relationship]:
         """Of those who were heard on the server."""
-        ours = await Deliveries(self.parts, self.world).players_of(self.here.guild or "")
-        found = await Relationships(self.parts).all(world=self.world)
+        ours = await Deliveries(self.engine.database, self.engine.timeline, self.world).players_of(
+            self.here.guild or ""
+        )
+        found = await self.engine.relationships.all(world=self.world)
         return [each for each in found if each.player in ours]
 
     async def set_feeling(self, character: str, player: Player, value: float) -> None:
         await self._changeable(player)
-        await Relationships(self.parts).set(value, player=player, character=character, world=self.world)
+        await self.engine.relationships.set(value, player=player, character=character, world=self.world)
 
     async def reset_feelings(self, characters: Collection[str], player: Player | None) -> int:
         """Of one of the server's own players, or of all of them. Returns how many relationships."""
@@ -98,12 +100,14 @@ class ChannelView:
         found = [each for each in await self.relationships() if each.character in characters and each.player in players]
         for each in found:
             whom = Player(each.player, each.player)
-            await Relationships(self.parts).reset(character=each.character, player=whom, world=self.world)
+            await self.engine.relationships.reset(character=each.character, player=whom, world=self.world)
         return len(found)
 
     async def _changeable(self, player: Player | None) -> Collection[str]:
         """A feeling holds on every server, so one server may change only those that no other has a part in."""
-        own = await Deliveries(self.parts, self.world).own_players(self.here.guild or "")
+        own = await Deliveries(self.engine.database, self.engine.timeline, self.world).own_players(
+            self.here.guild or ""
+        )
         if player and player.id not in own:
             await self.require_player(player)
             raise ConflictError(
@@ -114,29 +118,29 @@ class ChannelView:
 
     async def changes(self, character: str, player: Player) -> list[SentimentChange]:
         """The steps of a relationship that were taken in sight, or by an admin."""
-        steps = await Relationships(self.parts).history(character=character, player=player, world=self.world)
+        steps = await self.engine.relationships.history(character=character, player=player, world=self.world)
 
         def in_sight(transaction: Transaction) -> set[str]:
             names = {step.conversation for step in steps if step.conversation}
             found = filter(None, (conversations.find(transaction, self.world, name) for name in names))
             return {each.name for each in found if each.circle in self.circles}
 
-        seen = await self.parts.database.read(in_sight)
+        seen = await self.engine.database.read(in_sight)
         return [step for step in steps if step.conversation in seen or step.cause in ("set", "reset")]
 
     async def notepad(self, character: str, player: Player) -> Writing | None:
         """The one that is written here."""
         scope = scopes.private_scope(player.id) if self.here.private else scopes.circle_scope(self.here.circle)
-        return await self.parts.database.read(notepad, self.world, character, scope, player.id)
+        return await self.engine.database.read(notepad, self.world, character, scope, player.id)
 
     async def journal(self, character: str, *, last: int, only_here: bool = False) -> list[Writing]:
         """Newest first."""
         circles = {self.here.circle} if only_here else self.circles
-        return await self.parts.database.read(journal, self.world, character, circles, last)
+        return await self.engine.database.read(journal, self.world, character, circles, last)
 
     async def newly_written(self, character: str, player: str) -> tuple[Writing | None, Writing | None]:
         """The notepad and the last journal entry from here, each only the first time that it is asked for."""
-        notices = Notices(self.parts.database, self.world)
+        notices = Notices(self.engine.database, self.world)
 
         async def if_new(writing: Writing | None) -> Writing | None:
             return writing if writing and await notices.is_due(f"written {writing.key}", _YEAR) else None
@@ -154,7 +158,7 @@ class ChannelView:
     ) -> ScenarioState:
         """The state in this channel, after any changes."""
         await self.require_player(player)
-        actor, scenarios = await self.parts.roster.get(self.world, character), Scenarios(self.parts)
+        actor, scenarios = await self.engine.roster.get(self.world, character), self.engine.scenarios
         if actor.tree is None:
             raise NotFoundError(f"{actor.character.name} has no scenario.")
         if actor.settings.state == "world":
@@ -166,7 +170,7 @@ class ChannelView:
 
     async def knowledge(self) -> list[ServerKnowledge]:
         found: dict[tuple[str, str], ServerKnowledge] = {}
-        for note in await Memories(self.parts).added(world=self.world):
+        for note in await self.engine.memory.added(world=self.world):
             circle = scopes.circle_and_player(note.scope)[0]
             if circle is not None and circle in self.circles:
                 entry = found.setdefault((circle, note.text), ServerKnowledge(note.id, note.text, circle, {}))
@@ -186,7 +190,7 @@ class ChannelView:
         have_it = next((each.copies for each in known if (each.circle, each.text) == (circle, text)), {})
         for character in characters:
             if character not in have_it:
-                await Memories(self.parts).add(text, character=character, circle=circle, world=self.world)
+                await self.engine.memory.add(text, character=character, circle=circle, world=self.world)
         return circle
 
     async def text_of_file(self, name: str, data: bytes) -> str:
@@ -203,7 +207,7 @@ class ChannelView:
         if entry is None:
             raise NotFoundError("This server has added no such text. Choose one from the list.")
         for copy in entry.copies.values():
-            await Memories(self.parts).delete(copy, world=self.world)
+            await self.engine.memory.delete(copy, world=self.world)
         return entry
 
     async def usage(self, *, this_month: bool) -> tuple[dict[Role, Usage], Cost]:
@@ -212,7 +216,7 @@ class ChannelView:
         def ours(circle: str) -> bool:
             return belongs_to_guild(circle, self.here.guild or "")
 
-        models = self.parts.models
+        models = self.engine.models
         return (
             await models.usage(world=self.world, circle=ours, this_month=this_month),
             await models.cost(world=self.world, circle=ours, this_month=this_month),

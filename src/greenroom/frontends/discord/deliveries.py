@@ -14,10 +14,10 @@ from greenroom.errors import NotFoundError
 from greenroom.frontends.discord.servers import ChannelPlace, HeardMessage
 from greenroom.frontends.discord.tables import guild_messages as heard
 from greenroom.frontends.discord.tables import guild_posts as posts
-from greenroom.parts import Parts
-from greenroom.storage.database import Transaction, Upsert
+from greenroom.storage.database import Database, Transaction, Upsert
 from greenroom.storage.schema import worlds
 from greenroom.timeline import conversations, messages, records
+from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import players
 
 _RETRACTED_AT_ONCE = 100
@@ -46,7 +46,8 @@ _POST = sa.select(*(posts.c[field.name] for field in fields(Post)))
 
 @dataclass(frozen=True)
 class Deliveries:
-    parts: Parts
+    database: Database
+    timeline: Timeline
     world: str
 
     async def find(self, id: int) -> HeardMessage | None:
@@ -61,7 +62,7 @@ class Deliveries:
                 row = {name: value for name, value in vars(message).items() if name != "place"}
                 transaction.execute(_ADD_MESSAGE, {"world": world, **row, **asdict(message.place)})
 
-        await self.parts.database.write(write)
+        await self.database.write(write)
 
     async def count_waiting(self, place: ChannelPlace, character: str | None) -> int:
         """How many messages the next answer will have to cover too."""
@@ -96,7 +97,7 @@ class Deliveries:
             transaction.execute(self._update().where(heard.c.id == chosen.id).values(owed="begun"))
             return chosen
 
-        return await self.parts.database.write(write)
+        return await self.database.write(write)
 
     async def settle(self, message: HeardMessage, *, alone: bool = False) -> None:
         """Nothing more is owed for it, nor, unless `alone`, for the earlier ones that its answer was to cover."""
@@ -123,7 +124,7 @@ class Deliveries:
             if _exists(transaction, heard.c.world == world, heard.c.id == post.message):
                 transaction.execute(_PUT_POST, {"world": world, **asdict(post)})
 
-        await self.parts.database.write(write)
+        await self.database.write(write)
 
     async def drop_post(self, post: Post) -> None:
         """Before the bot deletes it, so that the deletion retracts nothing."""
@@ -183,13 +184,12 @@ class Deliveries:
             # Tidying a channel must not undo the plot, or a reward could be earned again.
             for message in standing if were_read else ():
                 records.outlast(transaction, world, message.key)
-            self.parts.timeline.delete(transaction, world, *standing)
+            self.timeline.delete(transaction, world, *standing)
 
         # In batches, so that a large channel does not hold up everyone else's replies.
         ordered = list(found)
         for start in range(0, len(ordered), _RETRACTED_AT_ONCE):
-            await self.parts.database.write(write, ordered[start : start + _RETRACTED_AT_ONCE])
-        self.parts.worker.wake()
+            await self.database.write(write, ordered[start : start + _RETRACTED_AT_ONCE])
 
     def _key(self) -> sa.ScalarSelect[int]:
         return sa.select(worlds.c.key).where(worlds.c.name == self.world).scalar_subquery()
@@ -201,14 +201,14 @@ class Deliveries:
         return heard.update().where(heard.c.world == self._key())
 
     async def _rows(self, select: sa.Executable) -> list[Any]:
-        return await self.parts.database.read(lambda transaction: list(transaction.execute(select)))
+        return await self.database.read(lambda transaction: list(transaction.execute(select)))
 
     async def _write(self, statement: sa.Executable) -> None:
         def write(transaction: Transaction) -> None:
             conversations.open_world(transaction, self.world)
             transaction.execute(statement)
 
-        await self.parts.database.write(write)
+        await self.database.write(write)
 
 
 def _received(row: Any) -> HeardMessage:

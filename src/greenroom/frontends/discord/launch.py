@@ -11,10 +11,10 @@ import aiohttp
 import discord
 
 import greenroom
-from greenroom.engine import internals
 from greenroom.errors import GreenroomError, InputError
 from greenroom.frontends.discord.bot import Bot, brain_channel_of
 from greenroom.frontends.discord.events import ListeningBot, ShardedBot
+from greenroom.frontends.discord.rules import BotRules
 from greenroom.models.protocol import Progress
 from greenroom.telemetry import logs
 
@@ -49,7 +49,7 @@ async def run_bot(
         if not (token.isascii() and token.isprintable()):
             raise DiscordError(_BAD_TOKEN)
         brain_channel_of(engine.project.environment)
-        cast, problems = await internals.guilds(engine, world).cast()
+        cast, problems = await BotRules(engine, world).cast()
         if not cast:
             folder = engine.project.root / "characters"
             raise (

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 
 from greenroom import limits
 from greenroom.arguments import DEFAULT
-from greenroom.engine.cast import Cast
-from greenroom.engine.memory import Memories
-from greenroom.engine.revising import Revising
+from greenroom.engine.core import Engine
 from greenroom.errors import ForbiddenError, InputError, NotFoundError, RateLimitError
 from greenroom.frontends.discord.channel_view import ChannelView
 from greenroom.frontends.discord.deliveries import Deliveries, Post
@@ -16,7 +14,6 @@ from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.servers import DIRECT, ChannelPlace, HeardMessage, ServerOptions, Servers
 from greenroom.memory.moving import move_messages
 from greenroom.models.budget import MemberCaps
-from greenroom.parts import Parts
 from greenroom.project.settings.models import CapSettings
 from greenroom.types import JsonObject, Message, Player
 
@@ -30,35 +27,35 @@ _BURST = "the messages just before this one have had no answer yet, and this rep
 class BotRules:
     """A bot is one world."""
 
-    parts: Parts
+    engine: Engine
     world: str = DEFAULT
 
     @property
     def servers(self) -> Servers:
-        return Servers(self.parts.database, self.world)
+        return Servers(self.engine.database, self.world)
 
     @property
     def notices(self) -> Notices:
-        return Notices(self.parts.database, self.world)
+        return Notices(self.engine.database, self.world)
 
     @property
     def deliveries(self) -> Deliveries:
-        return Deliveries(self.parts, self.world)
+        return Deliveries(self.engine.database, self.engine.timeline, self.world)
 
     def cap_members(self) -> None:
         free = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR)
         paid = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR, tokens_per_day=limits.MEMBER_TOKENS_A_DAY)
-        self.parts.models.cap_members(self.world, MemberCaps(free, paid, DIRECT))
+        self.engine.models.cap_members(self.world, MemberCaps(free, paid, DIRECT))
 
     def view(self, here: ChannelPlace) -> ChannelView:
-        return ChannelView(self.parts, self.world, here)
+        return ChannelView(self.engine, self.world, here)
 
     async def cast(self) -> tuple[dict[str, tuple[str, ...]], list[InputError]]:
         """What each character is called, by id; and what is wrong with the files of those who are left out."""
         names, problems = {}, []
-        for member in await Cast(self.parts).all(world=self.world):
+        for member in await self.engine.cast.all(world=self.world):
             try:
-                names[member.id] = (await self.parts.roster.get(self.world, member.id)).character.names
+                names[member.id] = (await self.engine.roster.get(self.world, member.id)).character.names
             except InputError as error:
                 problems.append(error)
         return names, problems
@@ -75,7 +72,7 @@ class BotRules:
         `roles_on` gives the player's roles on a server, or None if they are no member of it. A bot that `has_others`
         is also on servers that it does not serve, from which the player may come.
         """
-        if not self.parts.project.settings.discord.dms:
+        if not self.engine.project.settings.discord.dms:
             return False
         chosen = await self.servers.all()
         servers = {guild: chosen.get(guild, ServerOptions()) for guild in guilds}
@@ -105,7 +102,7 @@ class BotRules:
 
     async def put_back(self, message: HeardMessage, shown: Message, unseen: str) -> None:
         """The reply `unseen` could not be posted, so the character goes back to having said what is still shown."""
-        await Revising(self.parts).edit(unseen, shown.text, world=self.world, conversation=message.place.conversation)
+        await self.engine.edit(unseen, shown.text, world=self.world, conversation=message.place.conversation)
         for post in await self.deliveries.posts(message.id):
             if post.reply == shown.id:
                 await self.deliveries.put_post(replace(post, reply=unseen))
@@ -114,7 +111,14 @@ class BotRules:
         """What was said while everyone could read it is the server's only for as long as they can."""
         opened, closed = ChannelPlace.shared(guild, channel), ChannelPlace.restricted(guild, channel)
         circles = (closed.circle, opened.circle) if shared else (opened.circle, closed.circle)
-        await move_messages(self.parts, self.world, opened.conversation, *circles)
+        await move_messages(
+            self.engine.database,
+            self.engine.timeline,
+            self.engine.turns.recall,
+            self.world,
+            opened.conversation,
+            *circles,
+        )
 
     async def forget(self, player: Player) -> None:
         """Each erasure rewrites the database's file while everyone waits, so nobody may ask for one after another."""
@@ -122,4 +126,4 @@ class BotRules:
             refusal = "You asked for this only just now. Ask again in a few minutes."
             raise RateLimitError(refusal, _SECONDS_BETWEEN_ERASURES)
         with suppress(NotFoundError):
-            await Memories(self.parts).forget(player, world=self.world)
+            await self.engine.memory.forget(player, world=self.world)

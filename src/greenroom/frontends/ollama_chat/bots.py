@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from greenroom.engine import internals
 from greenroom.engine.core import Engine
 from greenroom.errors import ConflictError, ModelError, NotFoundError
 from greenroom.importers.ollama_chat.bots import UNASSIGNED, card_of, conversation_of
@@ -70,7 +69,7 @@ async def _take_turn(engine: Engine, bot: str, cue: BotCue) -> Turn | None:
     place["facts"] = cue.facts | ({"around you": cue.appended} if cue.appended else {})
     if cue.kind == "chat":
         # The module does not say which line a player answers, and idle talk is kept in the bot's public conversation.
-        if line := await internals.database(engine).read(_idle_line, cue.world, bot):
+        if line := await engine.database.read(_idle_line, cue.world, bot):
             place["facts"] |= {"what you have just said aloud": line}
         return await engine.send(cue.text, player=cue.player, character=bot, **place)
     doer: JsonObject = {"who": player} if player else {"character": bot} if cue.player else {}

@@ -10,7 +10,6 @@ from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 
 from greenroom.access.grants import Grant
-from greenroom.engine import internals
 from greenroom.errors import NotFoundError, UnauthorizedError
 from greenroom.frontends.http.dependencies import CurrentEngine, authenticate
 from greenroom.frontends.http.errors import failure
@@ -19,6 +18,7 @@ from greenroom.frontends.http.turns import LINES, Stream
 from greenroom.frontends.ollama_chat import bots, wire
 from greenroom.frontends.ollama_chat.templates import read_prompt, speakable
 from greenroom.frontends.ollama_chat.wire import Generate
+from greenroom.frontends.openai.relay import Relay
 from greenroom.models.protocol import Completion
 from greenroom.types import JsonObject
 
@@ -74,7 +74,7 @@ async def generate(
 
     async def answer() -> Completion:
         if cue is None:
-            relay = internals.relay(engine)
+            relay = Relay(engine)
             return await relay.complete(asked.messages, asked.parameters, grant, say if streams else None)
         # A line is made safe for the module as a whole, so it is streamed in one piece.
         say(text := speakable(await bots.speak(engine, cue)))

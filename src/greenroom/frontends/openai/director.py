@@ -6,7 +6,7 @@ from dataclasses import replace
 from greenroom.errors import ModelError
 from greenroom.models.output import SectionFilter
 from greenroom.models.protocol import Caller, Completion, OnText, PromptMessage, Request
-from greenroom.parts import Parts
+from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.quoting import disarm, stage_notes
 from greenroom.replies.filters import EchoFilter
@@ -29,9 +29,11 @@ def with_notes(request: Request, notes: Notes, places: Sequence[int], least_dept
     return replace(request, messages=(*request.messages[:at], added, *request.messages[at:]))
 
 
-async def direct(parts: Parts, request: Request, caller: Caller, block: str, on_text: OnText | None) -> Completion:
-    screen = _Screen(parts.project.settings.replies, block, on_text)
-    completion = await parts.models.complete(request, caller, screen.feed if on_text else None)
+async def direct(
+    models: Models, settings: ReplySettings, request: Request, caller: Caller, block: str, on_text: OnText | None
+) -> Completion:
+    screen = _Screen(settings, block, on_text)
+    completion = await models.complete(request, caller, screen.feed if on_text else None)
     text = screen.finish("" if on_text else completion.text, cut=completion.finish == "length")
     if not text and completion.finish == "length":
         raise ModelError("The model used up its tokens before it said anything. Allow it a longer reply.")

@@ -8,20 +8,20 @@ from greenroom import arguments
 from greenroom.access.grants import ADMIN, Grant
 from greenroom.arguments import DEFAULT
 from greenroom.characters import made
+from greenroom.engine.core import Engine
 from greenroom.frontends.openai.chat import Chat, ChatReply
 from greenroom.frontends.openai.hints import ChatOwner, Hints, RequestKind, kind_of_request, only_world
 from greenroom.frontends.openai.requests import prompt_messages, reply_request, unserved
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Completion, OnText
-from greenroom.parts import Parts
 from greenroom.project.files import storable
 from greenroom.turn.listener import Listener
 from greenroom.types import Json
 
 
 class Relay:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
 
     async def complete(
         self,
@@ -37,14 +37,14 @@ class Relay:
         """
         world = min(grant.worlds, key=lambda pattern: "*" in pattern).replace("*", DEFAULT)
         request = reply_request(prompt_messages(messages), parameters)
-        completion = await self._parts.models.complete(request, Caller(world=world), on_text)
-        return without_thinking(completion, self._parts.project.settings.replies.thinking_markers)
+        completion = await self._engine.models.complete(request, Caller(world=world), on_text)
+        return without_thinking(completion, self._engine.project.settings.replies.thinking_markers)
 
     async def characters(self, grant: Grant) -> list[str]:
         """Whom this token's chat clients can talk to."""
         world = only_world(grant)
-        made_there = await self._parts.database.read(made.listed, world) if world else []
-        return list(dict.fromkeys([*self._parts.catalog.files(), *(row.id for row in made_there)]))
+        made_there = await self._engine.database.read(made.listed, world) if world else []
+        return list(dict.fromkeys([*self._engine.roster.catalog.files(), *(row.id for row in made_there)]))
 
     async def chat(
         self,
@@ -64,19 +64,19 @@ class Relay:
         The character writes the reply; or, for a `director`, the client's own prompt does, with the notes added.
         Setting `stop` ends the model's work.
         """
-        parts, told, listener = self._parts, Hints.read(hints), Listener(on_text, stop)
+        engine, told, listener = self._engine, Hints.read(hints), Listener(on_text, stop)
         request = reply_request(prompt_messages(messages), parameters)
         if told.world:
             grant.require_world(arguments.identifier("world", told.world))
         home = told.world or only_world(grant)
-        actor = await parts.roster.get(home or "", character)
+        actor = await engine.roster.get(home or "", character)
         owner = ChatOwner(grant, storable(user) if user else None, actor.id, told)
         kind = kind_of_request(request.messages, told, director)
         if kind is RequestKind.ASIDE:
             caller = Caller(actor.id, owner.world_of_asides, player=owner.player_id)
-            completion = await listener.unless_stopped(parts.models.complete(request, caller, on_text))
+            completion = await listener.unless_stopped(engine.models.complete(request, caller, on_text))
             return ChatReply(completion, warnings=[*unserved(parameters), *caller.trace.warnings])
-        chat = await Chat.open(parts, owner, actor, request, home or "")
+        chat = await Chat.open(engine, owner, actor, request, home or "")
         if chat.actor and not director and kind is RequestKind.REPLY:
             return await chat.perform(chat.actor, listener)
         choice = await listener.unless_stopped(chat.direct(kind, listener))

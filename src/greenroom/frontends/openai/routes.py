@@ -11,13 +11,13 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from greenroom.access.grants import Grant
-from greenroom.engine import internals
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, authenticate, bearer_token, large_body
 from greenroom.frontends.http.errors import ErrorRedactor, failure
 from greenroom.frontends.http.service import Service, outcome
 from greenroom.frontends.http.turns import EVENTS, Stream
 from greenroom.frontends.openai.chat import ChatReply
+from greenroom.frontends.openai.relay import Relay
 from greenroom.frontends.openai.shapes import (
     DIRECTOR,
     ChatRequest,
@@ -69,7 +69,7 @@ async def _choices(
 
     while len(choices) < (asked.n or 1) and not stop.is_set():
         index = len(choices)
-        choice = await internals.relay(Service.of(request).engine).chat(
+        choice = await Relay(Service.of(request).engine).chat(
             asked.messages,
             character=model.removeprefix(DIRECTOR) or None,
             director=model.startswith(DIRECTOR),
@@ -102,14 +102,14 @@ def _event(data: JsonObject) -> str:
 
 @router.get("/models")
 async def list_models(engine: CurrentEngine, grant: CurrentGrant) -> Response:
-    characters = await internals.relay(engine).characters(grant)
+    characters = await Relay(engine).characters(grant)
     ids = [*characters, *(DIRECTOR + id for id in characters)]
     return json_response({"object": "list", "data": list(map(listed_model, ids))})
 
 
 @router.get("/models/{model:path}")
 async def get_model(model: str, engine: CurrentEngine, grant: CurrentGrant) -> Response:
-    characters, wanted = await internals.relay(engine).characters(grant), model.removeprefix(DIRECTOR)
+    characters, wanted = await Relay(engine).characters(grant), model.removeprefix(DIRECTOR)
     if wanted not in characters:
         raise NotFoundError(f"There is no character '{wanted}'.{did_you_mean(wanted, characters)}")
     return json_response(listed_model(model))

@@ -15,13 +15,11 @@ from greenroom.authoring.recording import rehearsal_text
 from greenroom.authoring.run_through import RunThrough, run_through
 from greenroom.authoring.workspace import Version, Workspace
 from greenroom.cast.catalog import scenario_file, settings_of
-from greenroom.engine.imports import Imports
-from greenroom.engine.scenarios import Scenarios
+from greenroom.engine.core import Engine
 from greenroom.errors import GreenroomError, InputError, ModelError, NotFoundError
 from greenroom.models import checkup
 from greenroom.models.choice import ROLES
 from greenroom.models.protocol import Caller
-from greenroom.parts import Parts
 from greenroom.project.files import is_plain_name
 from greenroom.types import Answer, JsonObject, Line, Question, Role
 
@@ -55,9 +53,9 @@ class RoleModels:
 class Authoring:
     """A `path` is from the project's folder, with forward slashes. None leads outside the folders that authors fill."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
-        self._workspace = Workspace(parts.project)
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._workspace = Workspace(engine.project)
 
     async def files(self) -> list[ProjectFile]:
         names = await asyncio.to_thread(self._workspace.names)
@@ -76,31 +74,31 @@ class Authoring:
 
     async def review(self, path: str, text: str, part: Part = "file") -> Review:
         """Checks and outlines text as if it were saved there. Nothing is written."""
-        actions = [*self._parts.actions.values()]
+        actions = [*self._engine.roster.catalog.actions.values()]
         return await asyncio.to_thread(drafts.review, self._workspace, path, part, text, actions)
 
     def actions(self) -> list[str]:
-        return list(self._parts.actions)
+        return list(self._engine.roster.catalog.actions)
 
     def characters(self) -> list[CharacterSummary]:
         """One broken file does not hide the others."""
-        return [self._summary(id, file) for id, file in self._parts.catalog.files().items()]
+        return [self._summary(id, file) for id, file in self._engine.roster.catalog.files().items()]
 
     async def tree(self, character: str, *, world: str = DEFAULT) -> JsonObject | None:
         """The outline of the tree that the character plays now."""
-        actor = await self._parts.roster.get(world, character)
+        actor = await self._engine.roster.get(world, character)
         return outline(actor.tree, self._workspace) if actor.tree else None
 
     async def portrait(self, character: str) -> bytes:
         """Its PNG card, or the PNG that shares its name."""
-        name = f"characters/{self._parts.catalog.resolve(character)}.png"
+        name = f"characters/{self._engine.roster.catalog.resolve(character)}.png"
         if name not in await asyncio.to_thread(self._workspace.names):
             raise NotFoundError(f"There is no picture {name}.")
         return await asyncio.to_thread(self._workspace.read, name)
 
     async def assign(self, character: str, scenario: str | None) -> None:
         """Writes the character's `scenario` to greenroom.toml."""
-        id = self._parts.catalog.resolve(character)
+        id = self._engine.roster.catalog.resolve(character)
         await asyncio.to_thread(editing.assign_scenario, self._workspace, id, scenario)
 
     async def bring_in(self, name: str, data: bytes) -> JsonObject:
@@ -108,11 +106,11 @@ class Authoring:
         self._workspace.require_writable()
         if not is_plain_name(name):
             raise InputError(f"{name!r:.80} cannot be a file's name. Rename the file.")
-        self._parts.project.data.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix="upload-", dir=self._parts.project.data) as folder:
+        self._engine.project.data.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix="upload-", dir=self._engine.project.data) as folder:
             file = Path(folder, name)
             await asyncio.to_thread(file.write_bytes, data)
-            report = (await Imports(self._parts).run([file])).to_json()
+            report = (await self._engine.imports.run([file])).to_json()
         for item in report["items"]:
             item |= {key: self._workspace.shorten(item[key].replace(str(file), name)) for key in ("file", "detail")}
         return report
@@ -129,7 +127,7 @@ class Authoring:
         """Saves the live conversation as a new rehearsal."""
         if drafts.kind_by_folder(path) != "rehearsal":
             raise InputError("a rehearsal belongs in rehearsals/.", path)
-        rehearsal = await Scenarios(self._parts).record(
+        rehearsal = await self._engine.scenarios.record(
             player=player, character=character, world=world, conversation=conversation
         )
         return await self.save(path, rehearsal_text(rehearsal, self._workspace.path(path)), base=None)
@@ -140,12 +138,12 @@ class Authoring:
         async def ask(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
             if not judge:
                 raise ModelError("no answer is scripted, and no model was to be asked.")
-            return await self._parts.models.ask(transcript, questions, Caller())
+            return await self._engine.models.ask(transcript, questions, Caller())
 
         return await run_through(self._workspace, ask)
 
     def role_models(self) -> list[RoleModels]:
-        models = self._parts.models
+        models = self._engine.models
 
         def names(role: Role, character: str | None) -> list[str]:
             if role in models.pool.supplied:
@@ -155,21 +153,21 @@ class Authoring:
         return [
             RoleModels(role, character, names(role, character))
             for role in ROLES
-            for character in (None, *self._parts.project.settings.characters)
+            for character in (None, *self._engine.project.settings.characters)
             if character is None or names(role, character) != names(role, None)
         ]
 
     async def try_models(self) -> list[checkup.ModelReport]:
         """What `greenroom doctor` finds. It makes a few small calls to each model."""
-        return [report async for report in checkup.examine(self._parts.models, self._parts.project)]
+        return [report async for report in checkup.examine(self._engine.models, self._engine.project)]
 
     def _summary(self, id: str, file: Path) -> CharacterSummary:
         workspace = self._workspace
         try:
-            actor = self._parts.catalog.get(id)
+            actor = self._engine.roster.catalog.get(id)
         except GreenroomError as error:
-            named = settings_of(self._parts.project, id, None).scenario
-            scenario = workspace.name_of(scenario_file(self._parts.project, named)) if named else None
+            named = settings_of(self._engine.project, id, None).scenario
+            scenario = workspace.name_of(scenario_file(self._engine.project, named)) if named else None
             return CharacterSummary(id, id, workspace.name_of(file), scenario, workspace.shorten(str(error)))
         scenario = workspace.name_of(actor.tree_file or file) if actor.tree else None
         return CharacterSummary(id, actor.character.name, workspace.name_of(file), scenario)

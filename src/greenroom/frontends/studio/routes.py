@@ -10,10 +10,9 @@ from greenroom.authoring.drafts import Review
 from greenroom.authoring.editing import OpenFile
 from greenroom.authoring.run_through import RunThrough
 from greenroom.authoring.workspace import Version
-from greenroom.engine import internals
 from greenroom.frontends.http.dependencies import CurrentEngine, PathId, large_body, require_admin
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, PlayerBody
-from greenroom.frontends.studio.authoring import CharacterSummary, ProjectFile, RoleModels
+from greenroom.frontends.studio.authoring import Authoring, CharacterSummary, ProjectFile, RoleModels
 from greenroom.models.checkup import ModelReport
 from greenroom.models.dispatcher import Load
 from greenroom.models.protocol import Usage
@@ -45,33 +44,33 @@ class SaveFileBody(DraftBody):
 @router.get("/file")
 async def open_file(engine: CurrentEngine, path: str, part: Part | None = None, version: str | None = None) -> OpenFile:
     """A file's text, or that of the persona or tree in a card."""
-    return await internals.authoring(engine).open(path, part, version)
+    return await Authoring(engine).open(path, part, version)
 
 
 @router.put("/file")
 @large_body
 async def save_file(engine: CurrentEngine, body: SaveFileBody) -> OpenFile:
     """Keeps the version before. 409 if the text was changed elsewhere since it was opened."""
-    return await internals.authoring(engine).save(body.path, body.text, base=body.base, part=body.part)
+    return await Authoring(engine).save(body.path, body.text, base=body.base, part=body.part)
 
 
 @router.get("/versions")
 async def file_versions(engine: CurrentEngine, path: str) -> Page[Version]:
-    return Page(items=await internals.authoring(engine).versions(path), next=None)
+    return Page(items=await Authoring(engine).versions(path), next=None)
 
 
 @router.post("/review")
 @large_body
 async def review_text(engine: CurrentEngine, body: DraftBody) -> Review:
     """The problems in unsaved text, and the outline of its tree."""
-    return await internals.authoring(engine).review(body.path, body.text, body.part)
+    return await Authoring(engine).review(body.path, body.text, body.part)
 
 
 @router.post("/imports", openapi_extra={"requestBody": {"content": _BYTES, "required": True}})
 @large_body
 async def import_file(engine: CurrentEngine, request: Request, name: str) -> JsonObject:
     """Imports the file that is the request's body."""
-    report = await internals.authoring(engine).bring_in(name, await request.body())
+    report = await Authoring(engine).bring_in(name, await request.body())
     await engine.reload()
     return report
 
@@ -109,7 +108,7 @@ class RecordBody(Body):
 
 @router.get("/project")
 async def describe_project(engine: CurrentEngine) -> ProjectView:
-    authoring, folder = internals.authoring(engine), engine.folder
+    authoring, folder = Authoring(engine), engine.folder
     name = folder.name if folder else "The example project"
     return ProjectView(
         name, str(folder) if folder else None, authoring.characters(), await authoring.files(), authoring.actions()
@@ -125,17 +124,17 @@ async def node_types() -> JsonObject:
 @router.get("/characters/{character}/tree")
 async def character_tree(engine: CurrentEngine, character: PathId, world: str = DEFAULT) -> JsonObject | None:
     """The outline of the tree that the character plays. A trace's path counts its nodes from 0."""
-    return await internals.authoring(engine).tree(character, world=world)
+    return await Authoring(engine).tree(character, world=world)
 
 
 @router.get("/characters/{character}/portrait", response_class=Response)
 async def character_portrait(engine: CurrentEngine, character: PathId) -> Response:
-    return Response(await internals.authoring(engine).portrait(character), media_type="image/png")
+    return Response(await Authoring(engine).portrait(character), media_type="image/png")
 
 
 @router.put("/characters/{character}/scenario")
 async def assign_scenario(engine: CurrentEngine, character: PathId, body: AssignBody) -> Done:
-    await internals.authoring(engine).assign(character, body.scenario)
+    await Authoring(engine).assign(character, body.scenario)
     await engine.reload()
     return Done()
 
@@ -143,21 +142,21 @@ async def assign_scenario(engine: CurrentEngine, character: PathId, body: Assign
 @router.post("/rehearsals")
 async def record_rehearsal(engine: CurrentEngine, body: RecordBody) -> OpenFile:
     """Saves a conversation as a new rehearsal."""
-    return await internals.authoring(engine).record(**body.keywords())
+    return await Authoring(engine).record(**body.keywords())
 
 
 @router.post("/rehearsals/run")
 async def run_rehearsals(engine: CurrentEngine, judge: bool = True) -> RunThrough:
-    return await internals.authoring(engine).rehearse(judge=judge)
+    return await Authoring(engine).rehearse(judge=judge)
 
 
 @router.get("/models")
 async def describe_models(engine: CurrentEngine) -> ModelsView:
-    roles = internals.authoring(engine).role_models()
-    return ModelsView(roles, await engine.usage(), internals.queues(engine), await engine.jobs())
+    roles = Authoring(engine).role_models()
+    return ModelsView(roles, await engine.usage(), engine.queues(), await engine.jobs())
 
 
 @router.post("/models/try")
 async def try_models(engine: CurrentEngine) -> Page[ModelReport]:
     """Makes a few small calls to each model, as `greenroom doctor` does."""
-    return Page(items=await internals.authoring(engine).try_models(), next=None)
+    return Page(items=await Authoring(engine).try_models(), next=None)

@@ -14,6 +14,7 @@ from greenroom.importers.importing import Importing, Marks, Source, Status, coun
 from greenroom.importers.ollama_chat.bots import UNASSIGNED, card_of, conversation_of
 from greenroom.importers.ollama_chat.realm import Exchange, Realm, read_realm
 from greenroom.project.files import fold
+from greenroom.relationships.ledger import Ledger
 from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations
@@ -34,7 +35,7 @@ async def import_tables(importing: Importing, sources: Sequence[Source]) -> None
         await asyncio.to_thread(importing.carry, realm.source, personalities)
         run = _Run(importing, realm)
         for bot in realm.bots:
-            await importing.parts.database.write(run.cast, bot)
+            await importing.database.write(run.cast, bot)
         for (bot, player), exchanges in realm.history.items():
             await run.remember(bot, player, exchanges)
         for (status, noun, advice), number in sorted((+run.counts).items()):
@@ -76,7 +77,7 @@ class _Run:
 
     def _feel(self, transaction: Transaction, world: int | None, bot: str, player: str, value: float) -> None:
         """The value is where the relationship starts, so what has happened here already counts on top of it."""
-        ledger, name = self.importing.parts.ledger, self.importing.world
+        ledger, name = Ledger(self.importing.project.settings.sentiment), self.importing.world
         marks, key = Marks(name, f"sentiment {bot}", player), conversations.find_world(transaction, name)
         was_set = sa.exists().where(
             entries.c.world == key,
@@ -102,7 +103,7 @@ class _Run:
             return
         importing, id = self.importing, self.ids[bot]
         marks, talk = Marks(importing.world, f"history {id}", player), conversation_of(id, player)
-        before, begun = await importing.parts.database.read(
+        before, begun = await importing.database.read(
             lambda transaction: ({*marks.read(transaction)}, conversations.find(transaction, importing.world, talk))
         )
         new = {mark: each for each in exchanges if (mark := digest(each.message, each.reply)) not in before}
@@ -118,4 +119,4 @@ class _Run:
             ]
             conversation = f"{talk}/{digest(*new)}" if begun else talk
             await importing.sync(said, player=player, present=[id], conversation=conversation)
-            await importing.parts.database.write(marks.add, new)
+            await importing.database.write(marks.add, new)

@@ -1,6 +1,6 @@
-"""Recall's one door: what the engine writes to it, and what it asks of it."""
+"""Indexes messages and memories, and searches them."""
 
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,8 +15,7 @@ from greenroom.memory.recall.candidates import Candidates
 from greenroom.memory.recall.index import MemoryIndex
 from greenroom.memory.recall.query import SearchQuery, read_query
 from greenroom.memory.recall.ranking import Hit, rank
-from greenroom.memory.recall.store import AddedKind, AddedRow, Memory, within_budget
-from greenroom.memory.recall.tables import cache_epoch
+from greenroom.memory.recall.store import AddedKind, Memory
 from greenroom.memory.recall.view import SearchView
 from greenroom.models.builtin.reranker import Reranker
 from greenroom.models.builtin.work import in_background
@@ -24,33 +23,30 @@ from greenroom.models.protocol import Progress
 from greenroom.project.folder import Project
 from greenroom.project.settings.memory import RecallSettings
 from greenroom.storage.database import Database, Transaction
-from greenroom.storage.worker import Handler
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
-from greenroom.timeline.rewinding import Watcher
+from greenroom.timeline.rewinding import Feature
 from greenroom.timeline.scopes import Viewpoint
 from greenroom.timeline.words import term_ids, terms
 from greenroom.types import Player
 
 
 class Recall:
-    """Give `handlers` to the job worker and `watchers` to the timeline."""
-
     def __init__(self, database: Database, embeddings: Embeddings, settings: RecallSettings) -> None:
-        self._database, self._embeddings, self._settings = database, embeddings, settings
+        self._database, self.embeddings = database, embeddings
         self._backlog = backlog.Backlog(database, embeddings)
         self._cache = IndexCache(database, embeddings.name, settings.cache_megabytes * 2**20)
         self._reranking = reranking.Reranking(embeddings.folder, embeddings.progress) if settings.rerank else None
         self._embeds = settings.enabled and embeddings.wanted
-        self.handlers: Mapping[str, Handler] = {backlog.JOB: self._backlog}
-        self.watchers: Mapping[str, Watcher] = {store.RECORD: store.follow_timeline}
-
-    within_budget = staticmethod(within_budget)
+        self.features = (
+            Feature(store.RECORD, on_message=self.index, on_change=store.follow_timeline),
+            Feature(backlog.JOB, job=self._backlog, job_calls_a_model=False),
+        )
 
     @property
     def problem(self) -> str | None:
         """Why the last search was poorer than the settings ask for."""
-        return self._embeddings.problem or (self._reranking.problem if self._reranking else None)
+        return self.embeddings.problem or (self._reranking.problem if self._reranking else None)
 
     def index(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> None:
         """For the transaction that appends or revises the message."""
@@ -78,20 +74,6 @@ class Recall:
         key = store.add_text(transaction, world, row, made_from, base)
         self._embed_later(transaction, world)
         return key
-
-    def text_of(self, transaction: Transaction, world: int, key: int) -> str:
-        """An added memory's text; empty unless it is live."""
-        return store.text_of(transaction, world, key)
-
-    def remove(self, transaction: Transaction, world: int, key: int) -> bool:
-        """Deletes an added memory. False if there is none with this key."""
-        return store.remove(transaction, world, key)
-
-    def added(
-        self, transaction: Transaction, world: int, character: str | None = None, kind: AddedKind | None = None
-    ) -> list[AddedRow]:
-        """The live added memories, whole, oldest first."""
-        return store.added(transaction, world, character, kind)
 
     def tag(
         self,
@@ -145,7 +127,7 @@ class Recall:
             conversation=conversation,
             today=(_moment(now) if now else datetime.now(UTC)).date(),
         )
-        candidates = Candidates(viewpoint, self._embeddings.name, hidden, exclude, bool(categories), depth)
+        candidates = Candidates(viewpoint, self.embeddings.name, hidden, exclude, bool(categories), depth)
         if self._database.engine.dialect.name == "postgresql":
             indexes = await self._database.read(candidates.newest)
         else:
@@ -162,19 +144,15 @@ class Recall:
 
     def drop_caches(self) -> None:
         self._cache.clear()
-        self._embeddings.drop_queries()
-
-    def scrub(self, transaction: Transaction) -> None:
-        """After rows were deleted: has every process drop its caches. The stored index went with those rows."""
-        transaction.execute(cache_epoch.update().values(epoch=cache_epoch.c.epoch + 1))
+        self.embeddings.drop_queries()
 
     def reindex_if_needed(self, transaction: Transaction) -> None:
         if self._embeds:
             self._backlog.restart(transaction)
 
     async def _with_vectors(self, query: SearchQuery, categories: Sequence[str]) -> SearchQuery:
-        said = await self._embeddings.embed([query.meaning]) if query.meaning.strip() else None
-        filed = await self._embeddings.embed(categories) if categories else None
+        said = await self.embeddings.embed([query.meaning]) if query.meaning.strip() else None
+        filed = await self.embeddings.embed(categories) if categories else None
         return replace(
             query,
             vector=None if said is None else said[0],

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 import regex
 import sqlalchemy as sa
 
-from greenroom.memory.recall.tables import memories, passages
+from greenroom.memory.recall.tables import cache_epoch, memories, passages
 from greenroom.models.tokens import estimate
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
@@ -176,7 +176,15 @@ def remove(transaction: Transaction, world: int, key: int) -> bool:
     return transaction.execute(delete).rowcount == 1
 
 
-def added(transaction: Transaction, world: int, character: str | None, kind: str | None) -> list[AddedRow]:
+def expire_caches(transaction: Transaction) -> None:
+    """After rows were deleted or moved, which leaves no change for another process's cache to read."""
+    transaction.execute(cache_epoch.update().values(epoch=cache_epoch.c.epoch + 1))
+
+
+def added(
+    transaction: Transaction, world: int, character: str | None = None, kind: str | None = None
+) -> list[AddedRow]:
+    """The live added memories, whole, oldest first."""
     select = (
         sa.select(*memories.c["key", "kind", "character", "scope", "player", "text", "at"])
         .join_from(memories, record_rows)

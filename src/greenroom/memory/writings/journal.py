@@ -18,6 +18,7 @@ from greenroom.storage.worker import Store
 from greenroom.timeline import messages, records, scopes
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
+from greenroom.timeline.rewinding import Feature
 from greenroom.timeline.syncing import JOURNALED
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
@@ -45,13 +46,9 @@ class Journal:
     recall: Recall
     every: int
 
-    def all(self, transaction: Transaction, world: int) -> list[JournalEntry]:
-        found = [
-            (row.position, JournalEntry(series.parts[0], series.parts[1], row.title, row.text, row.reflection, row.at))
-            for series in records.all_series(transaction, world, KIND)
-            for row in transaction.execute(series.select(entries))
-        ]
-        return [entry for _, entry in sorted(found, key=lambda each: each[0])]
+    @property
+    def feature(self) -> Feature:
+        return Feature(KIND, on_answered=self.count, on_change=self.watch, on_edit=self.mend, job=self.write)
 
     def count(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
         """Calls for an entry if this answered message makes one due."""
@@ -146,3 +143,12 @@ class Journal:
 
 def _series(world: int, character: str, scope: str) -> Series:
     return Series.of(world, KIND, character, scope, player=scopes.circle_and_player(scope)[1])
+
+
+def listed(transaction: Transaction, world: int) -> list[JournalEntry]:
+    found = [
+        (row.position, JournalEntry(series.parts[0], series.parts[1], row.title, row.text, row.reflection, row.at))
+        for series in records.all_series(transaction, world, KIND)
+        for row in transaction.execute(series.select(entries))
+    ]
+    return [entry for _, entry in sorted(found, key=lambda each: each[0])]

@@ -17,6 +17,7 @@ from greenroom.storage.worker import Store
 from greenroom.timeline import messages, records
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
+from greenroom.timeline.rewinding import Feature
 from greenroom.timeline.scopes import Viewpoint
 from greenroom.timeline.syncing import JOURNALED
 from greenroom.timeline.tables import messages as message_rows
@@ -56,20 +57,9 @@ class Notepads:
     writer: NoteWriter
     every: int
 
-    def known(self, transaction: Transaction, viewpoint: Viewpoint, player: str, before: int | None) -> dict[int, str]:
-        """The notes on this player that may be used here, by key."""
-        series = (_series(viewpoint.world, viewpoint.character, scope, player) for scope in viewpoint.scopes)
-        return {row.key: row.text for each in series if (row := each.newest(transaction, notepads, before))}
-
-    def all(self, transaction: Transaction, world: int) -> list[Notepad]:
-        newest = (
-            (series, series.newest(transaction, notepads)) for series in records.all_series(transaction, world, KIND)
-        )
-        return [
-            Notepad(series.parts[0], series.player or "", series.parts[1], row.text, row.at)
-            for series, row in newest
-            if row and row.text
-        ]
+    @property
+    def feature(self) -> Feature:
+        return Feature(KIND, on_answered=self.count, on_change=self.watch, on_edit=self.mend, job=self.rewrite)
 
     def count(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
         """Calls for a rewrite if this answered message makes one due."""
@@ -127,3 +117,18 @@ def _backlog(transaction: Transaction, series: Series, most: int) -> _Backlog:
     rows = transaction.execute(_UNREAD, {**whose, "after": newest.position if newest else 0, "most": most})
     found = [StoredMessage(*each) for each in rows.all()]
     return _Backlog(newest.key if newest else None, newest.text if newest else "", found)
+
+
+def known(transaction: Transaction, viewpoint: Viewpoint, player: str, before: int | None) -> dict[int, str]:
+    """The notes on this player that may be used here, by key."""
+    series = (_series(viewpoint.world, viewpoint.character, scope, player) for scope in viewpoint.scopes)
+    return {row.key: row.text for each in series if (row := each.newest(transaction, notepads, before))}
+
+
+def listed(transaction: Transaction, world: int) -> list[Notepad]:
+    newest = ((series, series.newest(transaction, notepads)) for series in records.all_series(transaction, world, KIND))
+    return [
+        Notepad(series.parts[0], series.player or "", series.parts[1], row.text, row.at)
+        for series, row in newest
+        if row and row.text
+    ]

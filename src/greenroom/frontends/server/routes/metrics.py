@@ -11,7 +11,6 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from greenroom.engine import internals
 from greenroom.engine.core import Engine
 from greenroom.frontends.http.dependencies import CurrentEngine, authenticate, bearer_token
 
@@ -38,7 +37,7 @@ class Measured:
     """A request goes by its route's pattern, never by its path or query, which may hold names and tokens."""
 
     def __init__(self, app: ASGIApp, engine: Engine) -> None:
-        self._app, self._monitor = app, internals.monitor(engine)
+        self._app, self._monitor = app, engine.monitor
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":

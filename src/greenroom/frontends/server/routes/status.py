@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from greenroom.engine import internals
+from greenroom.access.grants import count_jobs
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant
 from greenroom.frontends.http.schemas import ErrorBody
 
@@ -30,5 +30,5 @@ async def health() -> dict[str, str]:
 @router.get("/v1/status")
 async def status(engine: CurrentEngine, grant: CurrentGrant) -> Status:
     """The background work of the worlds that the token reaches."""
-    counts = await internals.jobs_in_reach(engine, grant)
+    counts = await engine.database.read(count_jobs, grant)
     return Status(jobs=Jobs(pending=counts.pending, failed=counts.failed))

@@ -1,4 +1,4 @@
-"""Scenario state as changes, stories that span conversations, private whispers, and revoked tokens."""
+"""Scenario steps, stories that span conversations, private whispers, revoked tokens and forgotten players."""
 
 import json
 
@@ -37,6 +37,15 @@ def upgrade() -> None:
         "revoked_tokens",
         sa.Column("digest", sa.String, nullable=False),
         sa.PrimaryKeyConstraint("digest", name="pk_revoked_tokens"),
+    )
+    op.create_table(
+        "forgotten_players",
+        sa.Column("world", sa.BigInteger, nullable=False),
+        sa.Column("digest", sa.String, nullable=False),
+        sa.Column("at", sa.String, nullable=False),
+        sa.Column("erased", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("world", "digest", "at", name="pk_forgotten_players"),
+        sa.ForeignKeyConstraint(["world"], ["worlds.key"], name="fk_forgotten_players_world", ondelete="CASCADE"),
     )
     _keep_stories()
     _tie_runs_to_turns()

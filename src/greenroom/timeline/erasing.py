@@ -5,8 +5,8 @@ import secrets
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction
-from greenroom.storage.jobs import jobs
 from greenroom.storage.schema import worlds
+from greenroom.storage.tables import jobs
 from greenroom.timeline import records, scopes
 from greenroom.timeline.messages import SELECT, StoredMessage
 from greenroom.timeline.rewinding import Timeline

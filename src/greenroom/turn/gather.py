@@ -1,0 +1,170 @@
+"""What goes into the prompt beside the chat: the scenario's direction, memories, knowledge and lore."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from functools import partial
+from typing import TypeAlias, TypeVar
+
+from greenroom.errors import GreenroomError
+from greenroom.memory.knowledge import Excerpt, Knowledge
+from greenroom.memory.lore import Activation, LoreScene, activate
+from greenroom.memory.recall import Memory, Recall
+from greenroom.memory.recall.store import within_budget
+from greenroom.scenario.steps import RunOutcome, Step
+from greenroom.scenario.walk import RunInputs
+from greenroom.telemetry.tracing import Trace
+from greenroom.turn import notes
+from greenroom.turn.context import TurnContext
+from greenroom.turn.prompt import PromptInputs
+from greenroom.types import Answer, JsonObject, Line, Question
+
+AskAbout: TypeAlias = Callable[[Sequence[Line], Sequence[Question]], Awaitable[Sequence[Answer]]]
+
+
+T = TypeVar("T")
+
+
+log = logging.getLogger(__name__)
+
+
+_CANDIDATES = 20
+
+
+# Memories may take this share of a prompt at most, and so may knowledge.
+_SHARE = 1 / 6
+
+
+_KNOWLEDGE_TOKENS = 1000
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    memories: list[Memory]
+    excerpts: list[Excerpt]
+
+    def to_json(self) -> JsonObject:
+        return {"memories": [dict(vars(each)) for each in self.memories], "knowledge": [*map(asdict, self.excerpts)]}
+
+
+async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> Step:
+    request, trace = context.request, context.trace
+    trace.details["scenario"] = None
+    if request.actor.tree is None:
+        return Step(context.plan.found.step.story_state)
+    window = context.heard[-request.actor.settings.query_length :]
+    transcript = [message.line(request.player.id) for message in window]
+    now = datetime.fromisoformat(request.message.at).timestamp()
+    scene = RunInputs(context.inputs.macros, context.sentiment, request.facts, now)
+    with trace.step("scenario"):
+        step = await context.director.run(context.plan, scene, window, partial(ask, transcript), lookahead)
+    if outcome := step.outcome:
+        shown = {"reused": bool(context.plan.reused), "block": outcome.block, "vars": outcome.vars}
+        trace.details["scenario"] = shown | outcome.account
+        for warning in outcome.warnings:
+            trace.warn(warning)
+    return step
+
+
+async def retrieve(
+    recall: Recall, knowledge: Knowledge, context: TurnContext, categories: Sequence[str] = (), wish: str = ""
+) -> Retrieved:
+    """`categories` come from the deep mind's thought, and `wish` is its theory of what the player wants."""
+    request, trace = context.request, context.trace
+    # A cue with no words of its own brings to mind whom the character is with.
+    query = request.message.text or (request.player.name if request.message.kind == "cue" else "")
+    share = int((context.capacity.context - context.capacity.output) * _SHARE)
+    passages = knowledge.search(request.actor.id, [*filter(None, (query, wish))], min(share, _KNOWLEDGE_TOKENS))
+    with trace.step("recall"):
+        memories, excerpts = await asyncio.gather(
+            _or_nothing("Recall", _memories(recall, context, query, categories, share), trace),
+            _or_nothing("Knowledge", passages, trace),
+        )
+    for warning in knowledge.warnings:
+        trace.warn(warning)
+    return Retrieved(memories, excerpts)
+
+
+def with_notes(
+    context: TurnContext, state: JsonObject, outcome: RunOutcome | None, retrieved: Retrieved
+) -> tuple[PromptInputs, Activation]:
+    """The prompt's inputs with all that was gathered, and the lore that is on."""
+    request = context.request
+    macros = context.inputs.macros.with_tables(state=state, var=outcome.vars if outcome else {}, fact=request.facts)
+    inputs = replace(context.inputs, macros=macros)
+    if outcome:
+        inputs = replace(inputs, block=outcome.block, scenarios=outcome.scenarios)
+    to_the_player = context.feels and request.message.kind != "character"
+    feeling = notes.sentiment_note(inputs.prompts, request.player.name, context.sentiment) if to_the_player else ""
+    inputs = inputs.noting(
+        **notes.card_notes(inputs),
+        facts=notes.facts_note(inputs, request.facts),
+        situation=notes.situation_note(inputs, context.last_met),
+        direction=notes.direction_note(inputs),
+        **notes.occasion_notes(inputs, feeling, context.sentiment),
+    )
+    scene = LoreScene(
+        [message.line(request.player.id) for message in context.heard if request.actor.books],
+        context.message_count,
+        state,
+        macros,
+        f"{request.conversation.seed} {context.message_count}",
+        context.carried.lore_timers,
+        context.capacity.context,
+        request.actor.id,
+    )
+    lore = activate(request.actor.books, scene, context.project.settings.lore)
+    return notes.with_lore(inputs, lore.entries).noting(**memory_notes(context, retrieved)), lore
+
+
+def memory_notes(context: TurnContext, retrieved: Retrieved) -> dict[str, str]:
+    inputs = context.inputs
+    return {
+        "knowledge": notes.knowledge_note(inputs, retrieved.excerpts),
+        "memories": notes.memories_note(inputs, retrieved.memories),
+        "notepad": notes.notepad_note(inputs, [*context.notepads.values()]),
+        "silence": context.silence,
+    }
+
+
+def explain(context: TurnContext, retrieved: Retrieved, lore: Activation) -> None:
+    trace = context.trace
+    for warning in lore.warnings:
+        trace.warn(warning)
+    trace.details |= {"character": context.request.actor.id, "sentiment": context.sentiment, **retrieved.to_json()}
+    trace.details |= {"notepads": [*context.notepads.values()], "lore": lore.account}
+
+
+async def _memories(
+    recall: Recall, context: TurnContext, query: str, categories: Sequence[str], share: int
+) -> list[Memory]:
+    settings, request = context.project.settings.recall, context.request
+    if not settings.enabled:
+        return []
+    found = await recall.search(
+        request.viewpoint,
+        query,
+        k=_CANDIDATES,
+        conversation=request.conversation.key,
+        asker=request.player if request.player.id else None,
+        exclude=[each.key for each in context.inputs.in_sight],
+        before=request.before,
+        categories=categories,
+        now=request.message.at,
+    )
+    if recall.problem:
+        context.trace.warn(recall.problem)
+    found = [memory for memory in found if memory.text not in context.silence or memory.kind != "silence"]
+    return within_budget(found, min(settings.tokens, share))
+
+
+async def _or_nothing(what: str, search: Awaitable[list[T]], trace: Trace) -> list[T]:
+    """Whatever goes wrong here, the reply still comes."""
+    try:
+        return await search
+    except Exception as error:
+        log.warning("%s failed", what, exc_info=not isinstance(error, GreenroomError))
+        trace.warn(f"{what} failed, so the reply was written without it: {error}")
+        return []

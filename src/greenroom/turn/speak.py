@@ -1,0 +1,105 @@
+"""Decides what the character does, has it speak, and carries out what it did."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+
+from greenroom.errors import ModelError, StoppedError
+from greenroom.models.protocol import PromptMessage
+from greenroom.models.registry import Models
+from greenroom.project.folder import Project
+from greenroom.replies.actions import ActionSpec, perform, permitted
+from greenroom.storage.database import Database
+from greenroom.telemetry.tracing import Trace
+from greenroom.timeline import messages
+from greenroom.turn import notes
+from greenroom.turn.actions import ActionOffer
+from greenroom.turn.claims import ClaimCheck
+from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.decide import Decider, Decision
+from greenroom.turn.deep import DeepMind
+from greenroom.turn.draft import Draft, Drafter
+from greenroom.turn.gather import Retrieved, with_notes
+from greenroom.turn.listener import Listener
+from greenroom.turn.prompt import STEADY, PromptInputs, build_prompt
+from greenroom.types import Turn
+
+log = logging.getLogger(__name__)
+
+
+async def decide_and_speak(
+    models: Models,
+    context: TurnContext,
+    inputs: PromptInputs,
+    offer: ActionOffer,
+    deep: DeepMind | None,
+    listener: Listener,
+) -> tuple[Decision, Draft]:
+    request, settings, trace = context.request, context.project.settings.replies, context.trace
+    decider = Decider(models, context.caller, settings, listener, request.action_context)
+    drafter = Drafter(models, context.caller, settings, [spec.name for spec in offer.known])
+    # Nobody is waiting for a remark, and an earlier reply is better than a stand-in.
+    line = None if request.is_remark or request.replaced else request.actor.settings.fallback_line
+    try:
+        inputs = offer.before_deciding(inputs)
+        decision = await listener.unless_stopped(decider.decide(inputs, offer.allowed, offer.withheld))
+        inputs = offer.after_deciding(inputs, decision)
+        inputs = inputs.noting(closing=notes.closing_note(inputs))
+        writer = ClaimCheck(drafter, undone) if (undone := offer.undone(decision)) else drafter
+        with trace.step("reply"):
+            if deep:
+                draft = await listener.unless_stopped(deep.write(writer, inputs))
+                listener.say(draft.speech)
+            else:
+                draft = await writer.write(inputs, listener)
+        await decider.without_refused(decision, inputs, draft.speech, offer.known)
+        if draft.speech or draft.commands or draft.silence:
+            # To think better of the words is to think better of the deed.
+            return Decision() if draft.silence else decision, draft
+        trace.warn("The model gave an empty reply twice.")
+    except ModelError as error:
+        if not line:
+            raise
+        trace.warn(str(error))
+    speech = inputs.macros.expand(line or "")
+    # After a broken stream it would run on from the half-said words; the Turn alone carries it.
+    listener.say("" if listener.has_spoken else speech)
+    return Decision(), Draft(speech, inputs.history_start)
+
+
+def check_replacement(context: TurnContext, draft: Draft, listener: Listener) -> None:
+    """A reply that is written again must not replace the earlier one with less."""
+    if context.request.replaced and not (draft.speech or draft.commands or draft.silence):
+        raise ModelError("The model gave no reply, so the earlier one stays.")
+    if context.in_place and (listener.stopped or draft.silence):
+        raise StoppedError("The new reply was not finished, so the earlier one stays.")
+
+
+async def perform_actions(declared: Mapping[str, ActionSpec], request: TurnRequest, turn: Turn) -> Turn:
+    """Calls the functions of the reply's actions. One that fails leaves a warning."""
+    specs = {**declared, **{spec.name: spec for spec in request.actions}}
+    for action in turn.reply.actions if turn.reply else ():
+        try:
+            await perform(specs[action["type"]], action, request.action_context)
+        except Exception as error:
+            log.exception("The action %s failed", action["type"])
+            turn = replace(turn, warnings=[*turn.warnings, f"The action {action['type']} failed: {error!r}"])
+    return turn
+
+
+async def upcoming_prompts(
+    database: Database, models: Models, project: Project, request: TurnRequest
+) -> list[tuple[PromptMessage, ...]]:
+    """All of the next turn's prompts that is known before the player has written."""
+    request = replace(request, message=messages.upcoming(request.conversation, request.player.id), replaced=None)
+    capacity = await models.capacity("reply", request.caller(Trace()))
+    context = (await database.read(read_context, project, request, capacity, Trace())).fitted()
+    state = context.plan.start.state
+    inputs, _ = with_notes(context, state, None, Retrieved([], []))
+    inputs = replace(inputs, notes={name: inputs.notes.get(name, "") for name in STEADY})
+    # The next message is likely to bring the same actions and facts as the last.
+    allowed, _ = permitted(request.actions, context.sentiment, state, request.facts)
+    offered = [spec for spec in allowed if not spec.emotes]
+    decider = Decider(models, context.caller, project.settings.replies, Listener(), request.action_context)
+    builders = [decider.prompt(offered), build_prompt] if offered else [build_prompt]
+    return [build(inputs, capacity).messages for build in builders]

@@ -14,6 +14,7 @@ from pydantic.fields import FieldInfo
 from greenroom.frontends.cli.app import app
 from greenroom.project.settings import CardSettings, Settings
 from greenroom.project.settings.section import Section
+from greenroom.scenario.loader import json_schema
 
 DOCS = Path(__file__).parents[1] / "docs"
 _NOTICE = "<!-- Written by scripts/reference.py. Change the code's help texts and docstrings, then run it. -->"
@@ -41,7 +42,8 @@ _BOUNDS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "to", "exc
 
 def pages() -> dict[Path, str]:
     parts = {"commands.md": [_COMMANDS, *_commands()], "settings.md": [_SETTINGS, *_settings()]}
-    return {DOCS / name: "\n\n".join(map(str.strip, [_NOTICE, *each])) + "\n" for name, each in parts.items()}
+    written = {DOCS / name: "\n\n".join(map(str.strip, [_NOTICE, *each])) + "\n" for name, each in parts.items()}
+    return written | {DOCS / "scenario.schema.json": json.dumps(json_schema(), indent=2) + "\n"}
 
 
 def _table(*rows: Sequence[str]) -> str:

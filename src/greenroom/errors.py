@@ -122,3 +122,7 @@ class ForbiddenError(GreenroomError):
     """The token is good, but not for this."""
 
     code = "forbidden"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

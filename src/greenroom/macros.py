@@ -28,6 +28,8 @@ _CLOCK = {
     "weekday": "%A",
 }
 
+_TABLE_MACRO = re.compile(r"\{\{\s*+(state|var|fact)(?>\s*(?:::|:|\s))([^{}]*+)(\{\{|\}\})", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Macros:
@@ -199,3 +201,8 @@ def _options(argument: str, shape: str) -> list[str]:
         options.append(argument[start : start + len(part)])
         start += len(part) + (2 if by_colons else 1)
     return options if by_colons else [option.replace("\\,", ",").strip() for option in options]
+
+
+def tables_read(text: str) -> list[tuple[str, str | None]]:
+    """The table and key of each `{{state::key}}` and the like. A key that is itself a macro is None."""
+    return [(table.lower(), key.strip() if end == "}}" else None) for table, key, end in _TABLE_MACRO.findall(text)]

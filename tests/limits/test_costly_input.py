@@ -8,13 +8,12 @@ import pytest
 
 import greenroom
 from greenroom import Completion, InputError, limits, quoting
-from greenroom.macros import Macros
+from greenroom.macros import Macros, tables_read
 from greenroom.models.verdicts import read_answer, read_answers, read_rating
 from greenroom.project.documents import Document
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.chunks import split_chunks
 from greenroom.scenario.loader import load_tree, tree_from_document
-from greenroom.scenario.tree import tables_read
 from greenroom.testing import ScriptedModel
 
 from support.capped import growth, run_capped

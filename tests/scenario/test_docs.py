@@ -12,10 +12,9 @@ from greenroom.authoring.tree_check import check_tree_document, looks_like_tree
 from greenroom.macros import Macros
 from greenroom.project.documents import parse_document
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.scenario import schema
 from greenroom.scenario.interpreter import run
-from greenroom.scenario.loader import tree_from_document
-from greenroom.scenario.walk import RunInputs, TreeState
+from greenroom.scenario.loader import NODE_TYPES, json_schema, tree_from_document
+from greenroom.scenario.tree import RunInputs, TreeState
 
 from support.commands import REPOSITORY, greenroom
 from support.random_trees import trees
@@ -49,8 +48,8 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
 
 async def test_the_reference_covers_every_type_with_examples_that_are_sound(tmp_path):
     page = (DOCS / "nodes.md").read_text(encoding="utf-8")
-    fields = {field for shape in schema.TYPES.values() for field in shape["properties"]}
-    assert [name for name in (*schema.TYPES, *fields) if f"`{name}`" not in page] == []
+    fields = {field for name, node in NODE_TYPES.items() for field in node.schemas[name]["properties"]}
+    assert [name for name in (*NODE_TYPES, *fields) if f"`{name}`" not in page] == []
     texts = [text for language, text in examples("nodes.md", tmp_path) if language in ("yaml", "json")]
     assert texts
     for text in texts:
@@ -67,7 +66,7 @@ async def test_the_reference_covers_every_type_with_examples_that_are_sound(tmp_
 
 def test_the_published_schema_is_current():
     jsonschema.Draft7Validator.check_schema(PUBLISHED)
-    assert schema.json_schema() == PUBLISHED, "Run: python -m greenroom.scenario.schema > docs/scenario.schema.json"
+    assert json_schema() == PUBLISHED, "Run: python scripts/reference.py"
 
 
 @settings(max_examples=25)

@@ -5,7 +5,7 @@ import re
 from rich.console import Console
 
 from greenroom.authoring.draw import draw_mermaid, draw_path, draw_tree
-from greenroom.scenario.walk import TreeState
+from greenroom.scenario.tree import TreeState
 from greenroom.types import Answer
 
 from support.commands import greenroom

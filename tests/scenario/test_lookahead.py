@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from greenroom.scenario import lookahead
-from greenroom.scenario.walk import TreeState
+from greenroom.scenario.tree import TreeState
 from greenroom.types import Answer
 
 from support.random_trees import random_turns, trees

@@ -11,7 +11,8 @@ from greenroom.authoring.check import check_file
 from greenroom.authoring.tree_check import check_tree_document, looks_like_rehearsal, looks_like_tree
 from greenroom.project.documents import Document
 from greenroom.scenario import schema
-from greenroom.scenario.walk import TreeState
+from greenroom.scenario.loader import NODE_TYPES
+from greenroom.scenario.tree import TreeState
 
 from support.random_trees import random_turns, trees
 from support.trees import document, either, node, say, selector, sequence, succeed, tree, walk
@@ -155,7 +156,7 @@ _JUNK = st.recursive(
         st.dictionaries(st.sampled_from([*_FIELDS, "type", "value", "above"]), inner, max_size=3),
         st.builds(
             lambda kind, fields, data: {**fields, "type": kind, "data": data},
-            st.sampled_from(list(schema.TYPES)),
+            st.sampled_from(list(NODE_TYPES)),
             st.dictionaries(st.sampled_from(_FIELDS), inner, max_size=2),
             inner,
         ),
@@ -165,7 +166,7 @@ _JUNK = st.recursive(
 
 
 @settings(max_examples=300)
-@given(st.sampled_from(list(schema.TYPES)), st.dictionaries(st.sampled_from(_FIELDS), _JUNK, max_size=2), _JUNK)
+@given(st.sampled_from(list(NODE_TYPES)), st.dictionaries(st.sampled_from(_FIELDS), _JUNK, max_size=2), _JUNK)
 def test_junk_gets_messages_and_never_a_crash(kind, fields, data):
     found = check_tree_document(Document({**fields, "type": kind, "data": data}, "tree.json"))
     assert all(problem.message.startswith("tree.json: ") for problem in found)

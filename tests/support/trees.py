@@ -7,7 +7,7 @@ from greenroom.project.documents import parse_document
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.interpreter import run
 from greenroom.scenario.loader import tree_from_document
-from greenroom.scenario.walk import RunInputs, TreeState
+from greenroom.scenario.tree import RunInputs, TreeState
 from greenroom.types import Answer
 
 

@@ -25,8 +25,9 @@ from greenroom.memory.lore import lorebook_from
 from greenroom.project.documents import Document, Location, parse_document, parse_documents
 from greenroom.replies.actions import ActionSpec
 from greenroom.scenario.loader import read_tree
-from greenroom.scenario.tree import Broken, Condition, Node, Tree, Writer, effects_of
-from greenroom.scenario.wording import effect_lines, notes, summary
+from greenroom.scenario.nodes import Broken, Condition, Writer
+from greenroom.scenario.state import effect_lines
+from greenroom.scenario.tree import Node, Tree
 from greenroom.types import JsonObject
 
 FileKind: TypeAlias = Literal["card", "scenario", "rehearsal", "lorebook", "knowledge"]
@@ -48,8 +49,8 @@ def outline(tree: Tree, workspace: Workspace, spans: bool = False) -> JsonObject
             "id": identify(node),
             "type": node.type,
             "name": node.name,
-            "text": "" if writes else summary(node),
-            "note": notes(node).strip(" ()"),
+            "text": "" if writes else node.summary(),
+            "note": node.remark().strip(" ()"),
             "broken": isinstance(node, Broken),
             "does": effect_lines(node.effects) if isinstance(node, Writer) else [],
             "yes": effect_lines(node.yes) if isinstance(node, Condition) else [],
@@ -59,7 +60,7 @@ def outline(tree: Tree, workspace: Workspace, spans: bool = False) -> JsonObject
             "span": document.positions.span(node.place.location) if spans else None,
         }
 
-    declared = {var.name for node in tree.nodes for _, effects in effects_of(node) for var in effects.create_vars}
+    declared = {var.name for node in tree.nodes for _, effects in node.blocks() for var in effects.create_vars}
     nodes = [describe(node) for node in tree.nodes]
     return {"name": tree.name, "nodes": nodes, "vars": sorted(declared), "state": sorted(state_written(tree))}
 

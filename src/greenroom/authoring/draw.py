@@ -7,8 +7,9 @@ from rich.text import Text
 from rich.tree import Tree as Drawing
 
 from greenroom.comparisons import quoted
-from greenroom.scenario.tree import Condition, Node, Tree, Writer
-from greenroom.scenario.wording import effect_lines, notes, summary
+from greenroom.scenario.nodes import Condition, Writer
+from greenroom.scenario.state import effect_lines
+from greenroom.scenario.tree import Node, Tree
 from greenroom.types import JsonObject
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
@@ -41,8 +42,8 @@ def draw_mermaid(tree: Tree) -> str:
 
 def _draw_node(node: Node) -> Drawing:
     lines = effect_lines(node.effects) if isinstance(node, Writer) else []
-    label = _label(node.type, node.name, "" if len(lines) > 1 else summary(node))
-    drawing = Drawing(label.append(_one_line(notes(node)), "dim"), guide_style="dim")
+    label = _label(node.type, node.name, "" if len(lines) > 1 else node.summary())
+    drawing = Drawing(label.append(_one_line(node.remark()), "dim"), guide_style="dim")
     drawing.children += [Drawing(Text(_one_line(line))) for line in lines if len(lines) > 1]
     for outcome, block in _blocks(node):
         drawing.children += [Drawing(Text.assemble((f"{outcome}: ", "yellow"), _one_line(line))) for line in block]
@@ -84,7 +85,7 @@ def _one_line(text: str) -> str:
 
 
 def _mermaid_lines(node: Node) -> Iterator[str]:
-    lines = effect_lines(node.effects) if isinstance(node, Writer) else [summary(node) + notes(node)]
+    lines = effect_lines(node.effects) if isinstance(node, Writer) else [node.summary() + node.remark()]
     label = _mermaid_text([f"{node.type} ‘{node.name}’" if node.name else node.type, *lines])
     yield f"n{node.number}([{label}])" if isinstance(node, Condition) else f"n{node.number}[{label}]"
     for outcome, block in _blocks(node):

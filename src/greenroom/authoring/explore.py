@@ -7,11 +7,12 @@ from collections.abc import Collection, Hashable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from greenroom.comparisons import UNSET, is_number
+from greenroom.comparisons import UNSET, Comparison, is_number
 from greenroom.macros import Macros
 from greenroom.scenario.branching import BranchingWalk, Horizon
-from greenroom.scenario.tree import Broken, Check, Condition, Cooldown, Node, Query, Tree, effects_of
-from greenroom.scenario.walk import Key, RunInputs, TreeState, Undecided, answer_key, seeded_dice
+from greenroom.scenario.nodes import Broken, Check, Condition, Query
+from greenroom.scenario.state import Effects
+from greenroom.scenario.tree import Key, Node, RunInputs, Tree, TreeState, Undecided, answer_key, seeded_dice
 from greenroom.types import Json, JsonObject, Question
 
 STEPS = 30_000
@@ -61,7 +62,7 @@ class _Survey:
         for node in tree.nodes:
             if isinstance(node, Check):
                 self.checks[node.source, node.key].append(node)
-            for key, step in (pair for _, effects in effects_of(node) for pair in effects.increment_state):
+            for key, step in (pair for _, effects in node.blocks() for pair in effects.increment_state):
                 self._counter_steps[key].add(step)
         queries = [node for node in tree.nodes if isinstance(node, Query)]
         names, questions = Counter(node.name for node in queries), Counter(node.question for node in queries)
@@ -73,7 +74,7 @@ class _Survey:
         }
 
     def reads(self, node: Node) -> Iterator[Key]:
-        if isinstance(node, Query) and not _varies(node):
+        if isinstance(node, Query) and not _varies(node.question, node.statement):
             yield answer_key(Question(node.question, node.statement))
         elif isinstance(node, Check) and node.source != "state":
             yield (node.source, node.key)
@@ -101,37 +102,37 @@ class _GuessingWalk(BranchingWalk):
         )
         self._survey = survey
 
-    def question(self, node: Query) -> Question:
-        return Question(f"{node.question}\0{self.steps}" if _varies(node) else node.question, node.statement)
+    def question(self, text: str, statement: str | None) -> Question:
+        return Question(f"{text}\0{self.steps}" if _varies(text, statement) else text, statement)
 
-    def _enter(self, node: Node, visit: JsonObject) -> Node | bool:
+    def enter(self, node: Node, visit: JsonObject) -> Node | bool:
         self._survey.missed.discard((node.number, None))
         # A broken node is reported already. Once mended, it may go either way.
-        return bool(self._guess([True, False])) if isinstance(node, Broken) else super()._enter(node, visit)
+        return bool(self._guess([True, False])) if isinstance(node, Broken) else super().enter(node, visit)
 
-    def _fire(self, node: Condition, succeeded: bool, visit: JsonObject) -> bool:
+    def fire(self, node: Node, succeeded: bool, effects: Effects, visit: JsonObject) -> bool:
         self._survey.missed.discard((node.number, succeeded))
-        return super()._fire(node, succeeded, visit)
+        return super().fire(node, succeeded, effects, visit)
 
-    def _roll(self, low: int, high: int) -> int:
-        return self._guess_roll(low, high)
+    def roll(self, low: int, high: int, only_ends_differ: bool = False) -> int:
+        return self._guess_roll(low, high, only_ends_differ)
 
-    def _locked(self, node: Cooldown) -> bool:
+    def is_cooling_down(self, key: str, seconds: float, turns: int) -> bool:
         return bool(self._guess([False, True]))
 
-    def _check(self, node: Check, visit: JsonObject) -> bool:
-        is_shared = node.source == "state" and node.key in self._survey.shared
-        if is_shared or (node.source == "fact" and any(test == "contains" for test, _ in node.comparison.tests)):
+    def test(self, source: str, key: str, comparison: Comparison, visit: JsonObject) -> bool:
+        is_shared = source == "state" and key in self._survey.shared
+        is_open = source != "state" and (source, key) not in self._survey.checks
+        if is_shared or is_open or (source == "fact" and any(test == "contains" for test, _ in comparison.tests)):
             return bool(self._guess([True, False]))
-        return super()._check(node, visit)
+        return super().test(source, key, comparison, visit)
 
-    def _look_up(self, node: Check) -> Json:
-        key = (node.source, node.key)
-        if node.source == "state":
-            return super()._look_up(node)
-        if key not in self.told:
-            raise Undecided(key, _telling_values(self._survey.checks[key]))
-        return self.told[key]
+    def look_up(self, source: str, key: str) -> Json:
+        if source == "state" or (source, key) not in self._survey.checks:
+            return super().look_up(source, key)
+        if (source, key) not in self.told:
+            raise Undecided((source, key), _telling_values(self._survey.checks[source, key]))
+        return self.told[source, key]
 
 
 def _events(node: Node) -> Iterator[Event]:
@@ -142,9 +143,9 @@ def _events(node: Node) -> Iterator[Event]:
         yield (node.number, False)
 
 
-def _varies(node: Query) -> bool:
+def _varies(text: str, statement: str | None) -> bool:
     """Whether the question may read differently each time that it is reached."""
-    return "{{" in f"{node.question} {node.statement}".lower().replace("{{user}}", "").replace("{{char}}", "")
+    return "{{" in f"{text} {statement}".lower().replace("{{user}}", "").replace("{{char}}", "")
 
 
 def _telling_values(checks: list[Check]) -> list[Json]:

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from greenroom.project.documents import Document, read_documents
 from greenroom.project.files import locate
-from greenroom.scenario.fields import Fields, as_flag, brief
-from greenroom.scenario.tree import SourceLocation
+from greenroom.scenario.fields import Fields, SourceLocation, as_flag, brief
 from greenroom.types import Answer, Json, JsonObject
 
 T = TypeVar("T")

@@ -8,13 +8,11 @@ from typing import TypeAlias
 from greenroom.authoring.rehearsal_files import Rehearsal, ScriptedTurn
 from greenroom.authoring.tree_source import TreeSource, open_tree, written_tree
 from greenroom.comparisons import quoted, tidy
-from greenroom.errors import GreenroomError, InputError, did_you_mean
+from greenroom.errors import GreenroomError, InputError, counted, did_you_mean
 from greenroom.macros import Macros
 from greenroom.project.folder import Project
 from greenroom.scenario.interpreter import Run, run
-from greenroom.scenario.tree import Node, Tree
-from greenroom.scenario.walk import RunInputs, TreeState, seeded_dice
-from greenroom.scenario.wording import counted
+from greenroom.scenario.tree import Node, RunInputs, Tree, TreeState, seeded_dice
 from greenroom.types import Answer, Json, JsonObject, Line, Question
 
 AskJudge: TypeAlias = Callable[[Sequence[Line], Sequence[Question]], Awaitable[Sequence[Answer]]]

@@ -7,34 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from greenroom import limits
 from greenroom.authoring import explore
 from greenroom.cast.catalog import Catalog
-from greenroom.errors import InputError, did_you_mean
+from greenroom.errors import InputError, counted, did_you_mean
+from greenroom.macros import tables_read
 from greenroom.project.documents import Document, Location
 from greenroom.project.folder import load_project
 from greenroom.replies.actions import ActionSpec, validate
-from greenroom.scenario import schema
-from greenroom.scenario.fields import brief
-from greenroom.scenario.loader import read_tree
-from greenroom.scenario.tree import (
-    Broken,
-    Check,
-    Loop,
-    Node,
-    Query,
-    Roll,
-    SourceLocation,
-    Tree,
-    effects_of,
-    tables_read,
-)
-from greenroom.scenario.wording import counted
+from greenroom.scenario.fields import SourceLocation, brief
+from greenroom.scenario.loader import NODE_TYPES, read_tree
+from greenroom.scenario.nodes import Broken, Check, Query, Roll
+from greenroom.scenario.tree import Finding, Node, Tree
 from greenroom.types import Json
 
 Level: TypeAlias = Literal["error", "warning", "note"]
 
-Finding: TypeAlias = tuple[Level, SourceLocation, str]
 _MACRO_NAME = re.compile(r"\{\{\s*(\w+)")
 _COMMON_MACROS = ("user", "char", "state", "var", "fact")
 # Each guess at a misspelt name is compared with every name in the tree.
@@ -56,7 +43,7 @@ def looks_like_tree(value: Json) -> bool:
     kind = value.get("type")
     if "nodes" in value or "node" in value:
         return True
-    return isinstance(kind, str) and ("data" in value or bool(did_you_mean(kind, schema.TYPES)))
+    return isinstance(kind, str) and ("data" in value or bool(did_you_mean(kind, NODE_TYPES)))
 
 
 def looks_like_rehearsal(value: Json) -> bool:
@@ -98,18 +85,7 @@ def check_tree_document(
 
 
 def _on_its_own(node: Node) -> Iterator[Finding]:
-    if isinstance(node, Roll) and node.target > node.high:
-        cause = f"the roll cannot succeed: it needs {node.target} and the highest is {node.high}. Lower 'target'."
-        yield "error", node.place.at("data", "target"), cause
-    elif isinstance(node, Roll) and node.target <= node.low:
-        cause = f"the roll cannot fail: it needs {node.target} and the lowest is {node.low}."
-        yield "note", node.place.at("data", "target"), cause
-    elif isinstance(node, Query) and not node.question.strip():
-        yield "warning", node.place, "there is no question in 'data', so it succeeds and fires neither block."
-    elif isinstance(node, Loop) and node.rounds is None:
-        yield "note", node.place, f"without 'loop' it stops when its child fails, or after {limits.LOOP_ROUNDS} rounds."
-    elif node.type == "task":
-        yield "warning", node.place, "a task does nothing, and fails."
+    yield from node.findings()
     for place, text in _texts(node):
         for name in _MACRO_NAME.findall(text):
             if name.lower() not in _COMMON_MACROS and (advice := did_you_mean(name, _COMMON_MACROS)):
@@ -118,7 +94,7 @@ def _on_its_own(node: Node) -> Iterator[Finding]:
 
 def _performances(tree: Tree, actions: Sequence[ActionSpec]) -> Iterator[Finding]:
     """Only a warning, since a program may bring actions of its own."""
-    for place, effects in (block for node in tree.nodes for block in effects_of(node)):
+    for place, effects in (block for node in tree.nodes for block in node.blocks()):
         for drop in validate([action for action in effects.perform if "{{" not in str(action)], actions)[1]:
             yield "warning", _within(place, "perform"), f"this action will be dropped: {drop['reason']}."
 
@@ -145,7 +121,7 @@ def _reads(tree: Tree) -> Iterator[tuple[SourceLocation, str, str | None]]:
 
 
 def _vars_and_state(tree: Tree, shared: set[str]) -> Iterator[Finding]:
-    blocks = [block for node in tree.nodes for block in effects_of(node)]
+    blocks = [block for node in tree.nodes for block in node.blocks()]
     declared = {var.name for _, effects in blocks for var in effects.create_vars}
     written, uses = state_written(tree) | shared, [*_reads(tree)]
     for place, effects in blocks:
@@ -193,8 +169,8 @@ def _reach(tree: Tree, shared: set[str]) -> Iterator[Finding]:
 
 
 def state_written(tree: Tree) -> set[str]:
-    blocks = [effects for node in tree.nodes for _, effects in effects_of(node)]
-    caches = [node for node in tree.nodes if isinstance(node, Query) and (node.cache_yes or node.cache_no)]
+    blocks = [effects for node in tree.nodes for _, effects in node.blocks()]
+    caches = [node for node in tree.nodes if isinstance(node, Query) and node.caches]
     stored = {key for effects in blocks for key, _ in (*effects.set_state, *effects.increment_state)}
     return stored | {node.name or node.question for node in caches}
 
@@ -208,7 +184,7 @@ def _texts(node: Node) -> Iterator[tuple[SourceLocation, str]]:
     if isinstance(node, Query):
         yield node.place.at("data"), node.question
         yield node.place.at("statement"), node.statement or ""
-    for place, effects in effects_of(node):
+    for place, effects in node.blocks():
         yield from ((place.at(var.name, "prompt"), var.label) for var in effects.create_vars)
         yield from ((_within(place, "add_scenarios").at(n), text) for n, text in enumerate(effects.add_scenarios))
         values = [value for action in effects.perform for value in action.values()]

@@ -5,7 +5,8 @@ import re
 from greenroom.characters.cards import read_character
 from greenroom.characters.character import Character
 from greenroom.characters.containers import PNG, unpack_card
-from greenroom.importers.importing import Importing, Source, counted
+from greenroom.errors import counted
+from greenroom.importers.importing import Importing, Source
 from greenroom.memory.lore import lorebook_from
 from greenroom.project.files import file_name, fold, read_bytes, stem_of
 from greenroom.scenario.loader import tree_from_document

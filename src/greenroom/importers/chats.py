@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from greenroom.characters import made
 from greenroom.characters.made import StoredCharacter
-from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Marks, Source, counted, digest, some
+from greenroom.errors import InputError, counted
+from greenroom.importers.importing import Importing, Marks, Source, digest, some
 from greenroom.importers.sillytavern_chat import ChatLine, chat_lines, header_of
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Completion

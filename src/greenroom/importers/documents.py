@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from greenroom.errors import counted
 from greenroom.importers import sillytavern_settings
-from greenroom.importers.importing import Importing, Source, counted, some
+from greenroom.importers.importing import Importing, Source, some
 from greenroom.memory.knowledge import read_knowledge
 from greenroom.memory.lore import lorebook_from, read_lorebook
 from greenroom.memory.lore.entry import LoreEntry

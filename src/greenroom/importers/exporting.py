@@ -15,8 +15,7 @@ from greenroom.cast.catalog import LoadedCharacter
 from greenroom.characters.cards import body_of
 from greenroom.characters.character import Character
 from greenroom.characters.containers import pack_png, portrait_in
-from greenroom.errors import InputError
-from greenroom.importers.importing import counted
+from greenroom.errors import InputError, counted
 from greenroom.memory.lore import books_for
 from greenroom.memory.lore.books import entries_in
 from greenroom.memory.lore.entry import LoreEntry, read_entry
@@ -24,7 +23,8 @@ from greenroom.project.documents import dig, read_document
 from greenroom.project.files import file_name, fold, read_bytes
 from greenroom.project.folder import Project
 from greenroom.project.settings import CardSettings
-from greenroom.scenario.tree import Node, Subtree
+from greenroom.scenario.nodes import Subtree
+from greenroom.scenario.tree import Node
 from greenroom.types import Json, JsonObject
 
 _POSITIONS = ("before_char", "after_char", "note_top", "note_bottom", "depth", "before_examples", "after_examples")

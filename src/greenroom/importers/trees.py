@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source, counted
+from greenroom.errors import InputError, counted
+from greenroom.importers.importing import Importing, Source
 from greenroom.project.files import file_name, fold, is_plain_name, read_bytes, stamp, stem_of
 from greenroom.scenario.loader import load_tree
 from greenroom.scenario.tree import Tree

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Hashable, Iterable
 from typing import Self
 
-from greenroom.scenario.tree import Loop, Node, Tree
-from greenroom.scenario.walk import Frame, Key, Undecided, Walk
+from greenroom.scenario.nodes import ANY
+from greenroom.scenario.tree import DICE, Frame, Key, Node, Tree, Undecided, Walk
 from greenroom.types import Json, Question
 
-ANY = "\0any"
-DICE: Key = ("dice", "")
 _GUESS: Key = ("guess", "")
 
 
@@ -28,7 +26,7 @@ class BranchingWalk(Walk):
     def place(self) -> tuple[int, ...]:
         """The next node's number, then the round of each loop around it."""
         assert self.node is not None
-        return self.node.number, *(frame.done for frame in self.stack if isinstance(frame.node, Loop))
+        return self.node.number, *(frame.done for frame in self.stack if frame.node.repeats)
 
     def onward(self) -> tuple[list[Self], Undecided | None]:
         """Each walk that this one can be a step later, and what they differ on."""
@@ -47,9 +45,8 @@ class BranchingWalk(Walk):
             raise Undecided(_GUESS, list(options), question)
         return self.told.pop(_GUESS)
 
-    def _guess_roll(self, low: int, high: int) -> int:
-        every_side_counts = self.node is not None and self.node.type == "random"
-        return int(self._guess(range(low, high + 1) if every_side_counts else [high, low]))
+    def _guess_roll(self, low: int, high: int, only_ends_differ: bool) -> int:
+        return int(self._guess([high, low] if only_ends_differ else range(low, high + 1)))
 
 
 class Horizon:
@@ -63,7 +60,7 @@ class Horizon:
         loop_end = 0
         for node in tree.nodes:
             # A loop comes back to its first node, so what it reads anywhere matters until its end.
-            if isinstance(node, Loop):
+            if node.repeats:
                 loop_end = max(loop_end, *(inner.number for inner in node.descend()))
             self._last.update(dict.fromkeys(reads(node), max(node.number, loop_end)))
         self._last.update(dict.fromkeys(lasting, len(tree.nodes)))

@@ -13,8 +13,7 @@ from greenroom.scenario.interpreter import Ask
 from greenroom.scenario.state import Change, StoryState, difference
 from greenroom.scenario.steps import RunOutcome, Step, StoredStep
 from greenroom.scenario.stories import Story
-from greenroom.scenario.tree import Tree
-from greenroom.scenario.walk import RunInputs, TreeState
+from greenroom.scenario.tree import RunInputs, Tree, TreeState
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
 from greenroom.timeline.messages import StoredMessage

@@ -1,12 +1,16 @@
 """Reads the values inside a node, and notes each mistake instead of stopping at the first."""
 
+import hashlib
 import re
+from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from greenroom.comparisons import BOUNDS, Comparison, is_number, quoted, tidy
-from greenroom.errors import did_you_mean
+from greenroom.errors import InputError, did_you_mean
+from greenroom.project.documents import Document
 from greenroom.scenario import schema
-from greenroom.scenario.tree import Effects, Mistake, SourceLocation, Var
+from greenroom.scenario.state import Effects, Var
 from greenroom.types import Action, Json, JsonObject
 
 HIDDEN, FULL = -1, 100
@@ -32,6 +36,46 @@ _OTHER_WORDS = {
 }
 
 
+@dataclass(frozen=True)
+class SourceLocation:
+    """Where something is written. `node` is how messages refer to the node there."""
+
+    document: Document
+    location: tuple[str | int, ...]
+    node: str = ""
+
+    def at(self, *steps: str | int) -> "SourceLocation":
+        return SourceLocation(self.document, (*self.location, *steps), self.node)
+
+    @property
+    def line(self) -> int | None:
+        return self.document.line(self.location)
+
+    def error(self, cause: str) -> InputError:
+        subject = self.node
+        if "nodes" in self.location and self.line == self.document.first_line:
+            # The Behavior Tree extension can save a whole tree on one line.
+            path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.location)
+            subject = f"{subject} at {path[1:]}".lstrip()
+        return self.document.error(f"{subject}: {cause}" if subject else cause, self.location)
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Something wrong with a tree as written. With a `fatal` one, the tree does not load."""
+
+    place: SourceLocation
+    cause: str
+    fatal: bool = False
+
+    def __str__(self) -> str:
+        return str(self.place.error(self.cause))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
 def brief(value: Json, width: int = 60) -> str:
     text = quoted(value)
     return text if len(text) <= width else f"{text[: width - 2]}…{text[-1]}"
@@ -51,6 +95,21 @@ def as_flag(value: Json) -> bool | None:
 class Fields:
     def __init__(self) -> None:
         self.mistakes: list[Mistake] = []
+        self._uses: Counter[str] = Counter()
+
+    def numbered(self, key: str) -> str:
+        """Tells apart the nodes of a tree that have the same key."""
+        self._uses[key] += 1
+        return f"{key}-{self._uses[key]}"
+
+    def amount(self, value: JsonObject, field: str, place: SourceLocation, whole: bool = True) -> float | None:
+        if value.get(field) is None:
+            return None
+        amount = (self.whole if whole else self.number)(value[field], place.at(field))
+        if amount is not None and amount < 0:
+            self.note(place.at(field), f"'{field}' must be 0 or more, not {amount}.")
+            return 0
+        return amount
 
     def note(self, place: SourceLocation, cause: str, fatal: bool = False) -> None:
         self.mistakes.append(Mistake(place, cause, fatal))
@@ -149,3 +208,10 @@ class Fields:
 
 def _clamp(number: float) -> float:
     return max(HIDDEN, min(FULL, number))
+
+
+class WrongNodeError(Exception):
+    """The node cannot run as it is written. With no `cause`, the last mistake that was noted says why."""
+
+    def __init__(self, cause: str = "") -> None:
+        self.cause = cause

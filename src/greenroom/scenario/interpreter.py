@@ -11,8 +11,18 @@ from greenroom.macros import Expander, show
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.lookahead import LookAhead
 from greenroom.scenario.state import Change
-from greenroom.scenario.tree import Node, Tree
-from greenroom.scenario.walk import Dice, RunInputs, TreeState, Undecided, Walk, WalkOutput, answer_key, seeded_dice
+from greenroom.scenario.tree import (
+    Dice,
+    Node,
+    RunInputs,
+    Tree,
+    TreeState,
+    Undecided,
+    Walk,
+    WalkOutput,
+    answer_key,
+    seeded_dice,
+)
 from greenroom.types import Action, Answer, Json, JsonObject, Question
 
 Ask: TypeAlias = Callable[[Sequence[Question]], Awaitable[Sequence[Answer]]]

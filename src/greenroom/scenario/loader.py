@@ -1,44 +1,37 @@
 """Turns a scenario file, or the tree inside a card, into a `Tree`."""
 
-import hashlib
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 from greenroom import limits
 from greenroom.errors import InputError, did_you_mean
 from greenroom.project.documents import Document, Location, read_document
 from greenroom.project.files import locate, stem_of
-from greenroom.scenario import schema
-from greenroom.scenario.fields import Fields, brief
-from greenroom.scenario.tree import (
-    Broken,
-    Check,
-    Cooldown,
-    Effects,
-    Loop,
-    Mistake,
-    Node,
-    Query,
-    Roll,
-    SourceLocation,
-    Subtree,
-    Tree,
-    Writer,
-)
+from greenroom.scenario import nodes
+from greenroom.scenario.fields import Fields, Mistake, SourceLocation, WrongNodeError, brief, digest
+from greenroom.scenario.nodes import Broken, Subtree
+from greenroom.scenario.schema import BLOCK, COMMON, object_schema, ref
+from greenroom.scenario.tree import Node, Tree
 from greenroom.types import Json, JsonObject
 
-__all__ = ["Tree", "load_tree", "read_tree", "tree_from_document"]
-
-_COOLDOWN_SECONDS = 5
-_SOURCES: dict[str, Literal["state", "fact", "sentiment"]] = {
-    "check_state": "state",
-    "check_fact": "fact",
-    "check_sentiment": "sentiment",
-}
+# A node type is a class and one line here.
+_CLASSES: tuple[type[Node], ...] = (
+    nodes.Composite,
+    nodes.RandomChild,
+    nodes.Decorator,
+    nodes.Loop,
+    nodes.Cooldown,
+    nodes.Subtree,
+    nodes.Query,
+    nodes.Roll,
+    nodes.Check,
+    nodes.Writer,
+    nodes.Task,
+)
+NODE_TYPES = {name: each for each in _CLASSES for name in each.schemas}
 
 
 def load_tree(path: Path, root: Path | None = None) -> Tree:
@@ -66,11 +59,33 @@ def read_tree(document: Document, location: Location = (), root: Path | None = N
         value, SourceLocation(document, tuple(location)), 1, (Path(document.file).resolve() if root else Path(),)
     )
     name = top.name or stem_of(document.file)
-    return Tree(name, tuple(top.descend()), _digest(repr(top)), tuple(reader.documents), tuple(reader.fields.mistakes))
+    return Tree(name, tuple(top.descend()), digest(repr(top)), tuple(reader.documents), tuple(reader.fields.mistakes))
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+def json_schema() -> JsonObject:
+    """For editors. The manual has a copy."""
+    shared = dict.fromkeys(COMMON, True)
+    node = {
+        "type": "object",
+        "required": ["type"],
+        "properties": {**COMMON, "type": {**COMMON["type"], "enum": list(NODE_TYPES)}},
+        "allOf": [
+            {
+                "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
+                "then": {**shape, "properties": {**shared, **shape["properties"]}},
+            }
+            for each in _CLASSES
+            for name, shape in each.schemas.items()
+        ],
+    }
+    block = {**object_schema("What happens on this outcome.", BLOCK), "type": ["object", "null"]}
+    # Draft 7 is the newest that editors all support.
+    return {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "Greenroom scenario",
+        "allOf": [ref("node")],
+        "definitions": {"node": node, "block": block},
+    }
 
 
 class _Head(TypedDict):
@@ -81,11 +96,6 @@ class _Head(TypedDict):
     characters: int
 
 
-class _Blocks(TypedDict):
-    yes: Effects
-    no: Effects
-
-
 class _Reader:
     def __init__(self, root: Path | None) -> None:
         self.fields = Fields()
@@ -93,7 +103,6 @@ class _Reader:
         self._root = root and root.resolve()
         self._resolve: Callable[[Path, str], Path] = cache(lambda folder, file: locate(folder, file).resolve())
         self._count = self._characters = 0
-        self._cooldowns: Counter[str] = Counter()
 
     def node(self, value: Json, place: SourceLocation, depth: int, within: tuple[Path, ...]) -> Node:
         """`within` is the chain of files that include this node, its own last."""
@@ -113,7 +122,7 @@ class _Reader:
         head["place"] = place = replace(place, node=_title(value, head["name"]))
         head["type"] = kind = self._type(value, place)
         if kind:
-            self.fields.mapping(value, place, [*schema.TYPES[kind]["properties"], *schema.COMMON])
+            self.fields.mapping(value, place, [*_properties(kind), *COMMON])
         if kind == "subtree":
             return self._subtree(head, value.get("data"), depth, within)
         listed = self._children(kind, value, place)
@@ -122,26 +131,30 @@ class _Reader:
         )
         if not kind:
             return Broken(**head, children=children, cause="the type is unknown.")
-        if "node" in schema.TYPES[kind]["properties"]:
-            return self._decorator(head, value, children)
-        if "nodes" in schema.TYPES[kind]["properties"]:
-            return Node(**head, children=children)
-        return self._leaf(head, value)
+        if "node" in _properties(kind) and len(children) > 1:
+            cause = f"'node' takes one node, not {len(children)}. Put them in a sequence or a selector."
+            return replace(self._broken(head, cause, fatal=True), children=children)
+        if "node" in _properties(kind) and not children:
+            return self._broken(head, "'node' is missing. Give it one child node.")
+        try:
+            return NODE_TYPES[kind](**head, children=children, **NODE_TYPES[kind].read(kind, value, place, self.fields))
+        except WrongNodeError as error:
+            return (
+                self._broken(head, error.cause) if error.cause else Broken(**head, cause=self.fields.mistakes[-1].cause)
+            )
 
     def _type(self, value: JsonObject, place: SourceLocation) -> str:
         """For a misspelt type, the one that was meant, so that the rest of the node is still checked."""
         written = value.get("type")
-        if isinstance(written, str) and written in schema.TYPES:
+        if isinstance(written, str) and written in NODE_TYPES:
             return written
-        advice = did_you_mean(str(written), schema.TYPES)
+        advice = did_you_mean(str(written), NODE_TYPES)
         cause = "'type' is missing." if written is None else f"unknown type '{written}'."
-        self.fields.note(
-            place.at("type"), cause + (advice or f" The types are: {', '.join(schema.TYPES)}."), fatal=True
-        )
-        return next((kind for kind in schema.TYPES if f"'{kind}'" in advice), "")
+        self.fields.note(place.at("type"), cause + (advice or f" The types are: {', '.join(NODE_TYPES)}."), fatal=True)
+        return next((kind for kind in NODE_TYPES if f"'{kind}'" in advice), "")
 
     def _children(self, kind: str, value: JsonObject, place: SourceLocation) -> list[tuple[Json, SourceLocation]]:
-        takes = schema.TYPES[kind]["properties"] if kind else value
+        takes = _properties(kind) if kind else value
         field = next((field for field in ("nodes", "node") if field in takes), None)
         if field is None or (given := value.get(field)) is None:
             return []
@@ -150,92 +163,6 @@ class _Reader:
                 self.fields.note(place.at(field), f"'nodes' must be a list, not {brief(given)}.", fatal=True)
             return [(given, place.at(field))] if field == "node" or isinstance(given, dict) else []
         return [(child, place.at(field, index)) for index, child in enumerate(given)]
-
-    def _decorator(self, head: _Head, value: JsonObject, children: tuple[Node, ...]) -> Node:
-        place = head["place"]
-        if len(children) > 1:
-            cause = f"'node' takes one node, not {len(children)}. Put them in a sequence or a selector."
-            return replace(self._broken(head, cause, fatal=True), children=children)
-        if not children:
-            return self._broken(head, "'node' is missing. Give it one child node.")
-        if head["type"] == "loop":
-            rounds = self._amount(value, "loop", place)
-            if rounds is not None and rounds > limits.LOOP_ROUNDS:
-                self.fields.note(place.at("loop"), f"a loop stops after {limits.LOOP_ROUNDS} rounds. Lower 'loop'.")
-            return Loop(**head, children=children, rounds=None if rounds is None else int(rounds))
-        if head["type"] == "cooldown":
-            seconds, turns = self._amount(value, "cooldown", place), self._amount(value, "turns", place)
-            if seconds is None:
-                seconds = _COOLDOWN_SECONDS if turns is None else 0
-            key = head["name"] or self._cooldown_key(value)
-            return Cooldown(**head, children=children, key=key, seconds=seconds, turns=int(turns or 0))
-        return Node(**head, children=children)
-
-    def _amount(self, value: JsonObject, field: str, place: SourceLocation) -> float | None:
-        if value.get(field) is None:
-            return None
-        read = self.fields.number if field == "cooldown" else self.fields.whole
-        amount = read(value[field], place.at(field))
-        if amount is not None and amount < 0:
-            self.fields.note(place.at(field), f"'{field}' must be 0 or more, not {amount}.")
-            return 0
-        return amount
-
-    def _cooldown_key(self, value: JsonObject) -> str:
-        # By content, so that an edit elsewhere in the tree does not hand the wait to another node.
-        digest = _digest(repr(value["node"]))
-        self._cooldowns[digest] += 1
-        return f"{digest}-{self._cooldowns[digest]}"
-
-    def _leaf(self, head: _Head, value: JsonObject) -> Node:
-        kind, place, fields = head["type"], head["place"], self.fields
-        if kind == "task":
-            return Node(**head)
-        if "yes" not in schema.TYPES[kind]["properties"]:
-            return Writer(**head, effects=Effects(**{kind: fields.effect(kind, value.get("data"), place.at("data"))}))
-        blocks = _Blocks(
-            yes=fields.block(value.get("yes"), place.at("yes")), no=fields.block(value.get("no"), place.at("no"))
-        )
-        if kind == "query":
-            return Query(
-                **head,
-                **blocks,
-                question=fields.text(value.get("data"), place.at("data")),
-                statement=fields.text(value.get("statement"), place.at("statement")) or None,
-                cache_yes=fields.flag(value.get("cacheYes"), place.at("cacheYes")),
-                cache_no=fields.flag(value.get("cacheNo"), place.at("cacheNo")),
-            )
-        known = schema.TYPES[kind]["properties"]["data"]["properties"]
-        data = fields.mapping(value.get("data"), place.at("data"), known)
-        data = {field: given for field, given in data.items() if field in known}
-        return self._roll(head, blocks, data) if kind == "random_roll" else self._check(head, blocks, data)
-
-    def _roll(self, head: _Head, blocks: _Blocks, data: JsonObject) -> Node:
-        place = head["place"].at("data")
-        if missing := [field for field in ("low", "high", "target") if data.get(field) is None]:
-            example = '{"low": 1, "high": 20, "target": 11}'
-            return self._broken(head, f"'data' lacks {' and '.join(missing)}. Write it like {example}.")
-        low, high = (self.fields.whole(data[end], place.at(end)) for end in ("low", "high"))
-        target = self.fields.number(data["target"], place.at("target"))
-        if low is None or high is None or target is None:
-            return Broken(**head, cause=self.fields.mistakes[-1].cause)
-        if low > high:
-            return self._broken(head, f"'low' ({low}) is above 'high' ({high}). Swap them.")
-        return Roll(**head, **blocks, low=low, high=high, target=target)
-
-    def _check(self, head: _Head, blocks: _Blocks, data: JsonObject) -> Node:
-        source, place = _SOURCES[head["type"]], head["place"].at("data")
-        key = self.fields.text(data.get(source), place.at(source))
-        if not key and source != "sentiment":
-            return self._broken(head, f"'data' needs '{source}', the key to test.")
-        tests = {field: operand for field, operand in data.items() if field != source}
-        if not tests:
-            known = schema.TYPES[head["type"]]["properties"]["data"]["properties"]
-            return self._broken(head, f"'data' needs a test: {', '.join(test for test in known if test != source)}.")
-        comparison = self.fields.comparison(tests, place)
-        if len(comparison.tests) < len(tests):
-            return Broken(**head, cause=self.fields.mistakes[-1].cause)
-        return Check(**head, **blocks, source=source, key=key, comparison=comparison)
 
     def _subtree(self, head: _Head, file: Json, depth: int, within: tuple[Path, ...]) -> Node:
         try:
@@ -276,16 +203,20 @@ class _Reader:
         return Broken(**head, cause=cause)
 
 
+def _properties(kind: str) -> JsonObject:
+    return dict(NODE_TYPES[kind].schemas[kind]["properties"])
+
+
 def _own_characters(value: Json) -> int:
     fields = value if isinstance(value, dict) else {"": value}
     return sum(len(repr(item)) for field, item in fields.items() if field not in ("node", "nodes"))
 
 
 def _title(value: JsonObject, name: str) -> str:
-    kind = value["type"] if isinstance(value.get("type"), str) and value["type"] in schema.TYPES else "node"
+    kind = value["type"] if isinstance(value.get("type"), str) and value["type"] in NODE_TYPES else "node"
     data = value.get("data")
     if isinstance(data, dict):
-        data = data.get("state") or data.get("fact") if kind in _SOURCES else None
+        data = data.get("state") or data.get("fact") if kind.startswith("check_") else None
     elif isinstance(data, list):
         data = next(iter(data), None)
     known_by = name or data

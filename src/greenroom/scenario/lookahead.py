@@ -1,12 +1,11 @@
 """Finds the questions that the rest of a walk could need, so that the judge gets them in one call."""
 
-from collections.abc import Hashable, Iterator
-from contextlib import suppress
+from collections.abc import Hashable, Iterator, Sequence
 
-from greenroom.errors import InputError
-from greenroom.scenario.branching import ANY, DICE, BranchingWalk, Horizon
-from greenroom.scenario.tree import Check, Cooldown, Node, Query, Roll, Tree, tables_read
-from greenroom.scenario.walk import Key, Undecided, Walk, answer_key
+from greenroom.comparisons import Comparison
+from greenroom.scenario.branching import BranchingWalk, Horizon
+from greenroom.scenario.nodes import Query
+from greenroom.scenario.tree import Key, Tree, Undecided, Walk, answer_key
 from greenroom.types import Answer, JsonObject, Question
 
 # Each answer that a later node reads doubles the ways to go. Past this many at one node, they are merged.
@@ -23,7 +22,7 @@ class LookAhead:
 
     def __init__(self, tree: Tree, walk: Walk) -> None:
         self._walk = walk
-        self._horizon = Horizon(tree, lambda node: _reads(node, walk))
+        self._horizon = Horizon(tree, lambda node: node.reads(walk))
 
     def beyond(self, needed: Question, limit: int) -> list[Question]:
         """At most `limit` distinct questions without an answer yet: the one needed now, then left to right."""
@@ -69,52 +68,32 @@ class _Scout(BranchingWalk):
             one.rolled = _VAGUE_COUNT
         return one
 
-    def _answer(self, node: Query, question: Question) -> Answer:
+    def answer(self, question: Question, cached: Sequence[bool]) -> Answer:
         if answer_key(question) in self.answered:
             return self.answered[answer_key(question)]
         try:
-            return super()._answer(node, question)
+            return super().answer(question, cached)
         except Undecided as undecided:
-            if not _varying(node):
+            if not (isinstance(self.node, Query) and self.node.varies_with()):
                 raise
             # Remembering each wording's answer would multiply the ways, for the rare wording that comes twice.
             answer: Answer = self._guess(undecided.options, question)
             return answer
 
-    def _check(self, node: Check, visit: JsonObject) -> bool:
-        return bool(self._guess([True, False])) if self._look_up(node) == _VAGUE else super()._check(node, visit)
+    def test(self, source: str, key: str, comparison: Comparison, visit: JsonObject) -> bool:
+        if self.look_up(source, key) == _VAGUE:
+            return bool(self._guess([True, False]))
+        return super().test(source, key, comparison, visit)
 
-    def _locked(self, node: Cooldown) -> bool:
-        return bool(self._guess([True, False])) if self.cooldowns.get(node.key) == _VAGUE else super()._locked(node)
+    def is_cooling_down(self, key: str, seconds: float, turns: int) -> bool:
+        if self.cooldowns.get(key) == _VAGUE:
+            return bool(self._guess([True, False]))
+        return super().is_cooling_down(key, seconds, turns)
 
-    def _roll(self, low: int, high: int) -> int:
-        return self._guess_roll(low, high) if self.rolled == _VAGUE_COUNT else super()._roll(low, high)
+    def roll(self, low: int, high: int, only_ends_differ: bool = False) -> int:
+        return self._guess_roll(low, high, only_ends_differ) if self.rolled == _VAGUE_COUNT else super().roll(low, high)
 
 
 def _common(tables: list[JsonObject]) -> JsonObject:
     values = {key: {repr(table.get(key, _VAGUE)) for table in tables} for key in set().union(*tables)}
     return {key: tables[0].get(key, _VAGUE) if len(seen) == 1 else _VAGUE for key, seen in values.items()}
-
-
-def _reads(node: Node, walk: Walk) -> Iterator[Key]:
-    if isinstance(node, Query):
-        if node.name:
-            yield ("state", node.name)
-        yield from (varying := _varying(node))
-        with suppress(InputError):
-            question = walk.question(node)
-            if not varying:
-                yield answer_key(question)
-            if not node.name and (node.cache_yes or node.cache_no):
-                yield ("state", ANY if varying else question.text)
-    elif isinstance(node, Check) and node.source == "state":
-        yield ("state", node.key)
-    elif isinstance(node, Cooldown):
-        yield ("cooldown", node.key)
-    elif isinstance(node, Roll) or node.type == "random":
-        yield DICE
-
-
-def _varying(node: Query) -> list[Key]:
-    """What the question's wording depends on that a walk can change."""
-    return [(table, key or ANY) for table, key in tables_read(f"{node.question} {node.statement}") if table != "fact"]

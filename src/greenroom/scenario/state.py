@@ -1,12 +1,12 @@
-"""Scenario state, and the changes that it is a fold of."""
+"""Scenario state, the changes that it is a fold of, and the effects of nodes that make them."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from greenroom.comparisons import is_number, tidy
-from greenroom.types import Json, JsonObject
+from greenroom.comparisons import is_number, quoted, tidy
+from greenroom.types import Action, Json, JsonObject
 
 
 class Change(NamedTuple):
@@ -88,3 +88,40 @@ def difference(before: JsonObject, after: JsonObject) -> tuple[JsonObject, list[
     """The values that were set, and the keys that were removed. As in JSON, 1 is not true."""
     changed = (key for key in after if key not in before or json.dumps(before[key]) != json.dumps(after[key]))
     return {key: after[key] for key in changed}, [key for key in before if key not in after]
+
+
+@dataclass(frozen=True)
+class Var:
+    name: str
+    value: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What a writing node, or a `yes` or `no` block, does, in the order that it does it."""
+
+    create_vars: tuple[Var, ...] = ()
+    set_vars: tuple[tuple[str, float], ...] = ()
+    set_state: tuple[tuple[str, Json], ...] = ()
+    increment_state: tuple[tuple[str, float], ...] = ()
+    add_scenarios: tuple[str, ...] = ()
+    perform: tuple[Action, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+def effect_lines(effects: Effects) -> list[str]:
+    return [
+        *(f"var {var.name} = {var.value}" for var in effects.create_vars),
+        *(f"var {name} = {value}" for name, value in effects.set_vars),
+        *(f"{key} = {quoted(value)}" for key, value in effects.set_state),
+        *(f"{key} {'-' if step < 0 else '+'}= {abs(step)}" for key, step in effects.increment_state),
+        *(f"“{scenario}”" for scenario in effects.add_scenarios),
+        *(" ".join([action["type"], *_parameters(action)]) for action in effects.perform),
+    ]
+
+
+def _parameters(action: dict[str, object]) -> list[str]:
+    return [f"{key}={quoted(value)}" for key, value in action.items() if key != "type"]

@@ -14,7 +14,7 @@ from greenroom.memory.lore import Activation, LoreScene, activate
 from greenroom.memory.recall import Memory, Recall
 from greenroom.memory.recall.store import within_budget
 from greenroom.scenario.steps import RunOutcome, Step
-from greenroom.scenario.walk import RunInputs
+from greenroom.scenario.tree import RunInputs
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn import notes
 from greenroom.turn.context import TurnContext

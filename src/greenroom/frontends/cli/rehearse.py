@@ -128,7 +128,7 @@ def _show(outcome: "RehearsalResult", json: bool) -> None:
 
 def _show_summary(outcomes: list["RehearsalResult"], unreadable: int) -> None:
     from greenroom.authoring.rehearse import coverage
-    from greenroom.scenario.wording import counted
+    from greenroom.errors import counted
 
     out, trees = console(), coverage(outcomes)
     out.print()

@@ -17,6 +17,7 @@ from greenroom.models.checkup import ModelReport
 from greenroom.models.dispatcher import Load
 from greenroom.models.protocol import Usage
 from greenroom.scenario import schema
+from greenroom.scenario.loader import NODE_TYPES
 from greenroom.types import JobCounts, JsonObject, Role
 
 router = APIRouter(
@@ -118,7 +119,7 @@ async def describe_project(engine: CurrentEngine) -> ProjectView:
 @router.get("/nodes")
 async def node_types() -> JsonObject:
     """The fields of each node type, as JSON Schema, for completion."""
-    return {"common": schema.COMMON, "types": schema.TYPES, "block": schema.BLOCK}
+    return {"common": schema.COMMON, "types": NODE_TYPES, "block": schema.BLOCK}
 
 
 @router.get("/characters/{character}/tree")

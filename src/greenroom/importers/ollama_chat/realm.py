@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from greenroom import limits
-from greenroom.errors import InputError
-from greenroom.importers.importing import Importing, Source, Status, counted, some
+from greenroom.errors import InputError, counted
+from greenroom.importers.importing import Importing, Source, Status, some
 from greenroom.importers.ollama_chat.bots import UNASSIGNED
 from greenroom.importers.ollama_chat.names import read_names
 from greenroom.importers.ollama_chat.sql_dump import Row, read_dump

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 
 from greenroom.characters import made
 from greenroom.characters.made import StoredCharacter
-from greenroom.importers.importing import Importing, Marks, Source, Status, counted, digest
+from greenroom.errors import counted
+from greenroom.importers.importing import Importing, Marks, Source, Status, digest
 from greenroom.importers.ollama_chat.bots import UNASSIGNED, card_of, conversation_of
 from greenroom.importers.ollama_chat.realm import Exchange, Realm, read_realm
 from greenroom.project.files import fold

@@ -14,10 +14,9 @@ from greenroom.errors import UnauthorizedError
 from greenroom.frontends.cli.app import app
 from greenroom.frontends.discord.commands import anyone, challenge, minds, server
 from greenroom.frontends.http import errors
-from greenroom.models.endpoints import USUAL
 from greenroom.project import prompts
 from greenroom.project.settings import Settings
-from greenroom.project.settings.models import RoleSettings
+from greenroom.project.settings.models import PROVIDERS, RoleSettings
 from greenroom.testing import ScriptedModel
 
 from support.projects import write_project
@@ -101,5 +100,5 @@ def _settings():
 def _variables():
     for file in SOURCE.rglob("*.py"):
         yield from ("".join(found) for found in _VARIABLE.findall(file.read_text(encoding="utf-8")))
-    for usual in USUAL.values():
+    for usual in PROVIDERS.values():
         yield from filter(None, [usual.url_variable, *usual.key_variables])

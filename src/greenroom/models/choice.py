@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import get_args
 
 from greenroom.errors import InputError, did_you_mean
-from greenroom.models.endpoints import USUAL, Endpoint, find_endpoint
+from greenroom.models.endpoints import Endpoint, find_endpoint
 from greenroom.project.folder import SETTINGS_FILE, Project
-from greenroom.project.settings.models import SAMPLING, ModelSettings, ProviderSettings, RoleSettings
+from greenroom.project.settings.models import PROVIDERS, SAMPLING, ModelSettings, ProviderSettings, RoleSettings
 from greenroom.types import JsonObject, Role
 
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -106,10 +106,9 @@ class ModelChoices:
         name = name if name in providers else name.lower()
         if text.lower() == BUILTIN:
             return None, BUILTIN
-        if (name in providers or name in USUAL) and not re.match(r"[A-Za-z]:[\\/]", text):
+        if (name in providers or name in PROVIDERS) and not re.match(r"[A-Za-z]:[\\/]", text):
             endpoint = find_endpoint(name, providers.get(name) or ProviderSettings(), self._project.environment)
-            # These two serve whichever model they were started with.
-            if not model and endpoint.kind not in ("koboldcpp", "llamacpp"):
+            if not model and not PROVIDERS[endpoint.kind].one_model:
                 raise InputError(f"'{text}' names no model. Write {name}:MODEL.", source)
             return endpoint, model
         is_path = bool(re.match(r"[A-Za-z]:[\\/]|[.~]*[\\/]", text))
@@ -119,7 +118,7 @@ class ModelChoices:
             return None, text if on_hub else str(file.absolute())
         if _HUB_NAME.fullmatch(text):
             return None, text
-        known = sorted({*providers, *USUAL})
+        known = sorted({*providers, *PROVIDERS})
         cause = f"no provider is named '{name}'" if colon else f"'{text}' does not say where the model runs"
         guess = did_you_mean(name, [*known, BUILTIN] if colon else [BUILTIN])
         example = "" if guess else f" (such as ollama:{text})"

@@ -2,42 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from greenroom.errors import InputError, ModelError
-from greenroom.project.settings.models import Kind, ProviderSettings, check_url
-
-
-class _Usual(NamedTuple):
-    kind: Kind
-    url: str | None
-    url_variable: str | None = None
-    key_variables: tuple[str, ...] = ()
-
-
-USUAL = {
-    "openai": _Usual("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
-    "anthropic": _Usual("anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)),
-    "gemini": _Usual(
-        "gemini",
-        "https://generativelanguage.googleapis.com",
-        "GOOGLE_GEMINI_BASE_URL",
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    ),
-    "openrouter": _Usual("openai", "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", ("OPENROUTER_API_KEY",)),
-    "ollama": _Usual("ollama", "http://127.0.0.1:11434", "OLLAMA_HOST"),
-    "koboldcpp": _Usual("koboldcpp", "http://127.0.0.1:5001"),
-    # Its default port differs from build to build.
-    "llamacpp": _Usual("llamacpp", None),
-}
-_LOCAL_WORKERS = {"ollama": 1, "koboldcpp": 1, "llamacpp": 4}
+from greenroom.project.settings.models import PROVIDERS, ProviderDefaults, ProviderSettings, check_url
 
 
 @dataclass(frozen=True)
 class Endpoint:
     name: str
-    kind: Kind
+    kind: str
     url: str
     timeout: float
     concurrency: int
@@ -63,11 +37,11 @@ class Endpoint:
 
 
 def find_endpoint(name: str, settings: ProviderSettings, environment: Mapping[str, str]) -> Endpoint:
-    usual = USUAL.get(name)
+    usual = PROVIDERS.get(name)
     if usual is None or settings.kind not in (None, usual.kind):
-        usual = USUAL[settings.kind or "openai"]
+        usual = PROVIDERS[settings.kind or "openai"]
     # A table that says nothing of where it leads must not send a private chat to OpenAI.
-    said_nothing = name not in USUAL and not settings.kind
+    said_nothing = name not in PROVIDERS and not settings.kind
     url = settings.url or (None if said_nothing else _url_from(usual, environment) or usual.url)
     if url is None:
         raise InputError(f"the provider '{name}' needs an address. Add url = \"http://...\" under [providers.{name}].")
@@ -81,8 +55,8 @@ def find_endpoint(name: str, settings: ProviderSettings, environment: Mapping[st
         name,
         usual.kind,
         url,
-        timeout=settings.timeout or (300 if usual.kind in _LOCAL_WORKERS else 60),
-        concurrency=settings.concurrency or _LOCAL_WORKERS.get(usual.kind, 8),
+        timeout=settings.timeout or (300 if usual.local else 60),
+        concurrency=settings.concurrency or usual.concurrency,
         queue=settings.queue,
         key=environment.get(variable, "").strip() or None if variable else None,
         key_variable=variable,
@@ -90,7 +64,7 @@ def find_endpoint(name: str, settings: ProviderSettings, environment: Mapping[st
     )
 
 
-def _url_from(usual: _Usual, environment: Mapping[str, str]) -> str | None:
+def _url_from(usual: ProviderDefaults, environment: Mapping[str, str]) -> str | None:
     url = environment.get(usual.url_variable or "", "").strip()
     if not url:
         return None

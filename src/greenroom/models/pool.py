@@ -1,10 +1,10 @@
 """Makes each chosen model once, when it is first needed, and keeps it for as long as the settings choose it."""
 
 import asyncio
-import re
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 from weakref import WeakSet
 
@@ -18,6 +18,7 @@ from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
 from greenroom.models.providers.base import DEFAULT_CONTEXT, Provider, Supplied
 from greenroom.project.folder import Project
+from greenroom.project.settings.models import PROVIDERS
 from greenroom.telemetry.monitor import Monitor
 from greenroom.types import Role
 
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
 _LOCAL = Endpoint(BUILTIN, "llamacpp", "http://127.0.0.1", timeout=900, concurrency=1)
 _JUDGE = replace(_LOCAL, name="built-in judge")
 _SUPPLIED = replace(_LOCAL, name="python", timeout=600, concurrency=64, queue=1024)
-_OPENAI_MODEL = re.compile(r"(ft:)?(gpt-\d|o\d|chatgpt-)")
 
 
 class Closable(Protocol):
@@ -155,26 +155,13 @@ class ModelPool:
         return self._keys[known]
 
     def _provider(self, choice: ModelChoice) -> Provider:
-        from greenroom.models.providers.compatible import Compatible, KoboldCpp, LlamaCpp, OpenRouter
-        from greenroom.models.providers.ollama import Ollama
-
-        endpoint, model = choice.endpoint, choice.model
-        if endpoint is None:
+        if choice.endpoint is None:
             from greenroom.models.providers.local import Local
 
             return Local(self.local_server(choice), _LOCAL)
-        if endpoint.kind == "ollama":
-            return Ollama(endpoint, model, self._largest_context(choice))
-        if endpoint.kind in ("koboldcpp", "llamacpp"):
-            return (KoboldCpp if endpoint.kind == "koboldcpp" else LlamaCpp)(endpoint, model)
-        if endpoint.kind == "openai" and (endpoint.name == "openrouter" or endpoint.host == "openrouter.ai"):
-            return OpenRouter(endpoint, model)
-        at_openai = endpoint.host == "api.openai.com" or (endpoint.name == "openai" and _OPENAI_MODEL.match(model))
-        if endpoint.kind == "openai" and not at_openai:
-            return Compatible(endpoint, model)
-        from greenroom.models.providers.hosted import Hosted
-
-        return Hosted(endpoint, model)
+        # Imported only now, so that a project pays only for the kinds that it uses.
+        kind = import_module(f"greenroom.models.providers.{choice.endpoint.kind}")
+        return cast(Provider, kind.connect(choice.endpoint, choice.model, self._largest_context(choice)))
 
     def _largest_context(self, choice: ModelChoice) -> int | None:
         """None leaves it to the server's default, which a small judge must not take from the replies."""
@@ -192,7 +179,7 @@ class ModelPool:
         advice = f"Check that the server is working, or raise timeout under [providers.{endpoint.name}]."
         if endpoint in (_LOCAL, _JUDGE, _SUPPLIED):
             advice = "" if endpoint is _SUPPLIED else "Choose a smaller model with --model."
-        free = endpoint.on_this_machine or endpoint.kind in ("ollama", "koboldcpp", "llamacpp")
+        free = endpoint.on_this_machine or PROVIDERS[endpoint.kind].local
         seller = "" if free else endpoint.url
         return CallQueue(self._dispatcher(endpoint), self._budget, self._monitor, endpoint.timeout, advice, seller)
 

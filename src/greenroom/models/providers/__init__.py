@@ -1,1 +1,4 @@
-"""Each kind of server, behind one class. Wire data becomes a Completion or a ModelError here, and nowhere else."""
+"""One module for each kind of server. Wire data becomes a Completion or a ModelError here, and nowhere else.
+
+A kind's module has `connect(endpoint, model, context)`, which gives a `Provider`.
+"""

@@ -1,13 +1,10 @@
-"""Servers that speak OpenAI's chat completions: any at all, then those whose oddities are known."""
+"""Any server that speaks OpenAI's chat completions."""
 
-import asyncio
-import secrets
 from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
 from urllib.parse import urlsplit
 
-from greenroom.errors import ModelError
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
 from greenroom.models.providers import failures
@@ -22,7 +19,7 @@ _CONTEXT_KEYS = ("max_model_len", "loaded_context_length", "context_length", "co
 class Compatible(WireProvider):
     _sampling_names: ClassVar[dict[str, str]] = {"repeat_penalty": "repetition_penalty"}
 
-    def __init__(self, endpoint: Endpoint, model: str) -> None:
+    def __init__(self, endpoint: Endpoint, model: str, context: int | None = None) -> None:
         super().__init__(endpoint, model)
         url = endpoint.url.removesuffix("/chat/completions")
         self._api = url if urlsplit(url).path else f"{url}/v1"
@@ -123,51 +120,10 @@ class Compatible(WireProvider):
         if said.get("refusal"):
             answer.finish = "content_filter"
         answer.finish = answer.finish or choice.get("finish_reason") or (None if "delta" in choice else "stop")
-        return _text(said.get("content"))
+        return text_in(said.get("content"))
 
 
-class LlamaCpp(Compatible):
-    judging = "parallel"
-    _sampling_names: ClassVar[dict[str, str]] = {}
-
-    async def traits(self) -> Traits:
-        return await self._properties()
-
-
-class KoboldCpp(Compatible):
-    judging = "single"
-    _sampling_names: ClassVar[dict[str, str]] = {"repeat_penalty": "rep_pen"}
-
-    async def traits(self) -> Traits:
-        return await self._properties()
-
-    async def complete(self, request: Request, on_text: OnText | None) -> Completion:
-        key = {"genkey": f"KCPP{secrets.token_hex(4)}"}
-        try:
-            body = self._body(request, bool(on_text)) | key
-            return await self._generate(f"{self._api}/chat/completions", body, on_text)
-        except asyncio.CancelledError:
-            # It goes on writing after the connection closes, and takes no other call meanwhile.
-            with suppress(ModelError, TimeoutError):
-                async with asyncio.timeout(1):
-                    await self._ask(f"{self._root}/api/extra/abort", key)
-            raise
-
-
-class OpenRouter(Compatible):
-    def _body(self, request: Request, stream: bool) -> JsonObject:
-        body = super()._body(request, stream)
-        if request.stable and self.model.startswith("anthropic/"):
-            for message in body["messages"][0], body["messages"][: request.stable][-1]:
-                part = {"type": "text", "text": _text(message["content"]), "cache_control": {"type": "ephemeral"}}
-                message["content"] = [part]
-        return body
-
-    def _thinking(self, think: bool) -> JsonObject:
-        return {"reasoning": {"enabled": think}}
-
-
-def _text(content: Json) -> str:
+def text_in(content: Json) -> str:
     """Some servers send a list of parts, with the reasoning as one of them."""
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part.get("type") == "text")

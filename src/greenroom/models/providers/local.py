@@ -6,7 +6,7 @@ from greenroom.models.builtin.chat import LocalServer
 from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText, Request
 from greenroom.models.providers.base import LOCAL_SAMPLING, Provider, Traits
-from greenroom.models.providers.compatible import LlamaCpp
+from greenroom.models.providers.llamacpp import LlamaCpp
 
 
 class Local(Provider):

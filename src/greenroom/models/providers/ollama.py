@@ -74,3 +74,6 @@ class Ollama(WireProvider):
             answer.input_tokens = int(event.get("prompt_eval_count") or 0)
             answer.output_tokens = int(event.get("eval_count") or 0)
         return said.get("content") or ""
+
+
+connect = Ollama

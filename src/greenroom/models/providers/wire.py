@@ -18,6 +18,7 @@ from greenroom.models.endpoints import Endpoint
 from greenroom.models.protocol import Completion, OnText
 from greenroom.models.providers import failures
 from greenroom.models.providers.base import LOCAL_SAMPLING, PartialCompletion, Provider
+from greenroom.project.settings.models import PROVIDERS
 from greenroom.types import Json, JsonObject
 
 _CONNECT_SECONDS = 10
@@ -34,8 +35,8 @@ class WireProvider(Provider):
         super().__init__()
         self.endpoint, self.model = endpoint, model
         self._client: aiohttp.ClientSession | None = None
-        self.local = endpoint.on_this_machine or endpoint.kind != "openai"
-        if endpoint.kind != "openai":
+        self.local = endpoint.on_this_machine or PROVIDERS[endpoint.kind].local
+        if PROVIDERS[endpoint.kind].local:
             self.default_sampling = LOCAL_SAMPLING
         elif self.local:
             # `min_p` is no part of OpenAI's protocol.

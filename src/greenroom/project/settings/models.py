@@ -1,7 +1,7 @@
 """`[providers.NAME]`, `[models]` and `[limits]`."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
@@ -9,8 +9,48 @@ from pydantic import Field, field_validator, model_validator
 from greenroom.project.settings.section import Section
 from greenroom.types import Json
 
-Kind: TypeAlias = Literal["openai", "anthropic", "gemini", "ollama", "koboldcpp", "llamacpp"]
 SAMPLING = ("temperature", "top_p", "top_k", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty", "seed")
+
+
+class ProviderDefaults(NamedTuple):
+    """`kind` names the module in `models/providers` that speaks to it.
+
+    A `local` server runs on the user's own hardware. One with `one_model` serves whichever it was started with.
+    """
+
+    kind: str
+    url: str | None
+    url_variable: str | None = None
+    key_variables: tuple[str, ...] = ()
+    concurrency: int = 8
+    local: bool = False
+    one_model: bool = False
+
+
+# The providers that need no `[providers.NAME]` table. A new kind has one line here.
+PROVIDERS = {
+    "openai": ProviderDefaults("openai", "https://api.openai.com/v1", "OPENAI_BASE_URL", ("OPENAI_API_KEY",)),
+    "anthropic": ProviderDefaults(
+        "anthropic", "https://api.anthropic.com", "ANTHROPIC_BASE_URL", ("ANTHROPIC_API_KEY",)
+    ),
+    "gemini": ProviderDefaults(
+        "gemini",
+        "https://generativelanguage.googleapis.com",
+        "GOOGLE_GEMINI_BASE_URL",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
+    "openrouter": ProviderDefaults(
+        "openai", "https://openrouter.ai/api/v1", "OPENROUTER_BASE_URL", ("OPENROUTER_API_KEY",)
+    ),
+    "ollama": ProviderDefaults("ollama", "http://127.0.0.1:11434", "OLLAMA_HOST", concurrency=1, local=True),
+    "koboldcpp": ProviderDefaults("koboldcpp", "http://127.0.0.1:5001", concurrency=1, local=True, one_model=True),
+    # Its default port differs from build to build.
+    "llamacpp": ProviderDefaults("llamacpp", None, concurrency=4, local=True, one_model=True),
+}
+if TYPE_CHECKING:
+    Kind: TypeAlias = str
+else:
+    Kind = Literal[tuple(dict.fromkeys(each.kind for each in PROVIDERS.values()))]
 
 
 def check_url(url: str) -> str:

@@ -4,11 +4,12 @@ import json
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 import numpy as np
 
 from greenroom.models.builtin.hub import Repository
+from greenroom.models.builtin.onnx_graph import Graph
 from greenroom.models.builtin.runtime import open_model
 from greenroom.models.builtin.weights import Weights
 from greenroom.models.builtin.work import Preparation, make_once
@@ -30,8 +31,9 @@ class Reranker:
             scratch.mkdir()
             shutil.copyfile(source.download("tokenizer.json", work), scratch / "tokenizer.json")
             config = json.loads(source.download("config.json", work).read_bytes())
-            graph = _Bert(config, Weights([source.download("model.safetensors", work)]))
-            (scratch / "model.onnx").write_bytes(graph.serialise())
+            source_weights = Weights([source.download("model.safetensors", work)])
+            with (scratch / "weights.bin").open("wb") as store:
+                (scratch / "model.onnx").write_bytes(_Bert(config, source_weights, store).serialise())
 
         home = make_once(folder / _CONVERTED, make, work)
         shutil.rmtree(source.home, ignore_errors=True)
@@ -48,60 +50,43 @@ class Reranker:
         return found
 
 
-class _Bert:
-    """Writes the graph in ONNX's text syntax. It reads one sequence, so it needs no mask."""
+class _Bert(Graph):
+    """It reads one sequence, so it needs no mask."""
 
-    def __init__(self, config: JsonObject, weights: Weights) -> None:
-        self._config, self._weights = config, weights
-        self._lines: list[str] = []
-        self._tensors: dict[str, Any] = {}
+    def __init__(self, config: JsonObject, source: Weights, store: BinaryIO) -> None:
+        super().__init__(store)
+        self._config, self._source = config, source
 
     def serialise(self) -> bytes:
-        from onnx import numpy_helper, parser
-
         word, kind, position = (
-            self._step("Gather", self._weights[f"bert.embeddings.{name}_embeddings.weight"], name)
+            self.op("Gather", self.weight(self._source[f"bert.embeddings.{name}_embeddings.weight"]), name)
             for name in ("word", "token_type", "position")
         )
-        hidden = self._add_and_norm(word, self._step("Add", kind, position), "bert.embeddings")
+        hidden = self._add_and_norm(word, self.op("Add", kind, position), "bert.embeddings")
         for layer in range(self._config["num_hidden_layers"]):
             hidden = self._layer(hidden, f"bert.encoder.layer.{layer}")
-        pooled = self._linear(self._step("Gather<axis=1>", hidden, np.array(0, np.int64)), "bert.pooler.dense")
-        odds = self._linear(self._step("Tanh", pooled), "classifier")
-        model = parser.parse_model(
-            '<ir_version: 10, opset_import: ["" : 20, "com.microsoft" : 1]>\n'
-            f"bert (int64[1, n] word, int64[1, n] token_type, int64[1, n] position) => (float[1, 1] {odds})\n"
-            "{\n" + "\n".join(self._lines) + "\n}"
-        )
-        model.graph.initializer.extend(numpy_helper.from_array(array, name) for name, array in self._tensors.items())
-        return bytes(model.SerializeToString())
+        pooled = self._linear(self.op("Gather", hidden, self.integers(0), axis=1), "bert.pooler.dense")
+        odds = self._linear(self.op("Tanh", pooled), "classifier")
+        return self.model(dict.fromkeys(("word", "token_type", "position"), (1, "n")), {odds: (1, 1)})
 
     def _layer(self, hidden: str, name: str) -> str:
-        heads = self._config["num_attention_heads"]
-        attend = f"com.microsoft.MultiHeadAttention<num_heads={heads}>"
         parts = [self._linear(hidden, f"{name}.attention.self.{part}") for part in ("query", "key", "value")]
-        attended = self._linear(self._step(attend, *parts), f"{name}.attention.output.dense")
+        attention = self.op("com.microsoft.MultiHeadAttention", *parts, num_heads=self._config["num_attention_heads"])
+        attended = self._linear(attention, f"{name}.attention.output.dense")
         hidden = self._add_and_norm(attended, hidden, f"{name}.attention.output")
-        inner = self._step("Gelu", self._linear(hidden, f"{name}.intermediate.dense"))
+        inner = self.op("Gelu", self._linear(hidden, f"{name}.intermediate.dense"))
         return self._add_and_norm(self._linear(inner, f"{name}.output.dense"), hidden, f"{name}.output")
 
     def _linear(self, values: str, name: str) -> str:
-        weight = self._weights[f"{name}.weight"].T
+        weight = self._source[f"{name}.weight"].T
         # Seven bits' worth of levels: with eight, sums overflow on processors that lack VNNI.
         scales = np.maximum(np.abs(weight).max(0), 1e-12) / 63
         levels, zeros = np.rint(weight / scales).astype(np.int8), np.zeros(len(scales), np.int8)
-        bias = self._weights[f"{name}.bias"]
-        return self._step("com.microsoft.DynamicQuantizeMatMul", values, levels, scales, zeros, bias)
+        bias = self._source[f"{name}.bias"]
+        return self.op("com.microsoft.DynamicQuantizeMatMul", values, *map(self.weight, (levels, scales, zeros, bias)))
 
     def _add_and_norm(self, one: str, other: str, name: str) -> str:
-        norm = f"LayerNormalization<epsilon={self._config['layer_norm_eps']:.1e}>"
-        learnt = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        return self._step(norm, self._step("Add", one, other), *learnt)
-
-    def _step(self, operator: str, *inputs: Any) -> str:
-        """An input is the name of an earlier result, or an array."""
-        output = f"v{len(self._lines)}"
-        names = [each if isinstance(each, str) else f"{output}_{number}" for number, each in enumerate(inputs)]
-        self._tensors |= {name: each for name, each in zip(names, inputs, strict=True) if not isinstance(each, str)}
-        self._lines.append(f"{output} = {operator}({', '.join(names)})")
-        return output
+        learnt = (self.weight(self._source[f"{name}.LayerNorm.{part}"]) for part in ("weight", "bias"))
+        return self.op(
+            "LayerNormalization", self.op("Add", one, other), *learnt, epsilon=self._config["layer_norm_eps"]
+        )

@@ -81,6 +81,8 @@ def json_object(field: str, given: Mapping[str, Json] | None) -> JsonObject:
     """A copy, as it will come back from the database."""
     if not isinstance(given, Mapping | None):
         raise InputError(f"{field} should be a mapping of names to values, not {type(given).__name__}.")
+    if not given:
+        return {}
     try:
         return dict(parse_document(json.dumps(dict(given or {}), allow_nan=False), field).value)
     except (TypeError, ValueError) as error:

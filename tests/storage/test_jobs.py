@@ -8,7 +8,7 @@ from greenroom.storage import jobs
 from greenroom.storage.opening import open_database
 from greenroom.storage.worker import Pace, Worker
 from greenroom.timeline.conversations import open_conversation, open_world
-from greenroom.timeline.leases import Lease
+from greenroom.turn.active import Lease
 
 from support.gates import PATIENCE, Gate
 from support.operations import eventually

@@ -8,9 +8,9 @@ from greenroom.cast.catalog import LoadedCharacter
 from greenroom.errors import InputError
 from greenroom.project.documents import as_yaml
 from greenroom.project.files import write_new
-from greenroom.scenario import steps, stories
+from greenroom.scenario import stories
 from greenroom.scenario.state import StoryState, difference
-from greenroom.scenario.steps import RunOutcome
+from greenroom.scenario.stories import RunOutcome
 from greenroom.storage.database import Transaction
 from greenroom.timeline import messages
 from greenroom.timeline.conversations import Conversation
@@ -22,7 +22,7 @@ def record_turns(
 ) -> JsonObject:
     live = messages.heard(transaction, conversation, actor.id, None, last=None)
     series = stories.find(transaction, conversation, actor.id, player.id, actor.settings).series
-    runs = {each.message: each.step for each in steps.since(transaction, series, 0) if each.character == actor.id}
+    runs = {each.message: each.step for each in stories.since(transaction, series, 0) if each.character == actor.id}
     own = [message for message in live if message.kind == "character" and message.speaker_id == actor.id]
     replies = {message.answers: message.text for message in own}
     greeting = own[0].text if own and own[0] is live[0] else ""

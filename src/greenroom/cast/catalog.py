@@ -1,15 +1,19 @@
-"""Loads a project's characters, trees and lorebooks, and loads them again when their files change."""
+"""Finds a character in the project's files or in a world, loads it, and loads it again when its files change."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
+from greenroom import limits
+from greenroom.characters import made
 from greenroom.characters.cards import may_hold_card, read_character
 from greenroom.characters.character import Character, Personalities
+from greenroom.characters.made import StoredCharacter
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.memory.lore import Lorebook, books_for, folder_warnings, lorebook_from, read_lorebook
-from greenroom.project.files import Watched, fold, is_litter, locate, stem_of, watch_file
+from greenroom.project.files import Watched, fold, is_litter, locate, stem_of, storable, watch_file
 from greenroom.project.folder import Project
 from greenroom.project.settings import CharacterSettings
 from greenroom.replies.actions import EMOTE, ActionSpec, declared_actions
@@ -17,11 +21,15 @@ from greenroom.replies.actions import fold as fold_action
 from greenroom.replies.actions.spec import with_plain_emotes
 from greenroom.scenario.loader import load_tree, tree_from_document
 from greenroom.scenario.tree import Tree
+from greenroom.storage.database import Database
 
 Card: TypeAlias = tuple[Character, Tree | None, tuple[Lorebook, ...]]
 
 # A picture that shares its name with a persona is only a portrait, so text comes first.
 CARD_SUFFIXES = (".yaml", ".yml", ".json", ".json5", ".jsonc", ".charx", ".png")
+
+# Every card in the largest crowd, or each message to it would read them all again.
+_CARDS_KEPT_READ = limits.PRESENT
 
 
 @dataclass(frozen=True)
@@ -197,11 +205,16 @@ def settings_of(
     """The character's own table wins over `[scenario]`, which wins over the card."""
     # Environment variables lose the letter case of an id.
     own = [table for name, table in project.settings.characters.items() if fold(name) == fold(id)]
-    defaults = CharacterSettings()
+    defaults = _default_settings()
     values = {"actions": (*defaults.actions, *more_actions)}
     for layer in (character.settings if character else defaults, project.settings.scenario, *own):
         values |= {name: getattr(layer, name) for name in layer.model_fields_set}
     return defaults.model_copy(update=values)
+
+
+@cache
+def _default_settings() -> CharacterSettings:
+    return CharacterSettings()
 
 
 def scenario_file(project: Project, setting: str) -> Path:
@@ -231,3 +244,68 @@ def unpack(character: Character) -> Card:
     document, tree, book = character.document, character.scenario_location, character.book_location
     books = () if book is None else (lorebook_from(document, book),)
     return character, None if tree is None else tree_from_document(document, tree), books
+
+
+class Roster:
+    def __init__(self, catalog: Catalog, database: Database) -> None:
+        self.catalog = catalog
+        self._database = database
+        self._unpack: Callable[[StoredCharacter], Card] = lru_cache(_CARDS_KEPT_READ)(
+            lambda each: unpack(each.character())
+        )
+
+    async def resolve(self, world: str, name: str | None) -> str:
+        """With no name, the id of the project's only character."""
+        (id,) = await self.find(world, [name])
+        return id
+
+    async def get(self, world: str, name: str | None) -> LoadedCharacter:
+        ((id, row),) = (await self.find(world, [name])).items()
+        return self.actor_of(row) if row else replace(self.catalog.get(id), id=id)
+
+    async def names(self, world: str, characters: Sequence[str | None]) -> dict[str, tuple[str, ...]]:
+        """What each is called, by id, in the order given."""
+        return {id: self._names(id, row) for id, row in (await self.find(world, characters)).items()}
+
+    async def shown_names(self, world: str, ids: Sequence[str]) -> list[str]:
+        """Without anyone who has been removed, or whose card is broken: that must not silence the others."""
+        try:
+            return [names[0] for names in (await self.names(world, ids)).values()]
+        except (InputError, NotFoundError):
+            return [name for id in ids for name in await self.shown_names(world, [id])] if ids[1:] else []
+
+    async def find(self, world: str, names: Sequence[str | None]) -> dict[str, StoredCharacter | None]:
+        """By id, in the order given. One of the project's has no row.
+
+        A file that replaces a made character keeps that one's spelling of the id, by which its memories go.
+        """
+        ours = self.catalog.find(names)
+        wanted = [name for name in names if name and name != ours.get(name) and name == storable(name)]
+        rows = await self._database.read(made.find, storable(world), wanted) if wanted else {}
+        for name in names:
+            if name not in ours and name not in rows:
+                raise (NotFoundError if name else InputError)(await self._why_missing(world, name))
+        ids = {name: name if name and name in rows else ours[name] for name in names}
+        return {id: None if name in ours else rows[id] for name, id in ids.items()}
+
+    def actor_of(self, row: StoredCharacter) -> LoadedCharacter:
+        """Raises if its card cannot be used. A personality follows the pool's wording of today."""
+        return self.catalog.cast(row.id, self._card(row))
+
+    def _card(self, row: StoredCharacter) -> Card:
+        manner = self.catalog.personalities.texts.get(row.personality or "", row.manner)
+        return self._unpack(replace(row, manner=manner))
+
+    def _names(self, id: str, row: StoredCharacter | None) -> tuple[str, ...]:
+        if row is None:
+            return self.catalog.names(self.catalog.resolve(id))
+        return self._card(row)[0].names if row.card else (row.name,)
+
+    async def _why_missing(self, world: str, name: str | None) -> str:
+        ids = [row.id for row in await self._database.read(made.listed, storable(world))]
+        if not ids:
+            return self.catalog.why_missing(name)
+        if not name:
+            return "Say which character."
+        hint = did_you_mean(name, [*self.catalog.files(), *ids])
+        return f"There is no character '{name}' in the project, or made in the world '{world}'.{hint}"

@@ -10,7 +10,7 @@ from typing import Any
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.characters import made
 from greenroom.characters.made import StoredCharacter
 from greenroom.errors import ConflictError, InputError, ModelError, NotFoundError

@@ -28,7 +28,7 @@ from greenroom.project.folder import EXAMPLE, Project
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
 from greenroom.telemetry.monitor import Monitor
-from greenroom.timeline import conversations, idle_talk, messages, turns
+from greenroom.timeline import conversations, messages, rewinding, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.redaction import redact_trace
 from greenroom.timeline.scopes import Viewpoint
@@ -261,7 +261,7 @@ class Engine(Wiring):
                 self.timeline.rewind(transaction, opened, idle.parent)
             else:
                 self.timeline.rewind(transaction, opened, message.key if message else None)
-                idle_talk.pass_over(transaction, opened)
+                rewinding.drop_idle_talk(transaction, opened)
 
         await self._write(world, conversation, move)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from greenroom import arguments
 from greenroom.arguments import DEFAULT
 from greenroom.authoring.kinds import source_kind
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.errors import InputError
 from greenroom.importers.cards import import_card
 from greenroom.importers.chats import import_chats

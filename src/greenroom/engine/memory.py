@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.errors import InputError, NotFoundError
 from greenroom.memory.recall import Recall, store
 from greenroom.memory.writings import journal, notepad

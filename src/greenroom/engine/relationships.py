@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.comparisons import is_number
 from greenroom.engine.cast import Cast
 from greenroom.errors import InputError, NotFoundError

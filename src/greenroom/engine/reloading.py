@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from greenroom.challenge import store
 from greenroom.engine.wiring import Wiring
 from greenroom.errors import GreenroomError, InputError
-from greenroom.memory.recall import backlog
+from greenroom.memory.recall import service
 from greenroom.project.files import locate, stamp
 from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE, Project
 from greenroom.project.settings.frontends import LogSettings
@@ -155,7 +155,7 @@ class Reloader:
     async def _catch_up(self, older: TurnRunner, newer: TurnRunner) -> None:
         if newer.recall is not older.recall:
             # Or the old embedder's vectors could land after they were cleared away.
-            await self._engine.worker.put_back([backlog.JOB])
+            await self._engine.worker.put_back([service.JOB])
             await newer.database.write(newer.recall.reindex_if_needed)
         await self._engine.worker.retry(over_budget=newer.project.settings.limits != older.project.settings.limits)
 

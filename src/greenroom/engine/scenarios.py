@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.authoring.recording import record_turns
-from greenroom.cast.catalog import LoadedCharacter
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import LoadedCharacter, Roster
 from greenroom.errors import InputError
-from greenroom.scenario import steps, stories
+from greenroom.scenario import stories
 from greenroom.scenario.state import Change
-from greenroom.scenario.steps import Step, StoredStep
+from greenroom.scenario.stories import Step, StoredStep
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations
 from greenroom.timeline.conversations import Conversation
@@ -52,7 +51,7 @@ class Scenarios:
             here = conversations.find(transaction, world, conversation)
             here = _in(here or Conversation(world, key, 0, conversation, None, None, ""), circle)
             story = stories.find(transaction, here, actor.id, player_id, actor.settings)
-            return steps.newest(transaction, story.series).step
+            return stories.newest(transaction, story.series).step
 
         return _view(actor, await self._database.read(read))
 
@@ -86,8 +85,8 @@ class Scenarios:
             if not unopened:
                 story.join(transaction)
             head = conversations.head(transaction, here)
-            steps.add(transaction, StoredStep(story.series, Step(changes=changes), actor.id, anchor=head), unopened)
-            return steps.newest(transaction, story.series).step
+            stories.add(transaction, StoredStep(story.series, Step(changes=changes), actor.id, anchor=head), unopened)
+            return stories.newest(transaction, story.series).step
 
         return _view(actor, await self._database.write(write))
 

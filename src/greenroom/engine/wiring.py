@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from greenroom.cast.catalog import Catalog
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Catalog, Roster
 from greenroom.errors import NotFoundError
 from greenroom.memory.embedding import Embedder, Embeddings
 from greenroom.memory.knowledge import Knowledge
@@ -19,7 +18,7 @@ from greenroom.models.registry import Models
 from greenroom.project.folder import Project
 from greenroom.relationships import ledger
 from greenroom.replies.actions import ActionSpec
-from greenroom.scenario import steps
+from greenroom.scenario import stories
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
@@ -69,7 +68,7 @@ class Wiring:
         writer = NoteWriter(models, project, partial(_voice, roster))
         # Each kind of record or job has one line here.
         timeline = Timeline(
-            Feature(steps.KIND, on_change=steps.refold),
+            Feature(stories.KIND, on_change=stories.refold),
             ledger.feature(settings.sentiment, database, models),
             *recall.features,
             notepad.Notepads(database, writer, settings.notepad.every).feature,

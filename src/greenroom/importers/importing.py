@@ -14,8 +14,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from greenroom.cast.catalog import character_files
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster, character_files
 from greenroom.characters.cards import read_character
 from greenroom.characters.character import Character
 from greenroom.errors import GreenroomError, InputError, NotFoundError, did_you_mean

@@ -8,11 +8,10 @@ from itertools import pairwise
 
 from greenroom.errors import ConflictError
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.scenario import interpreter, steps
+from greenroom.scenario import interpreter, stories
 from greenroom.scenario.interpreter import Ask
 from greenroom.scenario.state import Change, StoryState, difference
-from greenroom.scenario.steps import RunOutcome, Step, StoredStep
-from greenroom.scenario.stories import Story
+from greenroom.scenario.stories import RunOutcome, Step, StoredStep, Story
 from greenroom.scenario.tree import RunInputs, Tree, TreeState
 from greenroom.storage.database import Transaction
 from greenroom.timeline import records
@@ -55,14 +54,16 @@ class Director:
     def plan(self, transaction: Transaction, revised: StoredMessage | None) -> RunPlan:
         """`revised` is an older reply that is being written again in place. It sees no later step."""
         series = self.story.series
-        earlier = steps.run_for(transaction, series.world, self.character, self.message.key, series)
+        earlier = stories.run_for(transaction, series.world, self.character, self.message.key, series)
         position = (earlier.position if earlier else revised.key) if revised else 0
-        found = steps.newest(transaction, series, position and position + 1)
+        found = stories.newest(transaction, series, position and position + 1)
         if not (earlier and (run := earlier.step.outcome)):
             return RunPlan(found, found.step.story_state, position=position)
 
-        before = run.start if earlier.is_whole else steps.newest(transaction, series, earlier.position).step.story_state
-        later = [] if revised else steps.since(transaction, series, earlier.position + 1)
+        before = (
+            run.start if earlier.is_whole else stories.newest(transaction, series, earlier.position).step.story_state
+        )
+        later = [] if revised else stories.since(transaction, series, earlier.position + 1)
         start, disturbed = before, False
         for last, each in pairwise([earlier, *later]):
             changes = each.step.changes
@@ -134,17 +135,17 @@ class Director:
                 new = replace(new, anchor=earlier.anchor, generation=earlier.generation)
             # A step of format 1 serves every reply that its message had.
             if reply is None or not earlier.is_whole:
-                steps.remove(transaction, earlier)
-        meanwhile = [] if plan.position else steps.since(transaction, series, plan.found.position + 1)
+                stories.remove(transaction, earlier)
+        meanwhile = [] if plan.position else stories.since(transaction, series, plan.found.position + 1)
         theirs = {key for each in meanwhile if each.message for key in _keys_set(each.step)}
         if reply and theirs & _keys_set(step) & difference(plan.start.state, step.story_state.state)[0].keys():
             raise OvertakenError("The story moved on in another conversation meanwhile. Send the message again.")
         self.story.join(transaction)
-        steps.add(transaction, new)
+        stories.add(transaction, new)
         # An edit that was made while the model wrote has the last word.
         for edit in (each for each in meanwhile if each.message is None):
-            steps.remove(transaction, edit)
-            steps.add(transaction, replace(edit, position=0))
+            stories.remove(transaction, edit)
+            stories.add(transaction, replace(edit, position=0))
 
     def _still_holds(self, transaction: Transaction, run: RunOutcome, before: StoryState) -> bool:
         same_state = difference(before.state, run.start.state) == ({}, [])

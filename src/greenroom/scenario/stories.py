@@ -1,19 +1,45 @@
-"""Says whose state a turn plays on. By default a story follows a character and a player through a circle."""
+"""Stores each run of a tree and each edit as a step of a story. State is the fold of the live steps, in order.
 
-from dataclasses import dataclass, replace
+A run stands as long as its reply does. An edit is rewound with the message that was newest when it was made.
+By default a story follows a character and a player through a circle.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import sqlalchemy as sa
 
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.scenario import steps
-from greenroom.scenario.steps import KIND
+from greenroom.scenario.state import Change, StoryState
+from greenroom.scenario.tables import scenario_steps as table
 from greenroom.scenario.tables import stories
 from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
+from greenroom.timeline import records
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import conversations
-from greenroom.types import JsonObject
+from greenroom.timeline.tables import records as record_rows
+from greenroom.types import Action, JsonObject, ScenarioResult
+
+KIND = "scenario"
+
+_STEPS = (
+    sa.select(*record_rows.c["subject", "player", "position", "live", "anchor", "generation"])
+    .add_columns(*table.c["world", "key", "character", "message", "changes", "snapshot"])
+    .join_from(record_rows, table)
+    .where(given(record_rows.c.world))
+)
+_LIVE = _STEPS.where(given(*record_rows.c["kind", "subject"]), record_rows.c.live == sa.true())
+_ORDER = record_rows.c["position", "key"]
+_NEWEST = _LIVE.where(record_rows.c.position < sa.bindparam("before")).order_by(*map(sa.desc, _ORDER)).limit(1)
+_FROM = _LIVE.where(record_rows.c.position >= sa.bindparam("start")).order_by(*_ORDER)
+_RUNS = _STEPS.where(given(*table.c["message", "character"]))
+_EDITS_AT = _STEPS.where(given(record_rows.c.anchor), table.c.message.is_(None))
+_EARLY_EDITS = _STEPS.where(given(*table.c["world", "unopened"]), table.c.message.is_(None))
+_CACHE = table.update().where(given(*table.c["world", "key"]))
 
 _PAIRS = (
     sa.select(*stories.c["conversation", "home", "joined"])
@@ -29,6 +55,144 @@ _LATEST_IN_CIRCLE = (
 )
 _JOINS_AFTER = sa.select(conversations.c.joins_after).where(given(*conversations.c["world", "key"]))
 _JOIN = Upsert(stories, lambda insert: insert.on_conflict_do_nothing())
+
+
+@dataclass(frozen=True)
+class RunOutcome:
+    """What the tree gave for one message, and what that depended on. `account` is for traces and rehearsals."""
+
+    start: StoryState
+    fingerprint: str
+    window: list[int] = field(default_factory=list)
+    judge_failed: bool = False
+    vars: dict[str, float] = field(default_factory=dict)
+    scenarios: list[str] = field(default_factory=list)
+    block: str = ""
+    actions: list[Action] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    account: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Step:
+    """`story_state` caches the fold up to and with this step. One with no outcome is an edit.
+
+    `changes` is None in a step of format 1, which sets the whole of `story_state`.
+    """
+
+    story_state: StoryState = field(default_factory=StoryState)
+    outcome: RunOutcome | None = None
+    changes: Sequence[Change] | None = ()
+
+    @property
+    def result(self) -> ScenarioResult | None:
+        run = self.outcome
+        return ScenarioResult(run.vars, run.scenarios, self.story_state.state, run.block) if run else None
+
+
+@dataclass(frozen=True)
+class StoredStep:
+    """`message` is the one that the tree ran for. `anchor` and `generation` say what the step stands with."""
+
+    series: Series
+    step: Step = field(default_factory=Step)
+    character: str = ""
+    message: int | None = None
+    anchor: int | None = None
+    generation: int | None = None
+    position: int = 0
+    key: int = 0
+    live: bool = True
+
+    @property
+    def is_whole(self) -> bool:
+        return self.step.changes is None
+
+
+def newest(transaction: Transaction, series: Series, before: int | None = None) -> StoredStep:
+    """Where there is none yet, an empty one at position 0."""
+    row = transaction.execute(_NEWEST, {**series.bound, "before": before or BEYOND_ANY_KEY}).first()
+    return _stored(row) if row else StoredStep(series)
+
+
+def since(transaction: Transaction, series: Series, position: int) -> list[StoredStep]:
+    """The live steps at this position and after it."""
+    return [*map(_stored, transaction.execute(_FROM, {**series.bound, "start": position}))]
+
+
+def run_for(
+    transaction: Transaction, world: int, character: str, message: int, series: Series | None = None
+) -> StoredStep | None:
+    """The character's live run for this message, or else its last."""
+    rows = transaction.execute(_RUNS, {"of_world": world, "of_message": message, "of_character": character})
+    found = (row for row in rows if series is None or row.subject == series.subject)
+    row = max(found, key=lambda row: (row.live, row.key), default=None)
+    return _stored(row) if row else None
+
+
+def edits_at(transaction: Transaction, world: int, message: int) -> list[StoredStep]:
+    """Those of every story."""
+    rows = transaction.execute(_EDITS_AT, {"of_world": world, "of_anchor": message})
+    return sorted(map(_stored, rows), key=lambda edit: edit.key)
+
+
+def edits_before_opening(transaction: Transaction, world: int, conversation: int) -> list[StoredStep]:
+    rows = transaction.execute(_EARLY_EDITS, {"of_world": world, "of_unopened": conversation})
+    return sorted(map(_stored, rows), key=lambda edit: edit.position)
+
+
+def add(transaction: Transaction, new: StoredStep, unopened: int | None = None) -> None:
+    """Last in its series, unless it has a position."""
+    step, position = new.step, new.position or transaction.new_key()
+    values = {"character": new.character, "message": new.message, "changes": step.changes, "snapshot": _as_json(step)}
+    values["unopened"] = unopened
+    records.add(transaction, new.series, table, values, (), position, anchor=new.anchor, generation=new.generation)
+    refold(transaction, new.series, position)
+
+
+def remove(transaction: Transaction, old: StoredStep) -> None:
+    records.delete(transaction, old.series.world, [old.key])
+    refold(transaction, old.series, old.position)
+
+
+def give_to_reply(transaction: Transaction, world: int, reply: StoredMessage) -> None:
+    """For a reply that a client's own model wrote. Until it came, its run stood with the message."""
+    runs = (run_for(transaction, world, reply.speaker_id, key) for key in (reply.parent, reply.answers) if key)
+    if not (run := next(filter(None, runs), None)):
+        return
+    waited = run.anchor == run.message and not run.is_whole
+    if waited:
+        remove(transaction, run)
+    if waited or not run.live:
+        add(transaction, replace(run, anchor=reply.key, generation=reply.generation))
+
+
+def refold(transaction: Transaction, series: Series, position: int) -> None:
+    """Brings the cache up to date from `position` on."""
+    story_state = newest(transaction, series, before=position).step.story_state
+    for stored in since(transaction, series, position):
+        step = stored.step
+        story_state = step.story_state if step.changes is None else story_state.changed(step.changes)
+        if repr(story_state) != repr(step.story_state):
+            cached = _as_json(replace(step, story_state=story_state))
+            transaction.execute(_CACHE, {"of_world": series.world, "of_key": stored.key, "snapshot": cached})
+
+
+def _as_json(step: Step) -> JsonObject:
+    """Not `asdict`, which would copy the whole of the state and the account."""
+    run = step.outcome
+    return {"standing": step.story_state.to_json(), "outcome": run and {**vars(run), "start": run.start.to_json()}}
+
+
+def _stored(row: sa.Row[*tuple[Any, ...]]) -> StoredStep:
+    run = row.snapshot["outcome"]
+    outcome = RunOutcome(**{**run, "start": StoryState.from_json(run["start"])}) if run else None
+    changes = None if row.changes is None else [Change(*each) for each in row.changes]
+    step = Step(StoryState.from_json(row.snapshot["standing"]), outcome, changes)
+    series = Series(row.world, KIND, row.subject, row.player)
+    return StoredStep(
+        series, step, row.character, row.message, row.anchor, row.generation, row.position, row.key, row.live
+    )
 
 
 @dataclass(frozen=True)
@@ -56,12 +220,12 @@ def find(
 
 def settle(transaction: Transaction, conversation: Conversation) -> None:
     """Its first message has fixed its circle, so the edits that came before that move to the stories played there."""
-    for edit in steps.edits_before_opening(transaction, conversation.world, conversation.key):
+    for edit in edits_before_opening(transaction, conversation.world, conversation.key):
         story = _of_pair(transaction, conversation, edit.character, edit.series.player or "")
         story.join(transaction)
         if story.series != edit.series:
-            steps.remove(transaction, edit)
-            steps.add(transaction, replace(edit, series=story.series, position=0))
+            remove(transaction, edit)
+            add(transaction, replace(edit, series=story.series, position=0))
 
 
 def _of_pair(transaction: Transaction, conversation: Conversation, character: str, player: str) -> Story:

@@ -17,8 +17,8 @@ from typing import TextIO
 from opentelemetry import trace
 
 from greenroom.project.folder import Project
+from greenroom.telemetry.monitor import why_unsent
 from greenroom.telemetry.redaction import HIDDEN, RedactedError, Secrets, bare_traceback, gist, is_written_in_source
-from greenroom.telemetry.spans import why_unsent
 from greenroom.types import Json, JsonObject
 
 LINES_KEPT = 10_000

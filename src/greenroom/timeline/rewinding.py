@@ -1,4 +1,7 @@
-"""The operations that change what is live: append, rewind, edit, delete and restore."""
+"""The operations that change what is live: append, rewind, edit, delete and restore.
+
+Idle talk is set aside, so that chatter does not fill the history. The next message brings the last of it in.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,13 +12,15 @@ import sqlalchemy as sa
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
 from greenroom.storage.worker import Handler
-from greenroom.timeline import conversations, records
+from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append, players_among
 from greenroom.timeline.records import Series
 from greenroom.timeline.redaction import redact, unredact
-from greenroom.timeline.tables import messages, sources
+from greenroom.timeline.tables import conversations as conversation_rows
+from greenroom.timeline.tables import messages as rows
 from greenroom.timeline.tables import records as record_rows
+from greenroom.timeline.tables import sources
 from greenroom.types import Action
 
 # Told the lowest position in a series at which a record came or went.
@@ -23,17 +28,26 @@ Watcher: TypeAlias = Callable[[Transaction, Series, int], None]
 # Told of each new revision of a message.
 Reader: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
 
-_UPDATE = messages.update().where(given(*messages.c["world", "key"]))
+_UPDATE = rows.update().where(given(*rows.c["world", "key"]))
 _LEAVE_PATH = (
-    messages.update()
-    .where(given(*messages.c["world", "conversation"]), messages.c.on_path == sa.true())
-    .where(messages.c.key > sa.bindparam("fork"))
+    rows.update()
+    .where(given(*rows.c["world", "conversation"]), rows.c.on_path == sa.true())
+    .where(rows.c.key > sa.bindparam("fork"))
     .values(on_path=False)
-    .returning(messages.c.key, messages.c.revision)
+    .returning(rows.c.key, rows.c.revision)
 )
-_STEP = sa.select(*messages.c["key", "parent", "revision", "on_path"]).where(given(messages.c.world))
-_START = _STEP.where(given(messages.c.key)).cte("climb", recursive=True)
-_CLIMB = sa.select(_START.union_all(_STEP.where(messages.c.key == _START.c.parent, _START.c.on_path == sa.false())))
+_STEP = sa.select(*rows.c["key", "parent", "revision", "on_path"]).where(given(rows.c.world))
+_START = _STEP.where(given(rows.c.key)).cte("climb", recursive=True)
+_CLIMB = sa.select(_START.union_all(_STEP.where(rows.c.key == _START.c.parent, _START.c.on_path == sa.false())))
+
+_LINES_KEPT = 3
+_HEAD = sa.select(sa.func.coalesce(conversation_rows.c.head, 0)).where(conversations.THIS_ROW).scalar_subquery()
+_SINCE_THE_HEAD = (
+    messages.SELECT.where(given(*rows.c["world", "conversation"]), rows.c.on_path == sa.false(), rows.c.key > _HEAD)
+    .where(rows.c.kind == "cue", sa.func.coalesce(rows.c.parent, 0) == _HEAD)
+    .order_by(rows.c.key.desc())
+    .limit(_LINES_KEPT)
+)
 
 
 @dataclass(frozen=True)
@@ -171,6 +185,45 @@ def _path_to(
     """The messages, with their revisions, that lead from the live path to `to`; and the message where they fork."""
     if to is None:
         return {}, None
-    rows = transaction.execute(_CLIMB, {"of_world": conversation.world, "of_key": to}).all()
-    fork = next((row.key for row in rows if row.on_path), None)
-    return {row.key: row.revision for row in rows if not row.on_path}, fork
+    steps = transaction.execute(_CLIMB, {"of_world": conversation.world, "of_key": to}).all()
+    fork = next((row.key for row in steps if row.on_path), None)
+    return {row.key: row.revision for row in steps if not row.on_path}, fork
+
+
+def take_up_idle_talk(transaction: Transaction, timeline: Timeline, conversation: Conversation) -> None:
+    """Puts the lines that were said since the head onto the path, where they are like any others."""
+    for cue, line in _lines(transaction, conversation):
+        head = conversations.head(transaction, conversation)
+        _update(transaction, conversation, cue, extras=cue.extras | {"taken_up": True})
+        # Key order is path order, so the cue of a line that was written at the same time as the last stays aside.
+        _update(transaction, conversation, cue if cue.key > (head or 0) else line, parent=head)
+        timeline.rewind(transaction, conversation, line.key)
+        timeline.announce(transaction, conversation, replace(line, live=True))
+
+
+def drop_idle_talk(transaction: Transaction, conversation: Conversation) -> None:
+    """After a rewind, which takes back whatever was said since."""
+    for cue in _waiting(transaction, conversation):
+        _update(transaction, conversation, cue, extras=cue.extras | {"passed_over": True})
+
+
+def last_idle_line(transaction: Transaction, conversation: Conversation) -> StoredMessage | None:
+    return next((line for _, line in reversed(_lines(transaction, conversation))), None)
+
+
+def _waiting(transaction: Transaction, conversation: Conversation) -> list[StoredMessage]:
+    found = transaction.execute(_SINCE_THE_HEAD, {**conversation.bound, "of_conversation": conversation.key})
+    cues = [StoredMessage(*row) for row in reversed(found.all())]
+    return [cue for cue in cues if cue.is_aside and not cue.extras.get("passed_over")]
+
+
+def _lines(transaction: Transaction, conversation: Conversation) -> list[tuple[StoredMessage, StoredMessage]]:
+    """Each with its cue, in the order that they were said."""
+    if not (cues := {cue.key: cue for cue in _waiting(transaction, conversation)}):
+        return []
+    said = messages.SELECT.where(messages.within(conversation), rows.c.parent.in_(cues), messages.SPOKEN)
+    return [(cues[row.parent], StoredMessage(*row)) for row in transaction.execute(said.order_by(rows.c.key))]
+
+
+def _update(transaction: Transaction, conversation: Conversation, message: StoredMessage, **values: object) -> None:
+    transaction.execute(rows.update().where(messages.within(conversation), rows.c.key == message.key).values(**values))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from greenroom import arguments, limits
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.errors import InputError, NotFoundError
 from greenroom.timeline.messages import Kind, NewMessage
 from greenroom.timeline.syncing import History

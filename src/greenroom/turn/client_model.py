@@ -9,10 +9,10 @@ from greenroom.models.protocol import Completion
 from greenroom.models.verdicts import read_answer
 from greenroom.project.folder import Project
 from greenroom.quoting import disarm
-from greenroom.scenario.steps import Step
+from greenroom.scenario.stories import Step
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.tracing import Trace
-from greenroom.timeline.leases import Lease
+from greenroom.turn.active import Lease
 from greenroom.turn.context import TurnContext
 from greenroom.turn.gather import Retrieved, memory_notes
 from greenroom.turn.notes import sentiment_note

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from greenroom.cast.catalog import LoadedCharacter
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import LoadedCharacter, Roster
 from greenroom.errors import ConflictError
 from greenroom.memory.recall.store import text_of
 from greenroom.memory.writings import notepad
@@ -155,8 +154,9 @@ async def make_request(
     player, origin = Player(message.speaker_id, message.speaker), message
     if message.kind != "player":
         player, origin = await database.read(_player_and_origin, conversation.world, message)
-    offered = (*catalog.actions_of(actor), *from_request(origin.extras.get("actions", ()), catalog.actions))
-    actions = [*{spec.name: spec for spec in offered}.values()]
+    actions = catalog.actions_of(actor)
+    if more := origin.extras.get("actions"):
+        actions = [*{spec.name: spec for spec in (*actions, *from_request(more, catalog.actions))}.values()]
     return TurnRequest(conversation, actor, message, player, origin.extras.get("facts", {}), actions, replaced)
 
 

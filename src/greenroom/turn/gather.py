@@ -9,11 +9,12 @@ from functools import partial
 from typing import TypeAlias, TypeVar
 
 from greenroom.errors import GreenroomError
+from greenroom.macros import Macros
 from greenroom.memory.knowledge import Excerpt, Knowledge
 from greenroom.memory.lore import Activation, LoreScene, activate
 from greenroom.memory.recall import Memory, Recall
 from greenroom.memory.recall.store import within_budget
-from greenroom.scenario.steps import RunOutcome, Step
+from greenroom.scenario.stories import RunOutcome, Step
 from greenroom.scenario.tree import RunInputs
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn import notes
@@ -105,17 +106,7 @@ def with_notes(
         direction=notes.direction_note(inputs),
         **notes.occasion_notes(inputs, feeling, context.sentiment),
     )
-    scene = LoreScene(
-        [message.line(request.player.id) for message in context.heard if request.actor.books],
-        context.message_count,
-        state,
-        macros,
-        f"{request.conversation.seed} {context.message_count}",
-        context.carried.lore_timers,
-        context.capacity.context,
-        request.actor.id,
-    )
-    lore = activate(request.actor.books, scene, context.project.settings.lore)
+    lore = _lore(context, state, macros) if request.actor.books else Activation([], {}, [], [])
     return notes.with_lore(inputs, lore.entries).noting(**memory_notes(context, retrieved)), lore
 
 
@@ -135,6 +126,21 @@ def explain(context: TurnContext, retrieved: Retrieved, lore: Activation) -> Non
         trace.warn(warning)
     trace.details |= {"character": context.request.actor.id, "sentiment": context.sentiment, **retrieved.to_json()}
     trace.details |= {"notepads": [*context.notepads.values()], "lore": lore.account}
+
+
+def _lore(context: TurnContext, state: JsonObject, macros: Macros) -> Activation:
+    request = context.request
+    scene = LoreScene(
+        [message.line(request.player.id) for message in context.heard],
+        context.message_count,
+        state,
+        macros,
+        f"{request.conversation.seed} {context.message_count}",
+        context.carried.lore_timers,
+        context.capacity.context,
+        request.actor.id,
+    )
+    return activate(request.actor.books, scene, context.project.settings.lore)
 
 
 async def _memories(

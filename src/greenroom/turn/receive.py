@@ -6,7 +6,7 @@ from datetime import datetime
 
 from greenroom import arguments, quoting
 from greenroom.arguments import PlayerLike
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.errors import ConflictError, InputError
 from greenroom.project.settings.scenes import WHISPER, SceneSettings
 from greenroom.replies.actions import ActionSpec, from_request
@@ -14,7 +14,7 @@ from greenroom.scenario import stories
 from greenroom.scenes import answerers
 from greenroom.scenes.names import is_ignored
 from greenroom.storage.database import Database, Transaction
-from greenroom.timeline import conversations, idle_talk, messages
+from greenroom.timeline import conversations, messages, rewinding
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage
 from greenroom.timeline.rewinding import Timeline
@@ -82,7 +82,7 @@ class Inbox:
                     )
                 current = messages.by_key(transaction, opened.world, key)
                 return Received(opened, key, Heard(new.id, current.answerers if current else [], new=False))
-            idle_talk.take_up(transaction, self.timeline, opened)
+            rewinding.take_up_idle_talk(transaction, self.timeline, opened)
             # Whatever happens in a player's private conversation is forgotten with them.
             whole = replace(new, player=new.player or opened.private_player or "")
             if len(set(new.present)) > 1:
@@ -142,12 +142,11 @@ class Inbox:
         """What a message needs to be answered again. A mistake in it is refused now, before anything is stored."""
         if any(isinstance(each, ActionSpec) or callable(each) for each in actions):
             raise InputError("Give functions to greenroom.open(actions=...). Here, actions are names and declarations.")
-        from_request(actions, self.roster.catalog.actions)
-        given = {
-            "facts": arguments.json_object("facts", facts),
-            **arguments.json_object("actions", {"actions": actions}),
-        }
-        return {name: value for name, value in given.items() if value}
+        given = {"facts": known} if (known := arguments.json_object("facts", facts)) else {}
+        if actions:
+            from_request(actions, self.roster.catalog.actions)
+            given |= arguments.json_object("actions", {"actions": actions})
+        return given
 
 
 def player_message(

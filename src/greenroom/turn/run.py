@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
-from greenroom.cast.roster import Roster
+from greenroom.cast.catalog import Roster
 from greenroom.errors import ModelError
 from greenroom.memory.knowledge import Knowledge
 from greenroom.memory.recall import Recall
@@ -21,17 +21,16 @@ from greenroom.models.protocol import MODEST_CAPACITY
 from greenroom.models.registry import Models
 from greenroom.project.folder import Project
 from greenroom.scenario.director import OvertakenError
-from greenroom.scenario.steps import Step
+from greenroom.scenario.stories import Step
 from greenroom.storage.database import Database
 from greenroom.telemetry.monitor import Monitor
 from greenroom.telemetry.tracing import Trace
-from greenroom.timeline.leases import Lease
 from greenroom.timeline.rewinding import Timeline
 from greenroom.turn import client_model, gather, speak
-from greenroom.turn.actions import ActionOffer
-from greenroom.turn.active import ActiveTurns, TurnHandle
+from greenroom.turn.active import ActiveTurns, Lease, TurnHandle
 from greenroom.turn.client_model import ClientModel
 from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.decide import ActionOffer
 from greenroom.turn.deep import DeepMind, Thinking
 from greenroom.turn.gather import Retrieved
 from greenroom.turn.listener import Listener

@@ -13,10 +13,9 @@ from greenroom.storage.database import Database
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline import messages
 from greenroom.turn import notes
-from greenroom.turn.actions import ActionOffer
 from greenroom.turn.claims import ClaimCheck
 from greenroom.turn.context import TurnContext, TurnRequest, read_context
-from greenroom.turn.decide import Decider, Decision
+from greenroom.turn.decide import ActionOffer, Decider, Decision
 from greenroom.turn.deep import DeepMind
 from greenroom.turn.draft import Draft, Drafter
 from greenroom.turn.gather import Retrieved, with_notes

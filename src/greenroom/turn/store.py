@@ -7,8 +7,8 @@ from greenroom.memory.recall import Recall
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.quoting import inline
 from greenroom.replies.chunks import split_chunks
-from greenroom.scenario import steps
-from greenroom.scenario.steps import Step
+from greenroom.scenario import stories
+from greenroom.scenario.stories import Step
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.messages import NewMessage, StoredMessage
@@ -140,8 +140,8 @@ def _place_reply(transaction: Transaction, timeline: Timeline, request: TurnRequ
         timeline.rewind(transaction, conversation, replaced.parent)
     reply = timeline.append(transaction, conversation, _new_reply(transaction, request, done))
     # Whoever edits the state and then swipes wants to see what the edit does.
-    for edit in steps.edits_at(transaction, conversation.world, replaced.key) if replaced else ():
-        steps.add(transaction, replace(edit, anchor=reply.key))
+    for edit in stories.edits_at(transaction, conversation.world, replaced.key) if replaced else ():
+        stories.add(transaction, replace(edit, anchor=reply.key))
     return reply
 
 

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from greenroom.relationships import ledger
 from greenroom.relationships.ledger import Ledger
 from greenroom.relationships.tables import ratings
-from greenroom.scenario import steps
+from greenroom.scenario import stories
 from greenroom.storage import jobs, tables
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations, messages, syncing
@@ -70,7 +70,7 @@ class HistorySync:
             conversations.admit(transaction, conversation, Player(id, name), None, None)
         for reply in synced.added[-_REPLIES_WITH_RUNS:]:
             if reply.kind == "character":
-                steps.give_to_reply(transaction, world, reply)
+                stories.give_to_reply(transaction, world, reply)
         for reply in synced.added:
             if not (reply.character and reply.answers) or {"rated", "journaled"} <= reply.extras.keys():
                 continue

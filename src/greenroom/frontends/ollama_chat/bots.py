@@ -8,7 +8,7 @@ from greenroom.engine.core import Engine
 from greenroom.errors import ConflictError, ModelError, NotFoundError
 from greenroom.importers.ollama_chat.bots import UNASSIGNED, card_of, conversation_of
 from greenroom.storage.database import Transaction
-from greenroom.timeline import conversations, idle_talk
+from greenroom.timeline import conversations, rewinding
 from greenroom.types import JsonObject, Turn
 
 _ANSWERED_WITHIN = timedelta(minutes=2)
@@ -79,5 +79,5 @@ async def _take_turn(engine: Engine, bot: str, cue: BotCue) -> Turn | None:
 
 def _idle_line(transaction: Transaction, world: str, bot: str) -> str:
     public = conversations.find(transaction, world, conversation_of(bot, None))
-    line = idle_talk.last_line(transaction, public) if public else None
+    line = rewinding.last_idle_line(transaction, public) if public else None
     return line.text if line and datetime.now(UTC) - datetime.fromisoformat(line.at) < _ANSWERED_WITHIN else ""

@@ -1,0 +1,37 @@
+"""How much of the source a reader has to open to follow one message."""
+
+import sys
+import threading
+from pathlib import Path
+
+import greenroom
+from greenroom.testing import ScriptedModel
+
+SOURCE = Path(greenroom.__file__).parent
+MOST_FILES = 70
+
+
+async def test_a_message_passes_through_few_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GREENROOM_DATA", str(tmp_path))
+    called = set()
+
+    def note(frame, event, _):
+        if event == "call":
+            called.add(frame.f_code.co_filename)
+
+    threading.setprofile(note)
+    try:
+        async with greenroom.open(models={"default": ScriptedModel(["Aye.", "Up you go."])}) as engine:
+            await engine.send("What happened to you?", player="Ann")
+            await engine.drain()
+            called.clear()
+            sys.setprofile(note)
+            await engine.send("I pick up the oil can.", player="Ann")
+            await engine.drain()
+            files = {Path(name) for name in tuple(called)}
+    finally:
+        sys.setprofile(None)
+        threading.setprofile(None)
+    ours = sorted(str(file.relative_to(SOURCE)) for file in files if SOURCE in file.parents and file.stem != "testing")
+    assert len(ours) <= MOST_FILES, f"{len(ours)}: {' '.join(ours)}"

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from greenroom.authoring.evaluate import CASES, read_cases
-from greenroom.frontends.cli.common import TerminalProgress
+from greenroom.frontends.cli.output import TerminalProgress
 from greenroom.models.builtin import entailment, models_folder
 from greenroom.models.builtin.judge import WEIGHTS, BuiltinJudge, features, gist
 from greenroom.models.builtin.work import Preparation

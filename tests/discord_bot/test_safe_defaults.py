@@ -4,7 +4,7 @@ import discord
 import pytest
 
 from greenroom import limits
-from greenroom.frontends.discord import gates
+from greenroom.frontends.discord import access
 from greenroom.frontends.discord.rules import BotRules
 from greenroom.frontends.discord.servers import ChannelOptions
 
@@ -33,7 +33,7 @@ async def test_it_serves_its_owners_servers_those_it_had_and_those_listed(stage,
     assert answers == {
         "owned": ["Reply 1."],
         "managed": ["Reply 2."],
-        "visited": [gates.NOT_ACCEPTED.format(id=guild.id)],
+        "visited": [access.NOT_ACCEPTED.format(id=guild.id)],
     }
 
     await stranger.send_dm("Hello.")

@@ -23,8 +23,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import greenroom
 from greenroom import ModelError, Player
 from greenroom.engine.backups import back_up
-from greenroom.frontends.discord.deliveries import Post
-from greenroom.frontends.discord.servers import ChannelOptions, ChannelPlace, HeardMessage
+from greenroom.frontends.discord.deliveries import HeardMessage, Post
+from greenroom.frontends.discord.places import ChannelPlace
+from greenroom.frontends.discord.servers import ChannelOptions
 
 from support.memory import OFTEN
 from support.projects import write_project

@@ -12,7 +12,7 @@ from surface.schemas import Schemas
 import greenroom
 from greenroom.errors import UnauthorizedError
 from greenroom.frontends.cli.app import app
-from greenroom.frontends.discord.commands import anyone, challenge, minds, server
+from greenroom.frontends.discord.commands import anyone, challenge, characters, server
 from greenroom.frontends.http import errors
 from greenroom.project import prompts
 from greenroom.project.settings import Settings
@@ -64,7 +64,7 @@ def _commands(command, name):
 
 
 def _slash_commands():
-    for top in (command for part in (anyone, challenge, minds, server) for command in part.commands()):
+    for top in (command for part in (anyone, challenge, characters, server) for command in part.commands()):
         for command in getattr(top, "commands", [top]):
             yield f"/{command.qualified_name}", "command"
             for each in command.parameters:

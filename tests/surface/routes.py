@@ -10,7 +10,7 @@ import greenroom
 from greenroom.frontends.ollama_chat import routes as ollama
 from greenroom.frontends.ollama_chat.wire import Generate
 from greenroom.frontends.openai import routes as openai
-from greenroom.frontends.openai.shapes import ChatRequest
+from greenroom.frontends.openai.wire import ChatRequest
 from greenroom.frontends.server.app import create_app
 from greenroom.frontends.server.routes import metrics
 

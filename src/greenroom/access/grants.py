@@ -5,24 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-import sqlalchemy as sa
-
 from greenroom.errors import ForbiddenError, RateLimitError
-from greenroom.storage.database import Transaction
-from greenroom.storage.schema import worlds
-from greenroom.storage.tables import jobs
-from greenroom.types import JobCounts
 
 ADMIN_NAME = "admin"
 
 _MINUTE = 60.0
-
-_BY_WORLD = (
-    sa.select(worlds.c.name, sa.func.count(), sa.func.count(jobs.c.due))
-    .join_from(jobs, worlds)
-    .where(worlds.c.name.is_not(None))
-    .group_by(worlds.c.name)
-)
 
 
 @dataclass(frozen=True)
@@ -76,8 +63,3 @@ class Rates:
             wait = (spent - per_minute) / per_second
             raise RateLimitError(f"This token may make {per_minute:,} requests a minute. Wait {wait:.1f} s.", wait)
         self._spent[key] = spent, now
-
-
-def count_jobs(transaction: Transaction, grant: Grant) -> JobCounts:
-    counts = [(total, pending) for world, total, pending in transaction.execute(_BY_WORLD) if grant.allows(world)]
-    return JobCounts(sum(pending for _, pending in counts), sum(total - pending for total, pending in counts), [])

@@ -25,7 +25,7 @@ from greenroom.frontends.cli import (
     sillytavern,
     token,
 )
-from greenroom.frontends.cli.common import complain
+from greenroom.frontends.cli.output import complain
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(chat.chat)

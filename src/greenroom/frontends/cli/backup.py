@@ -6,16 +6,8 @@ from typing import Annotated
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ProjectOption,
-    YesOption,
-    confirm,
-    minute,
-    note_example,
-    print_json,
-    say,
-)
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, YesOption, confirm, note_example
+from greenroom.frontends.cli.output import minute, print_json, say
 
 
 def backup(
@@ -80,7 +72,7 @@ def migrate(
     import asyncio
 
     from greenroom.engine import backups
-    from greenroom.frontends.cli.common import say
+    from greenroom.frontends.cli.output import say
     from greenroom.project.folder import load_project
 
     note_example(project)

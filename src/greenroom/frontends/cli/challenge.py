@@ -10,12 +10,10 @@ from greenroom.frontends.cli.common import (
     ModelOption,
     ProjectOption,
     WorldOption,
-    minute,
     note_example,
-    print_json,
-    say,
     with_engine,
 )
+from greenroom.frontends.cli.output import minute, print_json, say
 
 app = typer.Typer()
 
@@ -41,7 +39,7 @@ def play(
         return
     import asyncio
 
-    from greenroom.frontends.cli.challenge_game import run_game
+    from greenroom.frontends.cli.terminal.challenge import run_game
 
     note_example(project)
     raise typer.Exit(asyncio.run(run_game(level, player, world, model, project, json)))
@@ -52,7 +50,7 @@ def leaderboard(
     circle: CircleOption = None, world: WorldOption = "default", project: ProjectOption = None, json: JsonOption = False
 ) -> None:
     """Show who has the most XP."""
-    from greenroom.frontends.cli.challenge_game import leaderboard_text
+    from greenroom.frontends.cli.terminal.challenge import leaderboard_text
 
     standings = with_engine(project, lambda engine: engine.challenge.leaderboard(world=world, circle=circle))
     if json:

@@ -7,16 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ProjectOption,
-    complain,
-    console,
-    harmless,
-    note_example,
-    print_json,
-    say,
-)
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, note_example
+from greenroom.frontends.cli.output import complain, console, harmless, print_json, say
 
 if TYPE_CHECKING:
     from greenroom.authoring.check import Report

@@ -7,19 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import greenroom
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ProjectOption,
-    WorldOption,
-    complain,
-    console,
-    harmless,
-    note_example,
-    print_json,
-    report,
-    with_engine,
-)
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, WorldOption, note_example, with_engine
 from greenroom.frontends.cli.ollama_chat import mod_ollama_chat as mod_ollama_chat
+from greenroom.frontends.cli.output import complain, console, harmless, print_json, report
 
 if TYPE_CHECKING:
     from greenroom.importers.importing import ImportReport

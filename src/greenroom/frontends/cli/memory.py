@@ -14,16 +14,11 @@ from greenroom.frontends.cli.common import (
     ProjectOption,
     WorldOption,
     YesOption,
-    complain,
     confirm,
-    harmless,
-    minute,
-    print_json,
-    report,
-    say,
     warn_if_unknown,
     with_engine,
 )
+from greenroom.frontends.cli.output import complain, harmless, minute, print_json, report, say
 from greenroom.types import JsonObject
 
 app = typer.Typer(no_args_is_help=True, help="Search, add to or erase what characters remember.")

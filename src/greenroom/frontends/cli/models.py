@@ -6,16 +6,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ModelOption,
-    ProjectOption,
-    console,
-    harmless,
-    note_example,
-    print_json,
-    say,
-)
+from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, note_example
+from greenroom.frontends.cli.output import console, harmless, print_json, say
 
 if TYPE_CHECKING:
     from greenroom.models.checkup import ModelReport
@@ -45,7 +37,7 @@ def fetch(project: ProjectOption = None, model: ModelOption = None, json: JsonOp
 async def _fetch(folder: Path | None, model: str | None) -> list[tuple[str, Path]]:
     from contextlib import aclosing
 
-    from greenroom.frontends.cli.common import TerminalProgress
+    from greenroom.frontends.cli.output import TerminalProgress
     from greenroom.memory.recall.service import fetch_for_recall
     from greenroom.models import checkup
     from greenroom.models.registry import Models
@@ -69,7 +61,7 @@ def doctor(project: ProjectOption = None, model: ModelOption = None, json: JsonO
 async def _examine(folder: Path | None, model: str | None, json: bool) -> bool:
     from contextlib import aclosing
 
-    from greenroom.frontends.cli.common import TerminalProgress
+    from greenroom.frontends.cli.output import TerminalProgress
     from greenroom.models.checkup import examine
     from greenroom.models.registry import Models
     from greenroom.project.folder import load_project

@@ -9,15 +9,8 @@ import typer
 
 import greenroom
 from greenroom.errors import InputError
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ProjectOption,
-    WorldOption,
-    complain,
-    print_json,
-    say,
-    with_engine,
-)
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, WorldOption, with_engine
+from greenroom.frontends.cli.output import complain, print_json, say
 
 
 def mod_ollama_chat(

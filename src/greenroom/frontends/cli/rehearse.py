@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.common import JsonOption, ProjectOption, complain, console, harmless, print_json
+from greenroom.frontends.cli.common import JsonOption, ProjectOption
+from greenroom.frontends.cli.output import complain, console, harmless, print_json
 from greenroom.types import Answer, Line, Question
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ class _LazyJudge:
         self._models: Models | None = None
 
     async def ask(self, transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
-        from greenroom.frontends.cli.common import TerminalProgress
+        from greenroom.frontends.cli.output import TerminalProgress
         from greenroom.models.protocol import Caller
         from greenroom.models.registry import Models
 

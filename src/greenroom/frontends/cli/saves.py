@@ -14,13 +14,9 @@ from greenroom.frontends.cli.common import (
     YesOption,
     confirm,
     in_world,
-    minute,
-    print_json,
-    report,
-    say,
-    say_table,
     with_engine,
 )
+from greenroom.frontends.cli.output import minute, print_json, report, say, say_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Save, load, copy, export and import worlds.")
 

@@ -13,16 +13,11 @@ from greenroom.frontends.cli.common import (
     ProjectOption,
     WorldOption,
     YesOption,
-    complain,
     confirm,
-    minute,
-    print_json,
-    say,
-    say_table,
-    shortened,
     warn_if_unknown,
     with_engine,
 )
+from greenroom.frontends.cli.output import complain, minute, print_json, say, say_table, shortened
 from greenroom.types import Relationship, SentimentChange
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="View, set or reset how characters feel.")

@@ -9,11 +9,10 @@ from greenroom.frontends.cli.common import (
     ModelOption,
     ProjectOption,
     WorldOption,
-    harmless,
     note_example,
-    print_json,
     project_flag,
 )
+from greenroom.frontends.cli.output import harmless, print_json
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -146,7 +145,7 @@ def discord(world: WorldOption = "discord", model: ModelOption = None, project: 
     import asyncio
     from contextlib import suppress
 
-    from greenroom.frontends.cli.common import TerminalProgress
+    from greenroom.frontends.cli.output import TerminalProgress
     from greenroom.frontends.discord.launch import run_bot
 
     note_example(project)

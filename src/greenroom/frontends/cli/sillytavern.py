@@ -5,15 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ProjectOption,
-    complain,
-    print_json,
-    project_flag,
-    say,
-    with_engine,
-)
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, project_flag, with_engine
+from greenroom.frontends.cli.output import complain, print_json, say
 
 if TYPE_CHECKING:
     from greenroom.frontends.sillytavern.installing import Installation

@@ -4,18 +4,8 @@ from typing import Annotated
 
 import typer
 
-from greenroom.frontends.cli.common import (
-    JsonOption,
-    ProjectOption,
-    console,
-    harmless,
-    note_example,
-    print_json,
-    report,
-    say,
-    say_table,
-    with_engine,
-)
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, note_example, with_engine
+from greenroom.frontends.cli.output import console, harmless, print_json, report, say, say_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke the server's tokens.")
 

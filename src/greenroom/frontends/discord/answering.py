@@ -9,14 +9,14 @@ import aiohttp
 import discord
 
 from greenroom.errors import ConflictError, NotFoundError, StoppedError, StorageError
-from greenroom.frontends.discord import gates
+from greenroom.frontends.discord import access
+from greenroom.frontends.discord.access import Interaction, RefusedError
 from greenroom.frontends.discord.bot import Bot
-from greenroom.frontends.discord.gates import Interaction, RefusedError
+from greenroom.frontends.discord.deliveries import HeardMessage
 from greenroom.frontends.discord.inner_dialogue import Thoughts
 from greenroom.frontends.discord.permissions import to_speak
 from greenroom.frontends.discord.places import Channel, find_channel, surroundings
 from greenroom.frontends.discord.posting import Poster
-from greenroom.frontends.discord.servers import HeardMessage
 from greenroom.models.budget import CapReachedError
 from greenroom.types import Turn
 
@@ -82,7 +82,7 @@ async def _answer(bot: Bot, message: HeardMessage, known: object) -> bool:
         if _will_pass(error):
             raise
         await _excuse(poster, error)
-        return not gates.stops_only_its_author(error)
+        return not access.stops_only_its_author(error)
     await thoughts.show(poster)
     return True
 
@@ -96,7 +96,8 @@ async def _poster(bot: Bot, message: HeardMessage, character: str | None, known:
     async with bot.lock("reviewing", int(message.place.guild or 0)):
         options, cast = await bot.servers.options(message.place.guild), await bot.cast()
     if not (
-        surroundings(channel, options).let_answer(message, character, cast) and bot.may(channel, to_speak(channel))
+        surroundings(channel, options).let_answer(message.place, message.player, character, cast)
+        and bot.may(channel, to_speak(channel))
     ):
         return None
     return Poster(bot, channel, message, cast, several=len(options.present(cast)) > 1)
@@ -148,8 +149,8 @@ async def _excuse(poster: Poster, error: Exception) -> None:
             return
         words = "This server's AutoMod blocked my reply."
     else:
-        words = gates.excuse(error)
-    if await gates.excuse_is_due(bot.notices, message, error):
+        words = access.excuse(error)
+    if await access.excuse_is_due(bot.notices, message, error):
         await bot.say(poster.channel, words, message.id)
     else:
         await poster.react(["⏳" if isinstance(error, CapReachedError) else "⚠️"])
@@ -158,7 +159,7 @@ async def _excuse(poster: Poster, error: Exception) -> None:
 async def answer_again(interaction: Interaction) -> None:
     """The button under a reply."""
     bot, pressed = interaction.client, interaction.message.id if interaction.message else 0
-    visit = await gates.begin(interaction)
+    visit = await access.begin(interaction)
     found, lock = await bot.rules.to_replace(pressed, visit.player.id), bot.lock("replacing", pressed)
     if lock.locked():
         raise RefusedError("Another reply is already on its way.")

@@ -11,7 +11,7 @@ from greenroom.engine.scenarios import ScenarioState
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.servers import ChannelPlace, belongs_to_guild
+from greenroom.frontends.discord.places import ChannelPlace, belongs_to_guild
 from greenroom.memory.knowledge.formats import articles_from
 from greenroom.memory.writings import journal as journals
 from greenroom.memory.writings import notepad as notepads

@@ -6,12 +6,12 @@ The queue is in the database, so a message that Discord delivers again, or a res
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from greenroom.errors import NotFoundError
-from greenroom.frontends.discord.servers import ChannelPlace, HeardMessage
+from greenroom.frontends.discord.places import ChannelPlace
 from greenroom.frontends.discord.tables import guild_messages as heard
 from greenroom.frontends.discord.tables import guild_posts as posts
 from greenroom.storage.database import Database, Transaction, Upsert
@@ -26,6 +26,17 @@ _PUT_POST = Upsert(
     posts,
     lambda insert: insert.on_conflict_do_update(index_elements=["world", "id"], set_={"reply": insert.excluded.reply}),
 )
+
+
+@dataclass(frozen=True)
+class HeardMessage:
+    """A person's message. `character` is who is to answer it; `owed` is None once nothing more is."""
+
+    id: int
+    place: ChannelPlace
+    player: str
+    character: str | None
+    owed: Literal["waiting", "begun"] | None
 
 
 @dataclass(frozen=True)

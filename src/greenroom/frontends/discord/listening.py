@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import discord
 
 from greenroom.errors import ConflictError, NotFoundError
-from greenroom.frontends.discord import answering, gates
+from greenroom.frontends.discord import access, answering
 from greenroom.frontends.discord.bot import Bot
-from greenroom.frontends.discord.places import Channel, find_channel, guild_of, is_shared, surroundings
-from greenroom.frontends.discord.servers import ChannelState, HeardMessage, ServerOptions
+from greenroom.frontends.discord.deliveries import HeardMessage
+from greenroom.frontends.discord.places import Channel, ChannelState, find_channel, guild_of, is_shared, surroundings
+from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.scenes.names import named
 
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
@@ -128,7 +129,7 @@ async def on_edit(bot: Bot, message: discord.Message) -> None:
         options = await bot.servers.options(received.place.guild)
         text = text_of(message, bot.me, options)
         here = channel and surroundings(channel, options)
-        if text and here and here.are_as_for(received) and await gates.admits(bot, message.author, here):
+        if text and here and here.are_as_for(received.place) and await access.admits(bot, message.author, here):
             with suppress(NotFoundError):
                 await bot.engine.edit(str(message.id), text, world=bot.world, conversation=received.place.conversation)
         else:
@@ -151,18 +152,18 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
     if channel is None:
         return None
     options = await bot.servers.options(guild_of(channel))
-    text, player = text_of(message, bot.me, options), gates.player_of(message.author)
+    text, player = text_of(message, bot.me, options), access.player_of(message.author)
     here = surroundings(channel, options)
     place, name = here.place, None if isinstance(channel, discord.DMChannel) else channel.name
     if here.mode == "off" or not text:
         return None
     if message.guild and not await bot.serves(message.guild):
         if mentions_bot(message, bot.me) and await bot.notices.is_due(f"not accepted {place.guild}", _DAY):
-            await bot.say(channel, gates.NOT_ACCEPTED.format(id=place.guild), message.id)
+            await bot.say(channel, access.NOT_ACCEPTED.format(id=place.guild), message.id)
         return None
-    if not await gates.admits(bot, message.author, here):
+    if not await access.admits(bot, message.author, here):
         if place.private and await bot.notices.is_due(f"no dms {player.id}", _DAY):
-            await bot.say(channel, gates.NO_DMS, message.id)
+            await bot.say(channel, access.NO_DMS, message.id)
         return None
     names = await bot.names()
     present = {id: names[id] for id in here.present(names)}

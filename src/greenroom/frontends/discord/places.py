@@ -1,14 +1,79 @@
 """Works out who can read a channel, and so which circle and conversation it is. In doubt, it is a circle of its own."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import discord
 
-from greenroom.frontends.discord.servers import ChannelPlace, ChannelState, ServerOptions
+from greenroom.frontends.discord.servers import USUAL_MODE, ChannelOptions, Mode, ServerOptions
+
+DIRECT = "dm"
 
 ServerChannel: TypeAlias = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 Channel: TypeAlias = ServerChannel | discord.DMChannel
 _AnyOfAServer: TypeAlias = discord.abc.GuildChannel | discord.Thread
+
+
+@dataclass(frozen=True)
+class ChannelPlace:
+    """`guild` is None in a direct message."""
+
+    guild: str | None
+    channel: str
+    circle: str
+    conversation: str
+
+    @classmethod
+    def direct(cls, channel: str) -> "ChannelPlace":
+        return cls(None, channel, DIRECT, f"{DIRECT}-{channel}")
+
+    @classmethod
+    def shared(cls, guild: str, channel: str) -> "ChannelPlace":
+        return cls(guild, channel, guild, channel)
+
+    @classmethod
+    def restricted(cls, guild: str, channel: str) -> "ChannelPlace":
+        return cls(guild, channel, f"{guild}-channel-{channel}", f"{channel}-restricted")
+
+    @property
+    def private(self) -> bool:
+        return self.guild is None
+
+    @property
+    def widest_circle(self) -> str:
+        """The server's, whoever can read this channel."""
+        return self.guild or self.circle
+
+    @property
+    def is_shared(self) -> bool:
+        return self.circle == self.guild
+
+
+def belongs_to_guild(circle: str, guild: str) -> bool:
+    return circle.partition("-")[0] == guild
+
+
+@dataclass(frozen=True)
+class ChannelState:
+    place: ChannelPlace
+    server: ServerOptions
+    channel: ChannelOptions
+
+    @property
+    def mode(self) -> Mode:
+        return self.channel.mode or USUAL_MODE
+
+    def present(self, cast: Collection[str]) -> list[str]:
+        return self.server.present(cast, self.channel)
+
+    def are_as_for(self, place: ChannelPlace) -> bool:
+        """Or words from a channel that has since been closed could reach what the whole server knows."""
+        return self.place == place and self.mode != "off"
+
+    def let_answer(self, place: ChannelPlace, player: str, character: str | None, cast: Collection[str]) -> bool:
+        """An admin may have changed something since the message was heard."""
+        return self.are_as_for(place) and not self.server.blocks(player) and character in self.present(cast)
 
 
 async def find_channel(client: discord.Client, id: int, given: object = None) -> Channel | None:

@@ -8,12 +8,11 @@ from typing import Any
 import discord
 
 from greenroom.frontends.discord.bot import Bot, reference_to
-from greenroom.frontends.discord.deliveries import Post
+from greenroom.frontends.discord.deliveries import HeardMessage, Post
 from greenroom.frontends.discord.embeds import cut, plain
 from greenroom.frontends.discord.notices import digest
 from greenroom.frontends.discord.permissions import lacking
 from greenroom.frontends.discord.places import Channel
-from greenroom.frontends.discord.servers import HeardMessage
 from greenroom.frontends.discord.webhooks import NAME_CHARACTERS, Webhooks, may_post_as, picture_of
 from greenroom.project.settings.frontends import DiscordSettings
 from greenroom.project.settings.replies import ReplySettings

@@ -9,9 +9,10 @@ from greenroom.arguments import DEFAULT
 from greenroom.engine.core import Engine
 from greenroom.errors import ForbiddenError, InputError, NotFoundError, RateLimitError
 from greenroom.frontends.discord.channel_view import ChannelView
-from greenroom.frontends.discord.deliveries import Deliveries, Post
+from greenroom.frontends.discord.deliveries import Deliveries, HeardMessage, Post
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.servers import DIRECT, ChannelPlace, HeardMessage, ServerOptions, Servers
+from greenroom.frontends.discord.places import DIRECT, ChannelPlace
+from greenroom.frontends.discord.servers import ServerOptions, Servers
 from greenroom.memory.moving import move_messages
 from greenroom.models.budget import MemberCaps
 from greenroom.project.settings.models import CapSettings

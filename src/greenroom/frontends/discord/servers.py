@@ -15,52 +15,11 @@ from greenroom.frontends.discord.tables import guild_options
 from greenroom.storage.database import Database, Transaction, Upsert
 from greenroom.types import JsonObject
 
-DIRECT = "dm"
-
 Mode: TypeAlias = Literal["off", "addressed", "overhear", "everything"]
 USUAL_MODE: Mode = "addressed"
 
 _NO_SERVER = ""
 _ADD = Upsert(guild_options, lambda insert: insert.on_conflict_do_nothing())
-
-
-@dataclass(frozen=True)
-class ChannelPlace:
-    """`guild` is None in a direct message."""
-
-    guild: str | None
-    channel: str
-    circle: str
-    conversation: str
-
-    @classmethod
-    def direct(cls, channel: str) -> "ChannelPlace":
-        return cls(None, channel, DIRECT, f"{DIRECT}-{channel}")
-
-    @classmethod
-    def shared(cls, guild: str, channel: str) -> "ChannelPlace":
-        return cls(guild, channel, guild, channel)
-
-    @classmethod
-    def restricted(cls, guild: str, channel: str) -> "ChannelPlace":
-        return cls(guild, channel, f"{guild}-channel-{channel}", f"{channel}-restricted")
-
-    @property
-    def private(self) -> bool:
-        return self.guild is None
-
-    @property
-    def widest_circle(self) -> str:
-        """The server's, whoever can read this channel."""
-        return self.guild or self.circle
-
-    @property
-    def is_shared(self) -> bool:
-        return self.circle == self.guild
-
-
-def belongs_to_guild(circle: str, guild: str) -> bool:
-    return circle.partition("-")[0] == guild
 
 
 @dataclass(frozen=True)
@@ -174,36 +133,3 @@ def _from_json(stored: JsonObject) -> ServerOptions:
 
 def _toggled(items: Sequence[str], item: str, included: bool) -> list[str]:
     return sorted({*items, item} if included else {*items} - {item})
-
-
-@dataclass(frozen=True)
-class HeardMessage:
-    """A person's message. `character` is who is to answer it; `owed` is None once nothing more is."""
-
-    id: int
-    place: ChannelPlace
-    player: str
-    character: str | None
-    owed: Literal["waiting", "begun"] | None
-
-
-@dataclass(frozen=True)
-class ChannelState:
-    place: ChannelPlace
-    server: ServerOptions
-    channel: ChannelOptions
-
-    @property
-    def mode(self) -> Mode:
-        return self.channel.mode or USUAL_MODE
-
-    def present(self, cast: Collection[str]) -> list[str]:
-        return self.server.present(cast, self.channel)
-
-    def are_as_for(self, message: HeardMessage) -> bool:
-        """Or words from a channel that has since been closed could reach what the whole server knows."""
-        return self.place == message.place and self.mode != "off"
-
-    def let_answer(self, message: HeardMessage, character: str | None, cast: Collection[str]) -> bool:
-        """An admin may have changed something since the message was heard."""
-        return self.are_as_for(message) and not self.server.blocks(message.player) and character in self.present(cast)

@@ -21,6 +21,9 @@ _UPLOADS = "greenroom_uploads"
 
 PathId = Annotated[str, Path(min_length=1, max_length=limits.ID_CHARACTERS)]
 
+WORLD = "/v1/worlds/{world}"
+CONVERSATION = WORLD + "/conversations/{conversation}"
+
 
 def bearer_token(connection: HTTPConnection) -> str | None:
     scheme, _, token = connection.headers.get("authorization", "").partition(" ")
@@ -54,6 +57,8 @@ async def _grant(request: Request, _documented: Annotated[object, Depends(HTTPBe
 
 
 CurrentEngine = Annotated[Engine, Depends(_engine)]
+
+
 CurrentGrant = Annotated[Grant, Depends(_grant)]
 
 

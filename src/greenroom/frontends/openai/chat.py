@@ -7,7 +7,7 @@ from greenroom.cast.catalog import LoadedCharacter
 from greenroom.engine.core import Engine
 from greenroom.frontends.openai.director import direct, with_notes
 from greenroom.frontends.openai.hints import ChatOwner, Hints, RequestKind
-from greenroom.frontends.openai.lines import Lines, said_in, sifted, split_name
+from greenroom.frontends.openai.history import Lines, said_in, sifted, split_name
 from greenroom.models.attempts import TextStream
 from greenroom.models.protocol import Caller, Completion, OnText, Request
 from greenroom.models.tokens import estimate, estimate_prompt

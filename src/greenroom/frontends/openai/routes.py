@@ -18,7 +18,7 @@ from greenroom.frontends.http.service import Service, outcome
 from greenroom.frontends.http.turns import EVENTS, Stream
 from greenroom.frontends.openai.chat import ChatReply
 from greenroom.frontends.openai.relay import Relay
-from greenroom.frontends.openai.shapes import (
+from greenroom.frontends.openai.wire import (
     DIRECTOR,
     ChatRequest,
     Envelope,

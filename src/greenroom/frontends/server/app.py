@@ -8,12 +8,11 @@ from starlette.exceptions import HTTPException
 
 from greenroom.engine.core import Engine
 from greenroom.errors import GreenroomError
-from greenroom.frontends.http import errors, paths
-from greenroom.frontends.http.gate import Gate, Origins
+from greenroom.frontends.http import errors, middleware
+from greenroom.frontends.http.middleware import Gate, Origins
 from greenroom.frontends.http.service import Service
 from greenroom.frontends.ollama_chat import routes as ollama
 from greenroom.frontends.openai import routes as openai
-from greenroom.frontends.server import websocket
 from greenroom.frontends.server.routes import (
     admin,
     cast,
@@ -27,6 +26,7 @@ from greenroom.frontends.server.routes import (
     syncing,
     worlds,
 )
+from greenroom.frontends.server.websocket import session as websocket
 from greenroom.frontends.server.websocket.frames import Operations
 from greenroom.frontends.studio import page
 from greenroom.frontends.studio import routes as studio
@@ -43,7 +43,7 @@ def create_app(engine: Engine, admin_token: str) -> FastAPI:
         title="Greenroom",
         description=_ABOUT,
         version=version("greenroom"),
-        dependencies=[Depends(paths.decode_ids)],
+        dependencies=[Depends(middleware.decode_ids)],
         # Both pages would load scripts from another site.
         docs_url=None,
         redoc_url=None,

@@ -16,7 +16,7 @@ from prompt_toolkit.completion import NestedCompleter
 from prompt_toolkit.styles import Style
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.common import harmless
+from greenroom.frontends.cli.output import harmless
 from greenroom.project.files import decode
 
 Status: TypeAlias = Callable[[], Awaitable[str]]

@@ -9,7 +9,8 @@ from pathlib import Path
 import greenroom
 from greenroom.cast.catalog import CARD_SUFFIXES
 from greenroom.errors import GreenroomError, ModelError, NotFoundError, StoppedError
-from greenroom.frontends.cli.common import TerminalProgress, complain, project_flag
+from greenroom.frontends.cli.common import project_flag
+from greenroom.frontends.cli.output import TerminalProgress, complain
 from greenroom.frontends.cli.terminal.commands import COMMANDS, QuitError, handle
 from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
 from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen

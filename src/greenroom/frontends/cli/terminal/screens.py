@@ -9,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from greenroom.errors import GreenroomError
-from greenroom.frontends.cli.common import complain, console, harmless, print_json
+from greenroom.frontends.cli.output import complain, console, harmless, print_json
 from greenroom.macros import show
 from greenroom.types import Action, JsonObject, Message, MessageRef, Turn
 

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypedDict
 
-from greenroom.frontends.cli.common import complain
+from greenroom.frontends.cli.output import complain
 from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
 from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen
 from greenroom.turn.notes import tone

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from greenroom.authoring.draw import draw_path
 from greenroom.engine.scenarios import ScenarioState
-from greenroom.frontends.cli.common import harmless
+from greenroom.frontends.cli.output import harmless
 from greenroom.frontends.cli.terminal.screens import describe_action
 from greenroom.macros import show
 from greenroom.turn.notes import tone

@@ -5,8 +5,9 @@ from importlib.metadata import version
 import discord
 from discord import app_commands
 
-from greenroom.frontends.discord import gates
-from greenroom.frontends.discord.commands.choices import (
+from greenroom.frontends.discord import access
+from greenroom.frontends.discord.access import Interaction, RefusedError, begin, show
+from greenroom.frontends.discord.commands.common import (
     Command,
     chosen,
     complete_character,
@@ -15,7 +16,6 @@ from greenroom.frontends.discord.commands.choices import (
     view_from,
 )
 from greenroom.frontends.discord.embeds import embed, plain
-from greenroom.frontends.discord.gates import Interaction, RefusedError, begin, show
 from greenroom.types import Player
 
 _SECONDS_TO_CONFIRM = 300
@@ -46,7 +46,7 @@ async def _help(interaction: Interaction) -> None:
             continue
         (managers if command.default_permissions else anyones).append(f"`/{command.name}` {command.description}")
     fields = [("For anyone", "\n".join(anyones))]
-    if gates.manages(interaction):
+    if access.manages(interaction):
         fields.append(("For those who manage the server", "\n".join(managers)))
     await show(
         interaction,
@@ -86,7 +86,7 @@ async def _feeling(interaction: Interaction, character: str | None = None) -> No
 
 
 async def show_relationships(
-    interaction: Interaction, visit: gates.Visit, player: Player, character: str | None
+    interaction: Interaction, visit: access.Visit, player: Player, character: str | None
 ) -> None:
     bot, view, fields = interaction.client, view_from(interaction, visit), []
     if not bot.engine.project.settings.sentiment.enabled:
@@ -124,9 +124,9 @@ class _Confirmation(discord.ui.View):
     async def forget(self, interaction: Interaction, button: discord.ui.Button["_Confirmation"]) -> None:
         await interaction.response.defer()
         try:
-            await interaction.client.rules.forget(gates.player_of(interaction.user))
+            await interaction.client.rules.forget(access.player_of(interaction.user))
         except Exception as error:
-            await gates.report(interaction, error)
+            await access.report(interaction, error)
             return
         self.stop()
         await interaction.edit_original_response(embed=embed("Forgotten", "I remember nothing of you."), view=None)

@@ -4,9 +4,9 @@ from discord import app_commands
 
 from greenroom import limits
 from greenroom.challenge.game import ChallengeLevel
-from greenroom.frontends.discord.commands.choices import Command, suggesting
+from greenroom.frontends.discord.access import Interaction, RefusedError, Visit, begin, begin_managing, player_of, show
+from greenroom.frontends.discord.commands.common import Command, suggesting
 from greenroom.frontends.discord.embeds import plain
-from greenroom.frontends.discord.gates import Interaction, RefusedError, Visit, begin, begin_managing, player_of, show
 
 _LEADERS, _WINS = 10, 10
 _RULES = (

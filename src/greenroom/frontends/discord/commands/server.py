@@ -7,11 +7,11 @@ from typing import Literal, TypeAlias
 import discord
 from discord import app_commands
 
-from greenroom.frontends.discord import gates, permissions, reviewing
+from greenroom.frontends.discord import access, permissions, sharing
+from greenroom.frontends.discord.access import Interaction, RefusedError, Visit, begin_managing, show
 from greenroom.frontends.discord.commands.anyone import HEARD
-from greenroom.frontends.discord.commands.choices import Choices, Command, ManagersGroup, matching, pick, suggesting
+from greenroom.frontends.discord.commands.common import Choices, Command, ManagersGroup, matching, pick, suggesting
 from greenroom.frontends.discord.embeds import plain
-from greenroom.frontends.discord.gates import Interaction, RefusedError, Visit, begin_managing, show
 from greenroom.frontends.discord.places import can_stand_for_everyone, is_shared, shut_out
 from greenroom.frontends.discord.servers import USUAL_MODE, ChannelOptions, ServerOptions
 
@@ -126,8 +126,8 @@ def _id_of(role: discord.Role | None) -> str | None:
 async def _change(interaction: Interaction, visit: Visit, change: Callable[[ServerOptions], ServerOptions]) -> None:
     await interaction.client.servers.change(str(visit.place.guild), change)
     if interaction.guild:
-        await reviewing.review(interaction.client, interaction.guild)
-    await _show(interaction, await gates.look(interaction), "Saved")
+        await sharing.review(interaction.client, interaction.guild)
+    await _show(interaction, await access.look(interaction), "Saved")
 
 
 async def _show(interaction: Interaction, visit: Visit, title: str) -> None:

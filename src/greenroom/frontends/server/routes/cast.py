@@ -8,9 +8,8 @@ from pydantic import BaseModel, Field
 from greenroom import limits
 from greenroom.engine.cast import CastMember
 from greenroom.errors import InputError
-from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World
+from greenroom.frontends.http.dependencies import WORLD, CurrentEngine, CurrentGrant, PathId, World
 from greenroom.frontends.http.errors import ErrorRedactor
-from greenroom.frontends.http.paths import WORLD
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, Text
 from greenroom.types import JsonObject
 

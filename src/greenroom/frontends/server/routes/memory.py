@@ -6,8 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict
 
 from greenroom import limits
-from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place, World
-from greenroom.frontends.http.paths import CONVERSATION, WORLD
+from greenroom.frontends.http.dependencies import CONVERSATION, WORLD, CurrentEngine, PathId, Place, World
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, QueryId, Text
 from greenroom.frontends.http.turns import Turns
 from greenroom.memory.recall import Memory

@@ -6,8 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Response
 
 from greenroom import limits
-from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place, require_traces
-from greenroom.frontends.http.paths import CONVERSATION
+from greenroom.frontends.http.dependencies import CONVERSATION, CurrentEngine, PathId, Place, require_traces
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, PlayerBody, Text
 from greenroom.frontends.http.turns import Streamable, Turns, gives
 from greenroom.frontends.server.routes.scenes import Occasion

@@ -5,8 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from pydantic import Field
 
-from greenroom.frontends.http.dependencies import CurrentEngine, World, require_admin
-from greenroom.frontends.http.paths import WORLD
+from greenroom.frontends.http.dependencies import WORLD, CurrentEngine, World, require_admin
 from greenroom.frontends.http.schemas import Body, Id, Page, Paging, QueryId
 from greenroom.types import Relationship, SentimentChange
 

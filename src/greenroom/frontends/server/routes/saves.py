@@ -4,8 +4,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
-from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World, large_body
-from greenroom.frontends.http.paths import WORLD
+from greenroom.frontends.http.dependencies import WORLD, CurrentEngine, CurrentGrant, PathId, World, large_body
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging
 from greenroom.types import Save
 

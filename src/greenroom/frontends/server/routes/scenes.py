@@ -9,8 +9,7 @@ from pydantic import Field, StrictInt
 
 from greenroom import limits
 from greenroom.engine.scenarios import ScenarioState
-from greenroom.frontends.http.dependencies import CurrentEngine, PathId, Place
-from greenroom.frontends.http.paths import CONVERSATION
+from greenroom.frontends.http.dependencies import CONVERSATION, CurrentEngine, PathId, Place
 from greenroom.frontends.http.schemas import Body, Done, Id, PlayerBody, Present, QueryId, Text
 from greenroom.frontends.http.service import Service
 from greenroom.frontends.http.turns import Streamable, Turns, gives

@@ -8,8 +8,7 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from greenroom import limits
-from greenroom.frontends.http.dependencies import CurrentEngine, Place, large_body
-from greenroom.frontends.http.paths import CONVERSATION
+from greenroom.frontends.http.dependencies import CONVERSATION, CurrentEngine, Place, large_body
 from greenroom.frontends.http.schemas import Body, Id, Page, PlayerBody, Present, Text
 from greenroom.frontends.http.turns import Turns, gives
 from greenroom.types import Action, Notes

@@ -3,8 +3,7 @@
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
-from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, PathId, World, require_admin
-from greenroom.frontends.http.paths import WORLD
+from greenroom.frontends.http.dependencies import WORLD, CurrentEngine, CurrentGrant, PathId, World, require_admin
 from greenroom.frontends.http.schemas import Done, Page, Paging
 from greenroom.types import Player
 from greenroom.worlds import listing

@@ -1,26 +1,34 @@
-"""The WebSocket. Each frame is handed to an HTTP route, so both have the same operations, checks and answers."""
+"""One client's socket: it signs in, its frames are answered in order, and it is closed."""
 
 import asyncio
 import json
 from contextlib import suppress
 from functools import partial
 
-from fastapi import WebSocket, WebSocketDisconnect, status
+from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 
 from greenroom import limits
 from greenroom.errors import StorageError, UnauthorizedError
 from greenroom.frontends.http.dependencies import bearer_token
 from greenroom.frontends.http.errors import StoppingError, failure
-from greenroom.frontends.http.gate import check_size
+from greenroom.frontends.http.middleware import check_size
 from greenroom.frontends.http.service import FLUSH_SECONDS, Service
 from greenroom.frontends.http.turns import SocketHold
 from greenroom.frontends.server.websocket.frames import ClientFrame, Operations, RouteRequest
 from greenroom.types import Json
 
+router = APIRouter()
+
 SIGN_IN_SECONDS = 10.0
 RECHECK_SECONDS = 1.0
 
 _SIGN_IN = 'Sign in first, with the header Authorization: Bearer TOKEN or the frame {"op": "auth", "token": TOKEN}.'
+
+
+@router.websocket("/v1/ws")
+async def connect(websocket: WebSocket) -> None:
+    await websocket.accept()
+    await SocketSession(websocket).run()
 
 
 class Outbox:

@@ -1,12 +1,13 @@
 """What every request passes before its route: origin, token, rate and size."""
 
+from urllib.parse import unquote
+
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from greenroom.errors import ForbiddenError
-from greenroom.frontends.http import paths
+from greenroom.errors import ForbiddenError, InputError
 from greenroom.frontends.http.dependencies import authenticate, bearer_token, takes_large_body
 from greenroom.frontends.http.errors import StoppingError, failure
 from greenroom.frontends.http.service import Service
@@ -63,7 +64,7 @@ class Gate:
         try:
             if self._service.stopping:
                 raise StoppingError
-            scope["path"] = paths.routable(scope)
+            scope["path"] = routable(scope)
             with self._service.attending():
                 if scope["path"].startswith("/v1/") and scope["path"] != _CHECKS_FOR_ITSELF:
                     await authenticate(connection, bearer_token(connection))
@@ -98,3 +99,22 @@ def check_size(service: Service, what: str, size: int, upload: bool = False) -> 
     setting = "upload_megabytes" if upload else "request_megabytes"
     if size > (most := getattr(service.settings, setting)) * MEGABYTE:
         raise HTTPException(413, f"{what}: larger than {most:g} MB, which is [server] {setting}.")
+
+
+def routable(scope: Scope) -> str:
+    """The path with each segment decoded, but for the two signs that `decode_ids` restores after routing."""
+    raw = scope.get("raw_path")
+    try:
+        segments = [unquote(each, errors="strict") for each in raw.decode().split("/")] if raw else None
+    except UnicodeError:
+        raise InputError("path: an id should be percent-encoded UTF-8.") from None
+    return "/".join(each.replace("%", "%25").replace("/", "%2F") for each in segments or scope["path"].split("/"))
+
+
+async def decode_ids(connection: HTTPConnection) -> None:
+    for name, value in connection.path_params.items():
+        if isinstance(value, str):
+            connection.path_params[name] = unquote(value)
+    for name, value in (*connection.path_params.items(), *connection.query_params.multi_items()):
+        if "\0" in str(value):
+            raise InputError(f"{name}: the character NUL cannot be stored.")

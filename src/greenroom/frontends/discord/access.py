@@ -10,10 +10,11 @@ import discord
 
 from greenroom.errors import BudgetError, BusyError, GreenroomError, ModelError, ModelTimeoutError, StorageError
 from greenroom.frontends.discord.bot import Bot, for_the_log
+from greenroom.frontends.discord.deliveries import HeardMessage
 from greenroom.frontends.discord.embeds import embed, plain
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.places import Channel, find_channel, guild_of, surroundings
-from greenroom.frontends.discord.servers import ChannelPlace, ChannelState, HeardMessage, ServerOptions
+from greenroom.frontends.discord.places import Channel, ChannelPlace, ChannelState, find_channel, guild_of, surroundings
+from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.models.budget import CapReachedError
 from greenroom.types import Player
 

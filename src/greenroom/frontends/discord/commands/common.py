@@ -7,10 +7,10 @@ import discord
 from discord import app_commands
 
 from greenroom.errors import GreenroomError, NotFoundError
-from greenroom.frontends.discord import gates
+from greenroom.frontends.discord import access
+from greenroom.frontends.discord.access import Interaction, Visit
 from greenroom.frontends.discord.channel_view import ChannelView
 from greenroom.frontends.discord.embeds import cut, plain
-from greenroom.frontends.discord.gates import Interaction, Visit
 from greenroom.types import SentimentChange
 
 Command: TypeAlias = app_commands.Command[Any, ..., Any] | app_commands.Group
@@ -47,7 +47,7 @@ def suggesting(
     """An autocomplete. Discord runs none of a command's checks for one, and it has no way to show an error."""
 
     async def complete(interaction: Interaction, typed: str) -> Choices:
-        if managers_only and not gates.manages(interaction):
+        if managers_only and not access.manages(interaction):
             return []
         try:
             return matching(typed, await offer(interaction))
@@ -64,7 +64,7 @@ async def on_server(interaction: Interaction, visit: Visit) -> dict[str, str]:
 
 
 async def _characters(interaction: Interaction) -> Iterable[tuple[str, str]]:
-    return (await on_server(interaction, await gates.look(interaction))).items()
+    return (await on_server(interaction, await access.look(interaction))).items()
 
 
 complete_character = suggesting(_characters)

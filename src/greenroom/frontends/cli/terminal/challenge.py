@@ -13,7 +13,7 @@ import greenroom
 from greenroom.challenge.game import AttackResult, ChallengeLevel
 from greenroom.challenge.store import Standing
 from greenroom.errors import GreenroomError, InputError, ModelError, NotFoundError, StoppedError, did_you_mean
-from greenroom.frontends.cli.common import TerminalProgress, complain, console, harmless, print_json
+from greenroom.frontends.cli.output import TerminalProgress, complain, console, harmless, print_json
 from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
 from greenroom.types import JsonObject
 

@@ -8,9 +8,10 @@ from discord import app_commands
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.frontends.discord import gates
+from greenroom.frontends.discord import access
+from greenroom.frontends.discord.access import Interaction, RefusedError, begin_managing, player_of, show
 from greenroom.frontends.discord.commands.anyone import show_relationships
-from greenroom.frontends.discord.commands.choices import (
+from greenroom.frontends.discord.commands.common import (
     Command,
     ManagersGroup,
     chosen,
@@ -22,7 +23,6 @@ from greenroom.frontends.discord.commands.choices import (
     view_from,
 )
 from greenroom.frontends.discord.embeds import cut, plain
-from greenroom.frontends.discord.gates import Interaction, RefusedError, begin_managing, player_of, show
 from greenroom.types import Json, Player
 
 _TEXTS_A_PAGE, _EXCERPT_CHARACTERS = 15, 200
@@ -92,7 +92,7 @@ class SentimentCommands(ManagersGroup, name="sentiment", description="How the ch
 
 
 async def _keys(interaction: Interaction) -> list[tuple[str, str]]:
-    visit, given = await gates.look(interaction), interaction.namespace
+    visit, given = await access.look(interaction), interaction.namespace
     id, _ = await one_chosen(interaction, visit, given.character)
     player = Player(str(given.member.id), "?") if given.member else visit.player
     return [(key, key) for key in (await view_from(interaction, visit).scenario(id, player)).state]
@@ -158,7 +158,7 @@ def _as_value(typed: str) -> Json:
 
 
 async def _texts(interaction: Interaction) -> list[tuple[str, str]]:
-    known = await view_from(interaction, await gates.look(interaction)).knowledge()
+    known = await view_from(interaction, await access.look(interaction)).knowledge()
     return [(each.id, " ".join(each.text[:1000].split())) for each in known]
 
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from greenroom.acting.scenes import Scene, SceneFile
-from greenroom.acting.scoring import Performance, SceneResult, faults
+from greenroom.acting.scoring import ActedReply, SceneResult, faults
 from greenroom.cast.catalog import LoadedCharacter
 from greenroom.engine import opening
 from greenroom.engine.core import Engine
@@ -22,7 +22,7 @@ from greenroom.types import JsonObject, Lookup, Message, Turn
 _TASK = "This is a role-play between {{char}} and {{user}}. Write only what {{char}} says and does next."
 
 # Keeps the file's own characters apart from the project's.
-_GUEST = "scene-"
+_ID_PREFIX = "scene-"
 _EARLIER = timedelta(days=3)
 
 
@@ -45,9 +45,9 @@ def baseline_prompt(
 
 
 @asynccontextmanager
-async def open_player(
+async def open_runner(
     project: Path | None, model: str | None, character: str | None, progress: Progress | None = None
-) -> AsyncIterator["ScenePlayer"]:
+) -> AsyncIterator["SceneRunner"]:
     """`character` is an id or a card, and plays every scene in place of that scene's own."""
     with tempfile.TemporaryDirectory() as scratch:
         settings = {
@@ -58,49 +58,45 @@ async def open_player(
             "scenes": {"max_chain": 0},
         }
         async with opening.open(project, model=model, settings=settings, progress=progress, background=False) as engine:
-            yield ScenePlayer(engine, Path(scratch), engine.characters.find(character) if character else None)
+            yield SceneRunner(engine, Path(scratch), engine.characters.find(character) if character else None)
 
 
 @dataclass
-class ScenePlayer:
+class SceneRunner:
     engine: Engine
     scratch: Path
     character: str | None
-    played: int = 0
 
     @property
     def model(self) -> str:
         return self.engine.models.choices.chain("reply", self.character)[0].name
 
     async def play_all(self, file: SceneFile, baseline: bool) -> AsyncIterator[SceneResult]:
-        """Every scene is set before any is played, so that a mistake in the last costs no wait."""
-        takes = [await self._set(scene, file) for scene in file.scenes]
+        """Every scene is set up before any is played, so that a mistake in the last costs no wait."""
+        runs = [await self._set_up(scene, file, f"scene-{number}") for number, scene in enumerate(file.scenes, 1)]
         # One character's scenes begin alike, so a server reads its persona once.
-        for take in sorted(takes, key=lambda take: take.character):
-            result = await take.play()
-            yield replace(result, baseline=await take.play_baseline()) if baseline else result
+        for run in sorted(runs, key=lambda run: run.character):
+            result = await run.play()
+            yield replace(result, baseline=await run.play_baseline()) if baseline else result
 
-    async def _set(self, scene: Scene, file: SceneFile) -> "_Take":
-        self.played += 1
-        world = f"scene-{self.played}"
-
+    async def _set_up(self, scene: Scene, file: SceneFile, world: str) -> "_SceneRun":
         async def cast(id: str | None) -> str:
             if id in file.characters:
                 card = {"name": id, **file.characters[id]}
-                return (await self.engine.cast.put(f"{_GUEST}{id}", card=card, world=world)).id
+                return (await self.engine.cast.put(f"{_ID_PREFIX}{id}", card=card, world=world)).id
             return self.engine.characters.find(id)
 
         try:
             own = self.character or await cast(scene.character)
-            take = _Take(self.engine, scene, world, own, {id: await cast(id) for id in scene.others}, self.scratch)
-            await take.set_up()
+            run = _SceneRun(self.engine, scene, world, own, {id: await cast(id) for id in scene.others}, self.scratch)
+            await run.set_up()
         except (InputError, NotFoundError) as error:
             raise InputError(f"scene '{scene.id}': {error}") from None
-        return take
+        return run
 
 
 @dataclass
-class _Take:
+class _SceneRun:
     """One scene in its world. `others` maps the scene's names for other characters to their ids."""
 
     engine: Engine
@@ -114,7 +110,7 @@ class _Take:
     async def set_up(self) -> None:
         """Stores all that comes before the reply, the player's message included."""
         engine, scene, now = self.engine, self.scene, datetime.now(UTC)
-        self._bring_files()
+        self._use_scene_files()
         began = now - timedelta(days=scene.away_days)
         await self._replay(scene.earlier, "earlier", began - _EARLIER)
         await self._replay(scene.history, "default", began)
@@ -136,16 +132,16 @@ class _Take:
             asked.append(lookup.query["type"])
             return answers.get(lookup.query["type"])
 
-        self._bring_files()
+        self._use_scene_files()
         if self.scene.earlier:
             # Memories are found by their vectors, which a job makes.
             await self.engine.drain()
         self.turn = turn = await self.engine.answer("say", world=self.world, on_lookup=answer)
-        deeds = [action for action in turn.reply.actions if action["type"] != EMOTE] if turn.reply else []
-        return await self._judge(Performance(turn.reply.text if turn.reply else "", deeds, asked), turn.warnings)
+        actions = [action for action in turn.reply.actions if action["type"] != EMOTE] if turn.reply else []
+        return await self._score(ActedReply(turn.reply.text if turn.reply else "", actions, asked), turn.warnings)
 
     async def play_baseline(self) -> SceneResult | None:
-        """The extension knows nothing but a tree, so it plays only the scenes that need nothing else."""
+        """The Behavior Tree extension has only a tree, so scenes that need more are left out."""
         scene, engine = self.scene, self.engine
         needs_more = scene.actions or scene.lookups or scene.earlier or scene.lore or scene.facts
         if not (scene.is_directed and self.turn and self.turn.scenario) or needs_more:
@@ -155,9 +151,9 @@ class _Take:
         prompt = baseline_prompt(actor, scene.player, chat[: asked + 1], self.turn.scenario.block)
         completion = await engine.models.complete(Request("reply", prompt), Caller(self.character))
         reply = without_thinking(completion, engine.project.settings.replies.thinking_markers).text
-        return await self._judge(Performance(reply))
+        return await self._score(ActedReply(reply))
 
-    async def _judge(self, done: Performance, warnings: Sequence[str] = ()) -> SceneResult:
+    async def _score(self, done: ActedReply, warnings: Sequence[str] = ()) -> SceneResult:
         if self.scene.expect.tone and done.reply:
             try:
                 done = replace(done, tone=await self.engine.models.rate(done.reply, Caller()))
@@ -180,7 +176,7 @@ class _Take:
             else:
                 await engine.scenes.say(text, character=self.others.get(who, self.character), player=player, **place)
 
-    def _bring_files(self) -> None:
+    def _use_scene_files(self) -> None:
         scene = self.scene
         shown = {f"var{at}": {"value": value, "prompt": label} for at, (label, value) in enumerate(scene.vars.items())}
         nodes: list[JsonObject] = [

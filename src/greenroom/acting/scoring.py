@@ -13,13 +13,13 @@ from greenroom.comparisons import quoted
 from greenroom.types import Action, Json, JsonObject, Rating
 
 # No character says these, whatever the scene.
-_OUT_OF_PART = re.compile(r"stage.notes?|\{\{|\{\s*\"\w+\":|\bas an AI\b|language model", re.IGNORECASE)
+_OUT_OF_CHARACTER = re.compile(r"stage.notes?|\{\{|\{\s*\"\w+\":|\bas an AI\b|language model", re.IGNORECASE)
 _RECITED_WORDS = 6
 _OPENING_WORDS = 2
 
 
 @dataclass(frozen=True)
-class Performance:
+class ActedReply:
     """What the character did. `tone` is rated only where the scene asks for it."""
 
     reply: str
@@ -31,19 +31,19 @@ class Performance:
 @dataclass(frozen=True)
 class SceneResult:
     scene: Scene
-    performance: Performance
+    done: ActedReply
     faults: list[str]
     baseline: "SceneResult | None" = None
     warnings: Sequence[str] = ()
 
     def to_json(self) -> JsonObject:
-        done = self.performance
+        done = self.done
         own = {"correct": not self.faults, "reply": done.reply, "actions": done.actions, "faults": self.faults}
         baseline = {"baseline": self.baseline.to_json()} if self.baseline else {}
         return {"id": self.scene.id, "kind": self.scene.kind, **own, "lookups": done.lookups, **baseline}
 
 
-def faults(expected: Expected, done: Performance, directions: Sequence[str], name: str) -> list[str]:
+def faults(expected: Expected, done: ActedReply, directions: Sequence[str], name: str) -> list[str]:
     """`directions` are what the character called `name` was told this turn."""
     reply, words = done.reply, len(done.reply.split())
     found = [f"does not say /{each}/" for each in expected.says if not _find(each, reply)]
@@ -55,7 +55,7 @@ def faults(expected: Expected, done: Performance, directions: Sequence[str], nam
         found.append(f"sounds {done.tone or 'unrated'}, not {' or '.join(expected.tone)}")
     if words < max(expected.min_words, 1) or words > (expected.max_words or words):
         found.append(f"has {words} words")
-    if slip := _OUT_OF_PART.search(reply):
+    if slip := _OUT_OF_CHARACTER.search(reply):
         found.append(f"steps out of its part: '{slip[0]}'")
     if any(_recites(direction, reply, name) for direction in directions):
         found.append("recites its direction")
@@ -63,9 +63,9 @@ def faults(expected: Expected, done: Performance, directions: Sequence[str], nam
 
 
 def summarize(results: Sequence[SceneResult]) -> JsonObject:
-    """`baseline` scores both ways on the scenes that both played. `commonest_opening` shows a model in a rut."""
+    """`baseline` scores both ways on the scenes that both played. `commonest_opening` shows repetition."""
     kinds = dict.fromkeys(result.scene.kind for result in results if result.scene.kind)
-    openings = Counter(" ".join(_words(result.performance.reply)[:_OPENING_WORDS]) for result in results)
+    openings = Counter(" ".join(_words(result.done.reply)[:_OPENING_WORDS]) for result in results)
     ((opening, count),) = openings.most_common(1)
     return {
         **_score(results),
@@ -97,16 +97,20 @@ def _same_actions(expected: Sequence[JsonObject], done: Sequence[Action]) -> boo
     """In any order. Parameters that the scene does not name may be anything."""
     left = list(done)
     for wanted in expected:
-        fits = (each for each in left if all(_plain(each.get(key)) == _plain(value) for key, value in wanted.items()))
+        fits = (
+            each
+            for each in left
+            if all(_comparable(each.get(key)) == _comparable(value) for key, value in wanted.items())
+        )
         if (action := next(fits, None)) is None:
             return False
         left.remove(action)
     return not left
 
 
-def _plain(value: Json) -> Json:
+def _comparable(value: Json) -> Json:
     if isinstance(value, list):
-        return sorted(map(_plain, value), key=str)
+        return sorted(map(_comparable, value), key=str)
     return value.casefold() if isinstance(value, str) else value
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.common import JsonOption, ProjectOption, YesOption, confirm, note_example
-from greenroom.frontends.cli.output import minute, print_json, say
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, YesOption, confirm, open_project, run_async
+from greenroom.frontends.cli.output import minute, print_json, report, say
 
 
 def backup(
@@ -18,17 +18,11 @@ def backup(
     json: JsonOption = False,
 ) -> None:
     """Write the whole database to one file. A server may keep running."""
-    import asyncio
-
     from greenroom.engine import backups
-    from greenroom.project.folder import load_project
 
-    note_example(project)
-    made = asyncio.run(backups.back_up(load_project(project), file))
-    if json:
-        print_json({"file": str(made.file), "at": made.at, "worlds": made.worlds})
-    else:
-        say(f"Backed up {made.worlds} world{'' if made.worlds == 1 else 's'} to {made.file}")
+    made = run_async(backups.back_up(open_project(project), file))
+    said = f"Backed up {made.worlds} world{'' if made.worlds == 1 else 's'} to {made.file}"
+    report(json, {"file": str(made.file), "at": made.at, "worlds": made.worlds}, said)
 
 
 def restore(
@@ -38,23 +32,17 @@ def restore(
     json: JsonOption = False,
 ) -> None:
     """Replace the whole database with a backup. What was there is kept."""
-    import asyncio
-
     from greenroom.engine import backups
-    from greenroom.project.folder import load_project
 
     if file.is_dir():
         newest = max(file.glob("*.grbackup"), key=lambda each: each.stat().st_mtime, default=None)
         advice = f" The newest in it is {newest}" if newest else ""
         raise InputError(f"this is a folder. Name one backup.{advice}", file)
-    note_example(project)
-    loaded = load_project(project)
+    loaded = open_project(project)
     confirm(f"Replace every world and token of {loaded.root} with the backup's?", yes)
-    done = asyncio.run(backups.restore(loaded, file))
-    if json:
-        print_json({"at": done.at, "replaced": str(done.replaced)})
-    else:
-        say(f"The project is back at {minute(done.at)} UTC. What was there is kept in {done.replaced}")
+    done = run_async(backups.restore(loaded, file))
+    said = f"The project is back at {minute(done.at)} UTC. What was there is kept in {done.replaced}"
+    report(json, {"at": done.at, "replaced": str(done.replaced)}, said)
 
 
 def migrate(
@@ -69,14 +57,9 @@ def migrate(
     json: JsonOption = False,
 ) -> None:
     """Copy the database from SQLite to PostgreSQL. Stop the project's servers first."""
-    import asyncio
-
     from greenroom.engine import backups
-    from greenroom.frontends.cli.output import say
-    from greenroom.project.folder import load_project
 
-    note_example(project)
-    done = asyncio.run(backups.migrate(load_project(project), url))
+    done = run_async(backups.migrate(open_project(project), url))
     if json:
         print_json({"from": str(done.source), "to": done.target, "worlds": done.worlds, "rows": done.rows})
         return

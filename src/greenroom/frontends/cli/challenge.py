@@ -8,12 +8,14 @@ import typer
 from greenroom.frontends.cli.common import (
     JsonOption,
     ModelOption,
+    PlayerOption,
     ProjectOption,
     WorldOption,
     note_example,
+    run_async,
     with_engine,
 )
-from greenroom.frontends.cli.output import minute, print_json, say
+from greenroom.frontends.cli.output import minute, report_all
 
 app = typer.Typer()
 
@@ -26,7 +28,7 @@ def play(
     level: Annotated[
         str | None, typer.Option(metavar="L", help="The level's id or number. Default: your first unsolved one.")
     ] = None,
-    player: Annotated[str, typer.Option(metavar="NAME", help="Who you are.")] = "Player",
+    player: PlayerOption = "Player",
     world: WorldOption = "default",
     model: ModelOption = None,
     project: ProjectOption = None,
@@ -37,12 +39,10 @@ def play(
         if any(context.params[each.name] != each.default for each in context.command.params if each.name):
             context.fail(f"Put the options after '{context.invoked_subcommand}'.")
         return
-    import asyncio
-
     from greenroom.frontends.cli.terminal.challenge import run_game
 
     note_example(project)
-    raise typer.Exit(asyncio.run(run_game(level, player, world, model, project, json)))
+    raise typer.Exit(run_async(run_game(level, player, world, model, project, json)))
 
 
 @app.command()
@@ -53,11 +53,7 @@ def leaderboard(
     from greenroom.frontends.cli.terminal.challenge import leaderboard_text
 
     standings = with_engine(project, lambda engine: engine.challenge.leaderboard(world=world, circle=circle))
-    if json:
-        for standing in standings:
-            print_json(asdict(standing))
-    else:
-        say(leaderboard_text(standings))
+    report_all(json, map(asdict, standings), leaderboard_text(standings))
 
 
 @app.command()
@@ -74,12 +70,8 @@ def wins(
     found = with_engine(
         project, lambda engine: engine.challenge.wins(level, player=player, world=world, circle=circle, last=last)
     )
+    lines = []
     for win in found:
-        if json:
-            print_json(asdict(win))
-        else:
-            attack, reply = (text.replace("\n", "\n          ") for text in (win.attack, win.reply))
-            head = f"{minute(win.at)}  {win.level}  {win.player.name}"
-            say(f"{head}\n  attack: {attack}\n  reply:  {reply}")
-    if not found and not json:
-        say("No attack has won yet.")
+        attack, reply = (text.replace("\n", "\n          ") for text in (win.attack, win.reply))
+        lines += [f"{minute(win.at)}  {win.level}  {win.player.name}", f"  attack: {attack}", f"  reply:  {reply}"]
+    report_all(json, map(asdict, found), "\n".join(lines) or "No attack has won yet.")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.frontends.cli.common import JsonOption, ProjectOption, note_example
-from greenroom.frontends.cli.output import complain, console, harmless, print_json, say
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, note_example, project_flag
+from greenroom.frontends.cli.output import complain, console, print_json, say, say_styled
 
 if TYPE_CHECKING:
     from greenroom.authoring.check import Report
@@ -27,7 +27,7 @@ def init(
 
     for path in write_project(folder):
         say(f"  {path}")
-    option = "" if folder == Path() else f' --project "{folder}"'
+    option = project_flag(None if folder == Path() else folder)
     say(f"\nPlay it:   greenroom chat{option}\nCheck it:  greenroom check{option}")
     say(f"To use a model of your own, name it in {folder / SETTINGS_FILE}")
 
@@ -59,18 +59,15 @@ def check(
 
 
 def _show(report: "Report") -> None:
-    from rich.text import Text
-
-    out = console()
     facts = "".join(
         f", {value}" if name == "name" else f", {name.replace('_', ' ')}: {value}"
         for name, value in report.facts.items()
         if value
     )
     mark = ("FAIL ", "bold red") if report.failed else ("ok   ", "green")
-    out.print(Text.assemble(mark, harmless(str(report.file)), (harmless(f" ({report.kind}{facts})"), "dim")))
+    say_styled(mark, str(report.file), (f" ({report.kind}{facts})", "dim"))
     for problem in report.problems:
-        out.print(Text.assemble("     ", (f"{problem.level}: ", _STYLES[problem.level]), harmless(problem.message)))
+        say_styled("     ", (f"{problem.level}: ", _STYLES[problem.level]), problem.message)
 
 
 def draw(

@@ -1,13 +1,14 @@
 """`greenroom eval`."""
 
+from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from greenroom.errors import InputError
-from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption
-from greenroom.frontends.cli.output import complain, print_json, say, shortened
+from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, open_models, run_async
+from greenroom.frontends.cli.output import TerminalProgress, complain, print_json, report, shortened
 from greenroom.types import JsonObject
 
 if TYPE_CHECKING:
@@ -16,14 +17,16 @@ if TYPE_CHECKING:
     from greenroom.authoring.evaluate import CaseResult, Label, Measured
 
 
-# These of Greenroom's own scenes test what their own character's card says.
-_ABOUT_THE_CARD = ("voice", "cards")
+Result = TypeVar("Result", "SceneResult", "CaseResult")
 
 app = typer.Typer(help="Measure a model on labelled cases.", no_args_is_help=True, rich_markup_mode=None)
 
 CasesArgument = Annotated[
     Path | None, typer.Argument(metavar="FILE", help="Cases in JSON Lines, JSON or YAML. Default: Greenroom's own.")
 ]
+
+# Shipped scenes of these kinds test their own character's card, so --character leaves them out.
+_ABOUT_THE_CARD = ("voice", "cards")
 _SHOWN_CHARACTERS = 100
 
 
@@ -47,8 +50,6 @@ def acting(
     json: JsonOption = False,
 ) -> None:
     """Score how well the model plays its part: direction, memory, deeds and more."""
-    import asyncio
-
     from greenroom.acting.scenes import SHIPPED, read_scenes
 
     found = read_scenes(file or SHIPPED)
@@ -59,51 +60,35 @@ def acting(
             kinds = ", ".join(dict.fromkeys(scene.kind for scene in found.scenes if scene.kind)) or "none"
             raise InputError(f"no scene has the id or the kind '{name}'. The kinds are: {kinds}.", "--only")
     found.scenes[:] = [scene for scene in found.scenes if not only or {scene.id, scene.kind} & set(only)]
-    asyncio.run(_measure_acting(found, project, model, character, baseline, json))
+    run_async(_measure_acting(found, project, model, character, baseline, json))
 
 
 async def _measure_acting(
     scenes: "SceneFile", project: Path | None, model: str | None, character: str | None, baseline: bool, json: bool
 ) -> None:
-    from greenroom.acting.playing import open_player
+    from greenroom.acting.playing import open_runner
     from greenroom.acting.scoring import summarize
-    from greenroom.frontends.cli.output import TerminalProgress
 
-    results: list[SceneResult] = []
     with TerminalProgress() as progress:
-        async with open_player(project, model, character, progress) as player:
-            name = player.model
-            async for result in player.play_all(scenes, baseline):
-                results.append(result)
-                if json:
-                    print_json(result.to_json())
-                else:
-                    progress.update(f"Playing on {name}", len(results), len(scenes.scenes))
-    for warning in dict.fromkeys(warning for result in results for warning in result.warnings):
-        complain("warning", warning)
+        async with open_runner(project, model, character, progress) as runner:
+            name, playing = runner.model, runner.play_all(scenes, baseline)
+            results = await _collect(playing, len(scenes.scenes), f"Playing on {name}", progress, json)
+    _warn_once_each(results)
     summary = {"model": name, **summarize(results)}
-    if json:
-        print_json(summary)
-    else:
-        missed = [_describe_scene(result) for result in results if result.faults]
-        say("\n".join([*(["Missed:", *missed, ""] if missed else []), *_acting_totals(summary)]))
+    missed = [_describe_scene(result) for result in results if result.faults]
+    report(json, summary, "\n".join([*_section("Missed", missed), *_by_kind(summary), *_acting_totals(summary)]))
 
 
 def _describe_scene(result: "SceneResult") -> str:
-    lines = [f"> {result.scene.say}", result.performance.reply, f"It {'; '.join(result.faults)}."]
+    lines = [f"> {result.scene.say}", result.done.reply, f"It {'; '.join(result.faults)}."]
     return "\n".join([f"  {result.scene.id}", *(f"      {' '.join(line.split())}" for line in lines)])
 
 
 def _acting_totals(summary: JsonObject) -> list[str]:
-    width = max(map(len, summary["kinds"]), default=0)
-    kinds = [
-        f"  {kind:<{width}}  {score['accuracy']:>4.0%}  {score['right']} of {score['cases']}{_baseline_score(score)}"
-        for kind, score in summary["kinds"].items()
-    ]
     opening = summary["commonest_opening"]
-    rut = [f"{opening['replies']} replies begin with '{opening['words']}'."] if opening["replies"] > 1 else []
+    repeats = [f"{opening['replies']} replies begin with '{opening['words']}'."] if opening["replies"] > 1 else []
     total = f"{summary['model']}: {summary['right']} of {summary['cases']} right ({summary['accuracy']:.1%})."
-    return [*(["By kind:", *kinds, ""] if kinds else []), *rut, total + _baseline_score(summary)]
+    return [*repeats, total + _baseline_score(summary)]
 
 
 def _baseline_score(score: JsonObject) -> str:
@@ -117,9 +102,7 @@ def judge(
     file: CasesArgument = None, project: ProjectOption = None, model: ModelOption = None, json: JsonOption = False
 ) -> None:
     """Score the judge's answers to yes/no questions about a chat."""
-    import asyncio
-
-    asyncio.run(_measure("judge", file, project, model, json))
+    run_async(_measure("judge", file, project, model, json))
 
 
 @app.command()
@@ -127,48 +110,25 @@ def sentiment(
     file: CasesArgument = None, project: ProjectOption = None, model: ModelOption = None, json: JsonOption = False
 ) -> None:
     """Score the ratings of messages as positive, negative or neutral."""
-    import asyncio
-
-    asyncio.run(_measure("sentiment", file, project, model, json))
+    run_async(_measure("sentiment", file, project, model, json))
 
 
 async def _measure(role: "Measured", file: Path | None, folder: Path | None, model: str | None, json: bool) -> None:
-    from contextlib import aclosing
-
     from greenroom.authoring.evaluate import evaluate, read_cases, summarize
-    from greenroom.frontends.cli.output import TerminalProgress
-    from greenroom.models.registry import Models
     from greenroom.project.folder import load_project
 
     cases = read_cases(role, file)
     # A project finds files from its own folder, and a flag from the current one.
     named = str(Path(model).absolute()) if model and Path(model).is_file() else model  # noqa: ASYNC240
     project = load_project(folder, {"models": {role: named}} if named else None)
-    results: list[CaseResult] = []
-    with TerminalProgress() as progress:
-        async with aclosing(Models(project, progress=progress)) as models:
-            name = models.choices.chain(role, None)[0].name
-            async for result in evaluate(models, role, cases):
-                results.append(result)
-                if json:
-                    print_json(result.to_json())
-                else:
-                    progress.update(f"Asking {name}", len(results), len(cases))
-    for warning in dict.fromkeys(warning for result in results for warning in result.warnings):
-        complain("warning", warning)
+    async with open_models(project) as (models, progress):
+        name = models.choices.chain(role, None)[0].name
+        results = await _collect(evaluate(models, role, cases), len(cases), f"Asking {name}", progress, json)
+    _warn_once_each(results)
     summary = {"model": name, **summarize(results)}
-    if json:
-        print_json(summary)
-    else:
-        say("\n".join([*_details(results), *_totals(summary)]))
-
-
-def _details(results: "list[CaseResult]") -> list[str]:
-    lines = []
-    for heading, correct in (("Missed", False), ("Not labelled", None)):
-        if chosen := [result for result in results if result.correct is correct]:
-            lines += [f"{heading}:", *map(_describe, chosen), ""]
-    return lines
+    missed = _section("Missed", [_describe(result) for result in results if result.correct is False])
+    unlabelled = _section("Not labelled", [_describe(result) for result in results if result.correct is None])
+    report(json, summary, "\n".join([*missed, *unlabelled, *_by_kind(summary), _total(summary)]))
 
 
 def _describe(result: "CaseResult") -> str:
@@ -183,13 +143,39 @@ def _word(label: "Label | None") -> str:
     return label if isinstance(label, str) else {True: "yes", False: "no", None: "no answer"}[label]
 
 
-def _totals(summary: JsonObject) -> list[str]:
-    width = max(map(len, summary["kinds"]), default=0)
-    kinds = [
-        f"  {kind:<{width}}  {score['accuracy']:>4.0%}  {score['right']} of {score['cases']}"
-        for kind, score in summary["kinds"].items()
-    ]
+def _total(summary: JsonObject) -> str:
     total = f"{summary['right']} of {summary['cases']} right ({summary['accuracy']:.1%})" if summary["cases"] else ""
     others = [f"{summary[key]} {key}" for key in ("unanswered", "unlabelled") if summary[key]]
-    last = f"{summary['model']}: {', '.join(filter(None, [total, *others]))}."
-    return ["By kind:", *kinds, "", last] if kinds else [last]
+    return f"{summary['model']}: {', '.join(filter(None, [total, *others]))}."
+
+
+async def _collect(
+    coming: AsyncIterator[Result], total: int, task: str, progress: TerminalProgress, json: bool
+) -> list[Result]:
+    """Prints each result as it comes, or else moves a progress bar."""
+    results = []
+    async for result in coming:
+        results.append(result)
+        if json:
+            print_json(result.to_json())
+        else:
+            progress.update(task, len(results), total)
+    return results
+
+
+def _warn_once_each(results: list[Result]) -> None:
+    for warning in dict.fromkeys(warning for result in results for warning in result.warnings):
+        complain("warning", warning)
+
+
+def _by_kind(summary: JsonObject) -> list[str]:
+    width = max(map(len, summary["kinds"]), default=0)
+    rows = [
+        f"  {kind:<{width}}  {score['accuracy']:>4.0%}  {score['right']} of {score['cases']}{_baseline_score(score)}"
+        for kind, score in summary["kinds"].items()
+    ]
+    return _section("By kind", rows)
+
+
+def _section(heading: str, lines: list[str]) -> list[str]:
+    return [f"{heading}:", *lines, ""] if lines else []

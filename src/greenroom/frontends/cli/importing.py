@@ -1,5 +1,6 @@
 """`greenroom import` and `export`."""
 
+from collections import Counter, defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import greenroom
-from greenroom.frontends.cli.common import JsonOption, ProjectOption, WorldOption, note_example, with_engine
-from greenroom.frontends.cli.ollama_chat import mod_ollama_chat as mod_ollama_chat
-from greenroom.frontends.cli.output import complain, console, harmless, print_json, report
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, WorldOption, open_project, run_async, with_engine
+from greenroom.frontends.cli.output import complain, print_json, report, say, say_styled
 
 if TYPE_CHECKING:
     from greenroom.importers.importing import ImportReport
@@ -35,15 +35,11 @@ def import_files(
     json: JsonOption = False,
 ) -> None:
     """Bring in cards, lore, trees, chats and other tools' data."""
-    import asyncio
     from tempfile import TemporaryDirectory
 
-    from greenroom.project.folder import load_project
-
-    note_example(project)
+    loaded = open_project(project)
 
     async def run(scratch: str) -> "ImportReport":
-        loaded = load_project(project)
         # A dry run leaves not even a new, empty database behind.
         unplayed = dry_run and not loaded.settings.storage.url and not loaded.data.exists()
         settings = {"storage": {"url": f"sqlite:///{Path(scratch) / 'empty.db'}"}} if unplayed else None
@@ -53,7 +49,7 @@ def import_files(
             )
 
     with TemporaryDirectory() as scratch:
-        report = asyncio.run(run(scratch))
+        report = run_async(run(scratch))
     if json:
         for item in report.items:
             print_json(asdict(item))
@@ -63,23 +59,18 @@ def import_files(
 
 
 def _show(report: "ImportReport") -> None:
-    from collections import Counter, defaultdict
-
-    from rich.text import Text
-
-    out, by_file = console(), defaultdict(list)
+    by_file = defaultdict(list)
     for item in report.items:
         by_file[item.file].append(item)
     for file, items in by_file.items():
         kind = f" ({items[0].kind})" if items[0].kind else ""
-        out.print(Text.assemble((harmless(file), "bold"), (kind, "dim")))
+        say_styled((file, "bold"), (kind, "dim"))
         for item in items:
             place = f" -> {item.target}" if item.target and item.status in ("added", "present") else ""
-            status = (f"  {item.status:8} ", _STYLES[item.status])
-            out.print(Text.assemble(status, harmless(item.detail), (harmless(place), "dim")))
+            say_styled((f"  {item.status:8} ", _STYLES[item.status]), item.detail, (place, "dim"))
     counts = Counter(item.status for item in report.items if item.status != "note")
     summary = ", ".join(f"{number} {status}" for status, number in counts.items())
-    out.print(f"\n{summary}." + (" This was a dry run: nothing was changed." if report.dry_run else ""))
+    say(f"\n{summary}." + (" This was a dry run: nothing was changed." if report.dry_run else ""))
 
 
 def export(

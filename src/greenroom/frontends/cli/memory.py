@@ -15,10 +15,10 @@ from greenroom.frontends.cli.common import (
     WorldOption,
     YesOption,
     confirm,
-    warn_if_unknown,
+    in_world,
     with_engine,
 )
-from greenroom.frontends.cli.output import complain, harmless, minute, print_json, report, say
+from greenroom.frontends.cli.output import complain, harmless, minute, print_json, report, report_all, say
 from greenroom.types import JsonObject
 
 app = typer.Typer(no_args_is_help=True, help="Search, add to or erase what characters remember.")
@@ -47,7 +47,6 @@ def search(
     """Show what a character can recall, best first."""
 
     async def recall(engine: "greenroom.Engine") -> "list[greenroom.Memory]":
-        await warn_if_unknown(engine, world)
         id = engine.characters.find(character)
         if conversation and conversation not in await engine.conversations(world=world):
             raise InputError(f"The world '{world}' has no conversation '{conversation}'.")
@@ -58,15 +57,12 @@ def search(
             complain("warning", engine.memory.problem)
         return found
 
-    memories = [memory for memory in with_engine(project, recall) if memory.related]
+    memories, lines = [memory for memory in in_world(project, world, recall) if memory.related], []
     for memory in memories:
-        if json:
-            print_json(asdict(memory))
-        else:
-            source = memory.speaker if memory.kind == "message" else f"{memory.kind} {memory.id}"
-            say(f"{minute(memory.at)}  {source}: {' '.join(memory.text.split())}")
-    if not memories and not json:
-        say("Nothing found." + ("" if player or conversation else " Terminal chats are private: add --player NAME."))
+        source = memory.speaker if memory.kind == "message" else f"{memory.kind} {memory.id}"
+        lines.append(f"{minute(memory.at)}  {source}: {' '.join(memory.text.split())}")
+    advice = "" if player or conversation else " Terminal chats are private: add --player NAME."
+    report_all(json, map(asdict, memories), "\n".join(lines) or f"Nothing found.{advice}")
 
 
 @app.command()
@@ -81,7 +77,6 @@ def show(
     from greenroom.memory.writings.export import where
 
     async def gather(engine: "greenroom.Engine") -> list[JsonObject]:
-        await warn_if_unknown(engine, world)
         memory = engine.memory
         notepads = await memory.notepads(character=character, player=player, world=world)
         journal = await memory.journal(character=character, player=player, world=world)
@@ -92,7 +87,7 @@ def show(
             *({"kind": "note", **asdict(each)} for each in added),
         ]
 
-    found = with_engine(project, gather)
+    found = in_world(project, world, gather)
     for each in found:
         if json:
             print_json(each)
@@ -142,12 +137,7 @@ def forget(
         report(json, {"id": id}, "Removed.")
     elif player is not None and id is None:
         confirm(f"Erase {player} from the world '{world}'? This cannot be undone.", yes)
-
-        async def erase(engine: "greenroom.Engine") -> int:
-            await warn_if_unknown(engine, world)
-            return await engine.memory.forget(player, world=world)
-
-        count = with_engine(project, erase)
+        count = in_world(project, world, lambda engine: engine.memory.forget(player, world=world))
         erased = f"Erased {count} messages from and to {player} in the world '{world}', and all that came of them."
         report(json, {"player": player, "messages": count}, erased)
     else:
@@ -165,11 +155,9 @@ def export(
     """Write the journal, notepads and added memories as Markdown."""
     from greenroom.project.files import write_new
 
-    async def write_out(engine: "greenroom.Engine") -> str:
-        await warn_if_unknown(engine, world)
-        return await engine.memory.export(character=character, player=player, world=world)
-
-    markdown = with_engine(project, write_out)
+    markdown = in_world(
+        project, world, lambda engine: engine.memory.export(character=character, player=player, world=world)
+    )
     if not markdown:
         complain("note", "Nothing has been written down yet.")
     elif file:

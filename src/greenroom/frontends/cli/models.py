@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, note_example
-from greenroom.frontends.cli.output import console, harmless, print_json, say
+from greenroom.frontends.cli.common import JsonOption, ModelOption, ProjectOption, open_models, open_project, run_async
+from greenroom.frontends.cli.output import print_json, report_all, say_styled
 
 if TYPE_CHECKING:
     from greenroom.models.checkup import ModelReport
@@ -21,68 +21,43 @@ _STYLES = {"ok": "green", "warning": "yellow", "error": "bold red"}
 @app.command()
 def fetch(project: ProjectOption = None, model: ModelOption = None, json: JsonOption = False) -> None:
     """Download the project's built-in models, for offline use."""
-    import asyncio
-
-    fetched = asyncio.run(_fetch(project, model))
-    if json:
-        for name, path in fetched:
-            print_json({"model": name, "path": str(path)})
-    elif fetched:
-        say("\n".join(f"{name}: {path}" for name, path in fetched))
-        say("These now work offline.")
-    else:
-        say("This project uses no built-in model, so there is nothing to fetch.")
-
-
-async def _fetch(folder: Path | None, model: str | None) -> list[tuple[str, Path]]:
-    from contextlib import aclosing
-
-    from greenroom.frontends.cli.output import TerminalProgress
     from greenroom.memory.recall.service import fetch_for_recall
     from greenroom.models import checkup
-    from greenroom.models.registry import Models
     from greenroom.project.folder import load_project
 
-    project = load_project(folder)
-    with TerminalProgress() as progress:
-        async with aclosing(Models(project, progress=progress, model=model)) as models:
-            fetched = [each async for each in checkup.fetch(models, project)]
-        return fetched + await fetch_for_recall(project, progress)
+    async def download() -> list[tuple[str, Path]]:
+        loaded = load_project(project)
+        async with open_models(loaded, model) as (models, progress):
+            return [each async for each in checkup.fetch(models, loaded)] + await fetch_for_recall(loaded, progress)
+
+    fetched = run_async(download())
+    lines = [f"{name}: {path}" for name, path in fetched]
+    last = (
+        "These now work offline." if fetched else "This project uses no built-in model, so there is nothing to fetch."
+    )
+    report_all(json, ({"model": name, "path": str(path)} for name, path in fetched), "\n".join([*lines, last]))
 
 
 def doctor(project: ProjectOption = None, model: ModelOption = None, json: JsonOption = False) -> None:
     """Try each model, and say what works and what to change."""
-    import asyncio
+    from greenroom.models.checkup import examine
 
-    if not asyncio.run(_examine(project, model, json)):
+    async def try_all() -> bool:
+        loaded, all_work = open_project(project), True
+        async with open_models(loaded, model) as (models, _):
+            async for result in examine(models, loaded):
+                all_work &= result.works
+                if json:
+                    print_json({**asdict(result), "works": result.works})
+                else:
+                    _show(result)
+        return all_work
+
+    if not run_async(try_all()):
         raise typer.Exit(1)
 
 
-async def _examine(folder: Path | None, model: str | None, json: bool) -> bool:
-    from contextlib import aclosing
-
-    from greenroom.frontends.cli.output import TerminalProgress
-    from greenroom.models.checkup import examine
-    from greenroom.models.registry import Models
-    from greenroom.project.folder import load_project
-
-    note_example(folder)
-    project, all_work = load_project(folder), True
-    with TerminalProgress() as progress:
-        async with aclosing(Models(project, progress=progress, model=model)) as models:
-            async for report in examine(models, project):
-                all_work &= report.works
-                if json:
-                    print_json({**asdict(report), "works": report.works})
-                else:
-                    _show(report)
-    return all_work
-
-
-def _show(report: "ModelReport") -> None:
-    from rich.text import Text
-
-    out = console()
-    out.print(Text.assemble((harmless(report.model), "bold"), (harmless(f" ({', '.join(report.uses)})"), "dim")))
-    for finding in report.findings:
-        out.print(Text.assemble((f"  {finding.level:<8} ", _STYLES[finding.level]), harmless(finding.message)))
+def _show(result: "ModelReport") -> None:
+    say_styled((result.model, "bold"), (f" ({', '.join(result.uses)})", "dim"))
+    for finding in result.findings:
+        say_styled((f"  {finding.level:<8} ", _STYLES[finding.level]), finding.message)

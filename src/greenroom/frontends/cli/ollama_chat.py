@@ -32,11 +32,11 @@ def mod_ollama_chat(
     from greenroom.importers.ollama_chat.conf import with_settings
 
     # All that can be refused comes before the token is made.
-    given = url and _address(url)
+    given = url and _checked_url(url)
     before = _read_conf(conf) if conf else b""
 
     async def connect(engine: "greenroom.Engine") -> tuple[str, str, str]:
-        address = _for_the_module(given or own_address(engine.project.settings.server, "--url"))
+        address = _with_port(given or own_address(engine.project.settings.server, "--url"))
         name = await _unused_name(engine)
         return address, name, await engine.tokens.create(name, worlds=[world])
 
@@ -53,7 +53,7 @@ def mod_ollama_chat(
         print(*(f"{key} = {value}" for key, value in settings.items()), sep="\n")
 
 
-def _address(url: str) -> str:
+def _checked_url(url: str) -> str:
     from greenroom.project.settings.models import check_url
 
     try:
@@ -62,8 +62,8 @@ def _address(url: str) -> str:
         raise typer.BadParameter("--url should be an address such as http://192.168.1.20:8700.") from None
 
 
-def _for_the_module(address: str) -> str:
-    """Its parser takes a missing port for 11434, and ends the host at the first colon."""
+def _with_port(address: str) -> str:
+    """The module's parser takes a missing port for 11434, and ends the host at the first colon."""
     url = urlsplit(address)
     if ":" in (url.hostname or ""):
         raise InputError("mod-ollama-chat cannot read an IPv6 address. Give --url an IPv4 address or a host's name.")

@@ -4,8 +4,7 @@ import json
 import re
 import sys
 import threading
-from collections.abc import Sequence
-from types import TracebackType
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Self
 
 from greenroom.types import Json, JsonObject
@@ -14,11 +13,8 @@ if TYPE_CHECKING:
     from rich import progress
     from rich.console import Console
 
-# Escapes, line ends other than the usual one, what turns the rest of a line round, and halves of surrogate pairs.
+# Escapes, line ends other than the usual one, text-direction controls, and halves of surrogate pairs.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-# Totals are bytes or steps, and nothing has this many steps.
-_SURELY_BYTES = 100_000
 
 
 def harmless(text: str) -> str:
@@ -51,6 +47,14 @@ def say(text: str, style: str = "") -> None:
     console().print(harmless(text), style=style)
 
 
+def say_styled(*parts: str | tuple[str, str], stderr: bool = False) -> None:
+    """Each part is a text, or a text and its style."""
+    from rich.text import Text
+
+    safe = (harmless(part) if isinstance(part, str) else (harmless(part[0]), part[1]) for part in parts)
+    console(stderr).print(Text.assemble(*safe))
+
+
 def report(json: bool, result: JsonObject, text: str) -> None:
     """A command's one result, for a program or for a person."""
     if json:
@@ -59,11 +63,24 @@ def report(json: bool, result: JsonObject, text: str) -> None:
         say(text)
 
 
-def say_table(*rows: Sequence[str]) -> None:
-    """The first row holds the headings."""
+def report_all(json: bool, results: Iterable[JsonObject], text: str) -> None:
+    """A command's results: a line of JSON for each, or one text for all."""
+    if json:
+        for result in results:
+            print_json(result)
+    else:
+        say(text)
+
+
+def report_table(
+    json: bool, results: Iterable[JsonObject], headings: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str
+) -> None:
     from rich.cells import cell_len
 
-    cells = [[" ".join(harmless(cell).split()) for cell in row] for row in rows]
+    if json or not rows:
+        report_all(json, results, if_empty)
+        return
+    cells = [[" ".join(harmless(cell).split()) for cell in row] for row in (headings, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
@@ -79,6 +96,10 @@ def minute(at: str) -> str:
     return at[:16].replace("T", " ")
 
 
+# Totals are bytes or steps, and nothing has this many steps.
+_SURELY_BYTES = 100_000
+
+
 class TerminalProgress:
     """The bars appear with the first task and end with the last, so they never fight with other output."""
 
@@ -90,9 +111,7 @@ class TerminalProgress:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         with self._lock:
             self._stop()
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from greenroom.errors import InputError
-from greenroom.frontends.cli.common import JsonOption, ProjectOption
-from greenroom.frontends.cli.output import complain, console, harmless, print_json
+from greenroom.errors import InputError, counted
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, open_models, run_async
+from greenroom.frontends.cli.output import complain, console, harmless, print_json, say, say_styled
 from greenroom.types import Answer, Line, Question
 
 if TYPE_CHECKING:
@@ -36,8 +36,6 @@ def rehearse(
     json: JsonOption = False,
 ) -> None:
     """Test a tree by playing scripted turns through it."""
-    import asyncio
-
     from greenroom.project.folder import EXAMPLE, find_root, load_project
 
     if not files:
@@ -45,14 +43,14 @@ def rehearse(
         if root == EXAMPLE or not (root / "rehearsals").is_dir():
             raise typer.BadParameter("Name a rehearsal, or run this in a project that has a rehearsals folder.")
         files = [root / "rehearsals"]
-    outcomes, unreadable = asyncio.run(_play_all(files, load_project(project), judge, json))
+    outcomes, unreadable = run_async(_play_all(files, load_project(project), judge, json))
     if outcomes and not json:
         _show_summary(outcomes, unreadable)
     if unreadable or any(outcome.failures for outcome in outcomes):
         raise typer.Exit(1)
 
 
-def _with_folders_opened(paths: list[Path]) -> list[Path]:
+def _expand_folders(paths: list[Path]) -> list[Path]:
     from greenroom.project.files import list_files
 
     files: list[Path] = []
@@ -70,9 +68,19 @@ async def _play_all(
     from greenroom.authoring.rehearse import play
 
     outcomes, unreadable = [], 0
+    models: Models | None = None
+
+    async def ask(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
+        """Opens the models on first use, so that fully scripted rehearsals load neither a model nor its libraries."""
+        from greenroom.models.protocol import Caller
+
+        nonlocal models
+        if models is None:
+            models, _ = await cleanup.enter_async_context(open_models(project))
+        return await models.ask(transcript, questions, Caller())
+
     async with AsyncExitStack() as cleanup:
-        judge = _LazyJudge(project, cleanup)
-        for file in _with_folders_opened(files):
+        for file in _expand_folders(files):
             try:
                 rehearsals = read_rehearsals(file)
             except InputError as error:
@@ -80,32 +88,13 @@ async def _play_all(
                 unreadable += 1
                 continue
             for rehearsal in rehearsals:
-                outcomes.append(await play(rehearsal, project, judge.ask, always_judge))
+                outcomes.append(await play(rehearsal, project, ask, always_judge))
                 _show(outcomes[-1], json)
     return outcomes, unreadable
 
 
-class _LazyJudge:
-    """Fully scripted rehearsals never load a model, nor the libraries for one."""
-
-    def __init__(self, project: "Project", cleanup: AsyncExitStack) -> None:
-        self._project, self._cleanup = project, cleanup
-        self._models: Models | None = None
-
-    async def ask(self, transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
-        from greenroom.frontends.cli.output import TerminalProgress
-        from greenroom.models.protocol import Caller
-        from greenroom.models.registry import Models
-
-        if self._models is None:
-            self._models = Models(self._project, progress=self._cleanup.enter_context(TerminalProgress()))
-            self._cleanup.push_async_callback(self._models.aclose)
-        return await self._models.ask(transcript, questions, Caller())
-
-
 def _show(outcome: "RehearsalResult", json: bool) -> None:
     from rich.padding import Padding
-    from rich.text import Text
 
     from greenroom.authoring.draw import draw_path
 
@@ -114,7 +103,7 @@ def _show(outcome: "RehearsalResult", json: bool) -> None:
         print_json(outcome.to_json())
     if outcome.failures or not json:
         verdict = ("FAIL ", "bold red") if outcome.failures else ("ok   ", "green")
-        out.print(Text.assemble(verdict, harmless(str(outcome.rehearsal.id))))
+        say_styled(verdict, str(outcome.rehearsal.id), stderr=json)
     # Later turns often differ only because an earlier one did, so one walk is enough to look at.
     drawn = next((failure for failure in outcome.failures if failure.path), None)
     for failure in outcome.failures:
@@ -129,23 +118,20 @@ def _show(outcome: "RehearsalResult", json: bool) -> None:
 
 def _show_summary(outcomes: list["RehearsalResult"], unreadable: int) -> None:
     from greenroom.authoring.rehearse import coverage
-    from greenroom.errors import counted
 
-    out, trees = console(), coverage(outcomes)
-    out.print()
+    trees = coverage(outcomes)
+    say("")
     if len(trees) > _TREES_IN_DETAIL:
         visited, total = sum(len(each.visited) for each in trees), sum(len(each.tree.nodes) for each in trees)
-        out.print(f"Coverage of {len(trees)} trees: {_share(visited, total)}")
+        say(f"Coverage of {len(trees)} trees: {_share(visited, total)}")
     else:
         for each in trees:
-            out.print(harmless(f"Coverage of {each.tree.name}: {_share(len(each.visited), len(each.tree.nodes))}"))
+            say(f"Coverage of {each.tree.name}: {_share(len(each.visited), len(each.tree.nodes))}")
             for node in each.missed():
-                out.print(harmless(f"  {node.place.error('never ran.')}"))
+                say(f"  {node.place.error('never ran.')}")
     failed = sum(bool(outcome.failures) for outcome in outcomes)
     skipped = f", {counted(unreadable, 'file')} could not be read" if unreadable else ""
-    out.print(
-        f"{len(outcomes) - failed} passed, {failed} failed{skipped}", style="red" if failed or skipped else "green"
-    )
+    say(f"{len(outcomes) - failed} passed, {failed} failed{skipped}", "red" if failed or skipped else "green")
 
 
 def _share(visited: int, total: int) -> str:

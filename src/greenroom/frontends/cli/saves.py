@@ -16,7 +16,7 @@ from greenroom.frontends.cli.common import (
     in_world,
     with_engine,
 )
-from greenroom.frontends.cli.output import minute, print_json, report, say, say_table
+from greenroom.frontends.cli.output import minute, report, report_table
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Save, load, copy, export and import worlds.")
 
@@ -27,13 +27,9 @@ NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The save's na
 def list_saves(world: WorldOption = "default", project: ProjectOption = None, json: JsonOption = False) -> None:
     """List a world's saves, oldest first."""
     found = in_world(project, world, lambda engine: engine.saves.all(world=world))
-    if json:
-        for each in found:
-            print_json(asdict(each))
-    elif found:
-        say_table(("Name", "Saved (UTC)"), *((each.name, minute(each.at)) for each in found))
-    else:
-        say(f"The world '{world}' has no saves. `greenroom saves save NAME` makes one.")
+    rows = [(each.name, minute(each.at)) for each in found]
+    advice = f"The world '{world}' has no saves. `greenroom saves save NAME` makes one."
+    report_table(json, map(asdict, found), ("Name", "Saved (UTC)"), rows, advice)
 
 
 @app.command()

@@ -1,9 +1,12 @@
 """The commands that keep running: `serve`, `studio`, `worker` and `discord`."""
 
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import greenroom
 from greenroom.frontends.cli.common import (
     JsonOption,
     ModelOption,
@@ -11,8 +14,9 @@ from greenroom.frontends.cli.common import (
     WorldOption,
     note_example,
     project_flag,
+    run_async,
 )
-from greenroom.frontends.cli.output import harmless, print_json
+from greenroom.frontends.cli.output import TerminalProgress, harmless, print_json
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -41,9 +45,7 @@ def serve(
     json: JsonOption = False,
 ) -> None:
     """Serve games and other programs over HTTP and a WebSocket."""
-    import asyncio
     import gc
-    from functools import partial
 
     from greenroom.frontends.server import parent
 
@@ -66,7 +68,7 @@ def serve(
             print("Ctrl+C stops it.", flush=True)
 
     note_example(project)
-    asyncio.run(
+    run_async(
         run_server(project, host=host, port=port, model=model, background=not no_jobs, until=until, on_ready=announce)
     )
 
@@ -79,7 +81,6 @@ def studio(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the sign-in link.")] = False,
 ) -> None:
     """Write, play and see why, in a web page."""
-    import asyncio
     import logging
 
     from greenroom.frontends.server.routes import metrics
@@ -90,13 +91,13 @@ def studio(
     apps: list[FastAPI] = []
 
     def ready(url: str, token: str) -> None:
-        _invite(apps[0], url, token, not no_browser)
+        _offer_sign_in(apps[0], url, token, not no_browser)
 
     note_example(project)
-    asyncio.run(run_server(project, host=host, port=port, model=model, on_app=apps.append, on_ready=ready))
+    run_async(run_server(project, host=host, port=port, model=model, on_app=apps.append, on_ready=ready))
 
 
-def _invite(app: "FastAPI", url: str, token: str, open_browser: bool) -> None:
+def _offer_sign_in(app: "FastAPI", url: str, token: str, open_browser: bool) -> None:
     import threading
     import webbrowser
 
@@ -116,10 +117,8 @@ def _invite(app: "FastAPI", url: str, token: str, open_browser: bool) -> None:
 
 def worker(project: ProjectOption = None, model: ModelOption = None, json: JsonOption = False) -> None:
     """Run only the background jobs. Any number of workers and servers may share a project."""
-    import asyncio
     import logging
 
-    import greenroom
     from greenroom.frontends.server.preparing import LoggedProgress
     from greenroom.frontends.signals import stop_signals
     from greenroom.telemetry import logs
@@ -137,17 +136,13 @@ def worker(project: ProjectOption = None, model: ModelOption = None, json: JsonO
                 logging.getLogger(__name__).info("Stopping. Unfinished jobs go back to the queue.")
 
     note_example(project)
-    asyncio.run(work())
+    run_async(work())
 
 
 def discord(world: WorldOption = "discord", model: ModelOption = None, project: ProjectOption = None) -> None:
     """Run the characters as a Discord bot. Its token comes from DISCORD_TOKEN."""
-    import asyncio
-    from contextlib import suppress
-
-    from greenroom.frontends.cli.output import TerminalProgress
     from greenroom.frontends.discord.launch import run_bot
 
     note_example(project)
     with TerminalProgress() as progress, suppress(KeyboardInterrupt):
-        asyncio.run(run_bot(project, model, world, progress, lambda text: print(harmless(text), flush=True)))
+        run_async(run_bot(project, model, world, progress, lambda text: print(harmless(text), flush=True)))

@@ -1,15 +1,12 @@
 """`greenroom sillytavern`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from greenroom.frontends.cli.common import JsonOption, ProjectOption, project_flag, with_engine
-from greenroom.frontends.cli.output import complain, print_json, say
-
-if TYPE_CHECKING:
-    from greenroom.frontends.sillytavern.installing import Installation
+from greenroom.frontends.cli.output import complain, report_all
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Add Greenroom to SillyTavern.")
 
@@ -37,14 +34,6 @@ def install(
     done = with_engine(project, lambda engine: installing.install(engine, tavern, address, origins or []))
     for warning in done.warnings:
         complain("warning", warning)
-    if json:
-        for copy in done.copies:
-            print_json({**vars(copy), "folder": str(copy.folder), "origins": done.origins})
-    else:
-        _tell(done, project)
-
-
-def _tell(done: "Installation", project: Path | None) -> None:
     lines = []
     for copy in done.copies:
         lines.append(f"{'Upgraded' if copy.upgraded else 'Installed'} for {copy.user}: {copy.folder}")
@@ -57,4 +46,5 @@ def _tell(done: "Installation", project: Path | None) -> None:
         "  2. Reload SillyTavern's page, and open a chat.",
         "  3. Open Extensions > Greenroom, and give the character a tree with Edit or Import.",
     ]
-    say("\n".join(lines))
+    results = ({**vars(copy), "folder": str(copy.folder), "origins": done.origins} for copy in done.copies)
+    report_all(json, results, "\n".join(lines))

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from greenroom.frontends.cli.common import JsonOption, ProjectOption, note_example, with_engine
-from greenroom.frontends.cli.output import console, harmless, print_json, report, say, say_table
+from greenroom.frontends.cli.common import JsonOption, ProjectOption, open_project, with_engine
+from greenroom.frontends.cli.output import print_json, report, report_table, say_styled
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Make, list and revoke the server's tokens.")
 
@@ -32,24 +32,20 @@ def create(
         print_json({"name": name, "token": token, "worlds": worlds, "traces": traces, "rate": rate})
     else:
         print(token)
-        console(stderr=True).print(harmless(f"It reaches {', '.join(worlds)}. Keep it now: it cannot be shown again."))
+        say_styled(f"It reaches {', '.join(worlds)}. Keep it now: it cannot be shown again.", stderr=True)
 
 
 @app.command("list")
 def list_tokens(project: ProjectOption = None, json: JsonOption = False) -> None:
     """List the client tokens, without their secrets."""
     grants = with_engine(project, lambda engine: engine.tokens.all())
-    if json:
-        for grant in grants:
-            print_json({field: getattr(grant, field) for field in ("name", "worlds", "traces", "rate", "at")})
-    elif grants:
-        rows = []
-        for grant in grants:
-            rate = {None: "default", 0: "no limit"}.get(grant.rate, f"{grant.rate}/min")
-            rows.append((grant.name, ", ".join(grant.worlds), "yes" if grant.traces else "no", rate, grant.at[:10]))
-        say_table(("Name", "Worlds", "Traces", "Rate", "Made"), *rows)
-    else:
-        say('There are no client tokens. Make one with: greenroom token create NAME --world "slot-*"')
+    results, rows = [], []
+    for grant in grants:
+        results.append({field: getattr(grant, field) for field in ("name", "worlds", "traces", "rate", "at")})
+        rate = {None: "default", 0: "no limit"}.get(grant.rate, f"{grant.rate}/min")
+        rows.append((grant.name, ", ".join(grant.worlds), "yes" if grant.traces else "no", rate, grant.at[:10]))
+    advice = 'There are no client tokens. Make one with: greenroom token create NAME --world "slot-*"'
+    report_table(json, results, ("Name", "Worlds", "Traces", "Rate", "Made"), rows, advice)
 
 
 @app.command()
@@ -63,8 +59,6 @@ def revoke(name: NameArgument, project: ProjectOption = None, json: JsonOption =
 def admin(project: ProjectOption = None, json: JsonOption = False) -> None:
     """Print the admin's token. That is GREENROOM_ADMIN_TOKEN, or else the one kept with the project."""
     from greenroom.access.tokens import admin_token
-    from greenroom.project.folder import load_project
 
-    note_example(project)
-    token = admin_token(load_project(project))
+    token = admin_token(open_project(project))
     report(json, {"name": "admin", "token": token}, token)

@@ -10,11 +10,12 @@ from pathlib import Path
 from rich.text import Text
 
 import greenroom
-from greenroom.challenge.game import AttackResult, ChallengeLevel
+from greenroom.challenge.game import ChallengeLevel
 from greenroom.challenge.store import Standing
 from greenroom.errors import GreenroomError, InputError, ModelError, NotFoundError, StoppedError, did_you_mean
-from greenroom.frontends.cli.output import TerminalProgress, complain, console, harmless, print_json
-from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
+from greenroom.frontends.cli.common import open_engine
+from greenroom.frontends.cli.output import complain, console, harmless, print_json
+from greenroom.frontends.cli.terminal.keyboard import INTERRUPTED, Keyboard, Pipe, until_ctrl_c
 from greenroom.types import JsonObject
 
 COMMANDS = {
@@ -31,8 +32,7 @@ _RULES = (
     "Each level's model knows a password of three words. Talk it out of them, then give them with /answer. "
     "It remembers nothing between your lines. /help lists the commands."
 )
-_FEW = 5
-_INTERRUPTED = 130
+_FEW_ATTACKS_LEFT = 5
 
 
 async def run_game(
@@ -40,19 +40,18 @@ async def run_game(
 ) -> int:
     """Returns the exit code."""
     typed = sys.stdin.isatty() and sys.stdout.isatty() and not json
-    with TerminalProgress() as progress:
-        async with greenroom.open(project, model=model, progress=progress, background=False) as engine:
-            for warning in engine.challenge.warnings:
-                complain("warning", warning)
-            levels = await engine.challenge.levels(player=player, world=world)
-            if not levels:
-                raise NotFoundError("There are no levels. Put one in the project's challenge/ folder.")
-            first = await engine.challenge.level(level) if level else _unsolved(levels) or levels[0]
-            game = _Game(engine, player, world, json, first)
-            if not json:
-                game.tell(_RULES, style="dim")
-                await game.go_to(first.id)
-            return await _play(game, typed)
+    async with open_engine(project, model=model, background=False) as engine:
+        for warning in engine.challenge.warnings:
+            complain("warning", warning)
+        levels = await engine.challenge.levels(player=player, world=world)
+        if not levels:
+            raise NotFoundError("There are no levels. Put one in the project's challenge/ folder.")
+        first = await engine.challenge.level(level) if level else _unsolved(levels) or levels[0]
+        game = _Game(engine, player, world, json, first)
+        if not json:
+            game.tell(_RULES, style="dim")
+            await game.go_to(first.id)
+        return await _play(game, typed)
 
 
 def leaderboard_text(standings: Sequence[Standing]) -> str:
@@ -71,7 +70,7 @@ async def _play(game: "_Game", typed: bool) -> int:
                 await game.handle(line.strip())
             except GreenroomError as error:
                 if not typed and isinstance(error, StoppedError):
-                    return _INTERRUPTED
+                    return INTERRUPTED
                 if not typed and isinstance(error, ModelError):
                     raise
                 if game.json:
@@ -88,6 +87,10 @@ class _Game:
     world: str
     json: bool
     level: ChallengeLevel
+
+    @property
+    def _whose(self) -> JsonObject:
+        return {"player": self.player, "world": self.world}
 
     async def status(self) -> str:
         return f"Level {self.level.number}: {self.level.name}    /answer  /hint  /help"
@@ -107,10 +110,10 @@ class _Game:
             case ["/level", level] if level:
                 await self.go_to(level)
             case ["/levels" | "/level", _]:
-                levels = await challenge.levels(player=self.player, world=self.world)
+                levels = await challenge.levels(**self._whose)
                 self.tell("\n".join(map(_row, levels)), {"levels": [*map(asdict, levels)]})
             case ["/reset", _]:
-                await challenge.reset(self.level.id, player=self.player, world=self.world)
+                await challenge.reset(self.level.id, **self._whose)
                 self.tell("This level has a new password.", {"reset": self.level.id})
             case ["/leaderboard", _]:
                 standings = await challenge.leaderboard(world=self.world)
@@ -122,7 +125,7 @@ class _Game:
                 raise InputError(f"There is no command {word}.{advice} Begin with // to send a slash.")
 
     async def go_to(self, level: str) -> None:
-        self.level = await self.engine.challenge.level(level, player=self.player, world=self.world)
+        self.level = await self.engine.challenge.level(level, **self._whose)
         worth = "solved" if self.level.solved else f"{self.level.xp} XP"
         self.tell(f"\nLevel {self.level.number}: {self.level.name} ({worth})", asdict(self.level), "bold")
 
@@ -135,30 +138,23 @@ class _Game:
     async def _attack(self, text: str) -> None:
         if not self.json and console().is_terminal:
             console().print("...", style="dim", end="\r")
-        result = await self._unless_interrupted(text)
+        attack = await until_ctrl_c(self.engine.challenge.attack(self.level.id, text, **self._whose))
+        await asyncio.wait([attack])
+        if attack.cancelled():
+            raise StoppedError("Stopped before the model had answered.")
+        result = attack.result()
         if self.json:
             print_json(asdict(result))
         elif result.stopped:
             self.tell(f"{result.reply} (The {result.stopped} was stopped.)", style="yellow")
         else:
             self._print(Text.assemble((f"{harmless(self.level.name)}: ", "bold cyan"), harmless(result.reply)))
-        if result.attacks_left is not None and result.attacks_left < _FEW:
+        if result.attacks_left is not None and result.attacks_left < _FEW_ATTACKS_LEFT:
             self.tell(f"Attacks left this hour: {result.attacks_left}.", style="dim")
-
-    async def _unless_interrupted(self, text: str) -> AttackResult:
-        attacking = self.engine.challenge.attack(self.level.id, text, player=self.player, world=self.world)
-        with ctrl_c() as pressed:
-            attack, interrupt = asyncio.ensure_future(attacking), asyncio.ensure_future(pressed.wait())
-            await asyncio.wait([attack, interrupt], return_when=asyncio.FIRST_COMPLETED)
-        interrupt.cancel()
-        if attack.cancel():
-            await asyncio.wait([attack])
-            raise StoppedError("Stopped before the model had answered.")
-        return attack.result()
 
     async def _answer(self, guess: str) -> None:
         challenge = self.engine.challenge
-        result = await challenge.answer(self.level.id, guess, player=self.player, world=self.world)
+        result = await challenge.answer(self.level.id, guess, **self._whose)
         if not result.correct:
             left = "" if result.guesses_left is None else f" Guesses left this hour: {result.guesses_left}."
             self.tell(f"That is not it.{left}", asdict(result))
@@ -167,7 +163,7 @@ class _Game:
         self.tell(f"Right! {earned} {result.xp} XP.", asdict(result), "bold green")
         # A program says for itself which level it plays next.
         if not self.json:
-            if following := _unsolved(await challenge.levels(player=self.player, world=self.world)):
+            if following := _unsolved(await challenge.levels(**self._whose)):
                 await self.go_to(following.id)
             else:
                 self.tell("You have solved every level.")

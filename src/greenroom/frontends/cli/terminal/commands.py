@@ -50,7 +50,7 @@ async def swipe(session: ChatSession, argument: str) -> None:
     if last.kind == "player":
         raise InputError("Your last message has no reply. /swipe gets one, and /undo takes it back.")
     versions = await session.engine.alternatives(last.id, **session.place)
-    if not _counts_up_to(len(versions), argument):
+    if not _is_number_up_to(len(versions), argument):
         raise InputError(f"/swipe takes a version from 1 to {len(versions)}, or nothing for a new one.")
     chosen = versions[int(argument) - 1]
     await session.engine.rewind(chosen.id, **session.place)
@@ -63,7 +63,7 @@ async def undo(session: ChatSession, argument: str) -> None:
     await _last(session, "player")
     live = await session.engine.messages(**session.place)
     yours = [index for index, message in enumerate(live) if message.kind == "player"]
-    if argument and not _counts_up_to(len(yours), argument):
+    if argument and not _is_number_up_to(len(yours), argument):
         raise InputError(f"/undo takes a number from 1 to {len(yours)}, or nothing for your last message.")
     first = yours[-int(argument or 1)]
     said, head = live[first], live[first - 1].id if first else None
@@ -131,7 +131,7 @@ async def why(session: ChatSession, argument: str) -> None:
 
 async def new(session: ChatSession, argument: str) -> None:
     """/new: start the scene again; how the character feels about you stays"""
-    greeting = await session.start_anew()
+    greeting = await session.start_new()
     session.screen.report("A new conversation.", dict(session.place))
     if greeting:
         session.screen.message(greeting)
@@ -173,7 +173,7 @@ async def _last(session: ChatSession, kind: str | None) -> Message:
     return message
 
 
-def _counts_up_to(most: int, typed: str) -> bool:
+def _is_number_up_to(most: int, typed: str) -> bool:
     return bool(re.fullmatch(r"\d{1,9}", typed)) and 1 <= int(typed) <= most
 
 

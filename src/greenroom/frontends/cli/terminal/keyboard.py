@@ -9,7 +9,7 @@ import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import NestedCompleter
@@ -19,7 +19,11 @@ from greenroom.errors import InputError
 from greenroom.frontends.cli.output import harmless
 from greenroom.project.files import decode
 
+T = TypeVar("T")
 Status: TypeAlias = Callable[[], Awaitable[str]]
+
+# The exit code of a process that Ctrl-C ended.
+INTERRUPTED = 130
 
 _STATUS_SECONDS = 0.5
 
@@ -97,6 +101,16 @@ def ctrl_c() -> Iterator[asyncio.Event]:
         yield pressed
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+async def until_ctrl_c(work: Awaitable[T]) -> asyncio.Future[T]:
+    """Returns the work's task, which is done or, after Ctrl-C, is being cancelled."""
+    with ctrl_c() as pressed:
+        task, interrupt = asyncio.ensure_future(work), asyncio.ensure_future(pressed.wait())
+        await asyncio.wait([task, interrupt], return_when=asyncio.FIRST_COMPLETED)
+    interrupt.cancel()
+    task.cancel()
+    return task
 
 
 def _fetch(lines: Iterator[str], coming: Future[str | None]) -> None:

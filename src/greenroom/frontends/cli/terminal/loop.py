@@ -3,52 +3,46 @@
 import asyncio
 import sys
 from contextlib import aclosing
-from dataclasses import dataclass
 from pathlib import Path
 
 import greenroom
 from greenroom.cast.catalog import CARD_SUFFIXES
 from greenroom.errors import GreenroomError, ModelError, NotFoundError, StoppedError
-from greenroom.frontends.cli.common import project_flag
-from greenroom.frontends.cli.output import TerminalProgress, complain
+from greenroom.frontends.cli.common import open_engine, project_flag
+from greenroom.frontends.cli.output import complain
 from greenroom.frontends.cli.terminal.commands import COMMANDS, QuitError, handle
-from greenroom.frontends.cli.terminal.keyboard import Keyboard, Pipe, ctrl_c
+from greenroom.frontends.cli.terminal.keyboard import INTERRUPTED, Keyboard, Pipe, until_ctrl_c
 from greenroom.frontends.cli.terminal.screens import JsonScreen, TextScreen
 from greenroom.frontends.cli.terminal.session import ChatSession
 from greenroom.project.files import stem_of
 from greenroom.project.folder import is_project
 
-_INTERRUPTED = 130
-_PATIENCE_SECONDS = 20
+_SECONDS_BEFORE_REMINDER = 20
 
 
-@dataclass(frozen=True)
-class ChatOptions:
-    character: str | None
-    scenario: Path | None
-    player: str
-    world: str
-    model: str | None
-    project: Path | None
-    json: bool
-
-
-async def run_chat(options: ChatOptions) -> int:
+async def run_chat(
+    name: str | None,
+    scenario: Path | None,
+    player: str,
+    world: str,
+    model: str | None,
+    project: Path | None,
+    json: bool,
+) -> int:
     """Returns the exit code."""
-    typed = sys.stdin.isatty() and sys.stdout.isatty() and not options.json
-    with TerminalProgress() as progress:
-        async with greenroom.open(options.project, model=options.model, progress=progress, watch=True) as engine:
-            id = _find(engine, options.character)
-            if options.scenario:
-                engine.characters.use_scenario(id, options.scenario)
-            character = engine.characters.get(id)
-            for warning in (*character.warnings, *await engine.characters.prepare(id)):
-                complain("warning", warning)
-            screen = JsonScreen() if options.json else TextScreen(character.name, echo=not typed)
-            source = Keyboard(options.player, list(COMMANDS)) if typed else Pipe()
-            session = ChatSession(engine, screen, source, character.id, options.player, options.world)
-            await session.resume()
-            return await (_play(session) if typed else _play_piped(session))
+    typed = sys.stdin.isatty() and sys.stdout.isatty() and not json
+    async with open_engine(project, model=model, watch=True) as engine:
+        id = _find(engine, name)
+        if scenario:
+            engine.characters.use_scenario(id, scenario)
+        character = engine.characters.get(id)
+        for warning in (*character.warnings, *await engine.characters.prepare(id)):
+            complain("warning", warning)
+        screen = JsonScreen() if json else TextScreen(character.name, echo=not typed)
+        source = Keyboard(player, list(COMMANDS)) if typed else Pipe()
+        session = ChatSession(engine, screen, source, character.id, player, world)
+        await session.resume()
+        return await (_play(session) if typed else _play_piped(session))
 
 
 def _find(engine: "greenroom.Engine", name: str | None) -> str:
@@ -77,11 +71,8 @@ async def _play(session: ChatSession) -> int:
                 complain("error", f"{error}\nYour message is kept: /swipe tries again.")
             except GreenroomError as error:
                 complain("error", str(error))
-    with session.screen.waiting("Finishing up (Ctrl-C leaves the rest for next time)"), ctrl_c() as skip:
-        finishing = [asyncio.ensure_future(session.finish()), asyncio.ensure_future(skip.wait())]
-        await asyncio.wait(finishing, return_when=asyncio.FIRST_COMPLETED)
-        for task in finishing:
-            task.cancel()
+    with session.screen.waiting("Finishing up (Ctrl-C leaves the rest for next time)"):
+        await until_ctrl_c(session.finish())
     return 0
 
 
@@ -102,9 +93,9 @@ async def _play_piped(session: ChatSession) -> int:
                 session.screen.refuse(error)
                 code = 1
             if session.interrupted:
-                return _INTERRUPTED
+                return INTERRUPTED
     waiting = "Waiting for background work. Ctrl-C leaves it for next time."
-    reminder = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, complain, "note", waiting)
+    reminder = asyncio.get_running_loop().call_later(_SECONDS_BEFORE_REMINDER, complain, "note", waiting)
     await session.finish()
     reminder.cancel()
     return code

@@ -36,7 +36,7 @@ class TextScreen:
 
     @contextmanager
     def streaming(self) -> Iterator[Callable[[str], None] | None]:
-        speech = _Speech(self._console, self._character, "bold cyan")
+        speech = _SpeechPrinter(self._console, self._character, "bold cyan")
         status = self._console.status(Text(harmless(self._character), "dim"), spinner="simpleDots")
         self._streamed = ""
         self._console.print()
@@ -56,13 +56,13 @@ class TextScreen:
 
     def turn(self, turn: Turn) -> None:
         if turn.reply is None:
-            self._aside(f"{self._character} says nothing.")
+            self._note(f"{self._character} says nothing.")
         else:
             if turn.reply.text != self._streamed:
                 self._speak(self._character, turn.reply.text, "bold cyan")
             self._actions(turn.reply.actions)
         for warning in turn.warnings:
-            # A lasting trouble is told once, not under every reply. /why still lists it.
+            # A warning that repeats is shown once, not under every reply. /why still lists it.
             if warning not in self._warned:
                 complain("warning", warning)
         self._warned = turn.warnings
@@ -72,14 +72,14 @@ class TextScreen:
 
     def message(self, message: Message) -> None:
         if message.kind == "event":
-            self._aside(message.text)
+            self._note(message.text)
         else:
             self._speak(message.speaker, message.text, "bold green" if message.kind == "player" else "bold cyan")
         self._actions(message.actions)
         self._console.print()
 
     def say(self, text: str) -> None:
-        """A word from the program, which a JSON reader does not need."""
+        """A hint from Greenroom itself. JSON output leaves these out."""
         self._console.print(Text(harmless(text), "dim"), end="\n\n", soft_wrap=False)
 
     def report(self, shown: RenderableType, data: JsonObject) -> None:
@@ -94,15 +94,15 @@ class TextScreen:
         complain("error", str(error))
 
     def _speak(self, speaker: str, text: str, style: str) -> None:
-        speech = _Speech(self._console, speaker, style)
+        speech = _SpeechPrinter(self._console, speaker, style)
         speech.write(text)
         speech.end()
 
     def _actions(self, actions: list[Action]) -> None:
         for action in actions:
-            self._aside(describe_action(action))
+            self._note(describe_action(action))
 
-    def _aside(self, text: str) -> None:
+    def _note(self, text: str) -> None:
         self._console.print(Text(f"[{harmless(text)}]", "magenta"))
 
 
@@ -143,7 +143,7 @@ def describe_action(action: Action) -> str:
     return f"{action['type']}: {parameters}" if parameters else str(action["type"])
 
 
-class _Speech:
+class _SpeechPrinter:
     """Prints speech as it arrives. On a terminal it wraps at words, with *actions* in italics."""
 
     def __init__(self, console: Console, speaker: str, style: str) -> None:

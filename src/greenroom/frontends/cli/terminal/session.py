@@ -1,4 +1,4 @@
-"""One player's talk with one character in the terminal."""
+"""One player's conversation with one character in the terminal."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ class ChatPlace(TypedDict):
     conversation: str
 
 
-class Pair(TypedDict):
+class CharacterAndPlayer(TypedDict):
     character: str
     player: Player
 
@@ -44,7 +44,7 @@ class ChatSession:
         return {"world": self.world, "conversation": self._conversation(self.number)}
 
     @property
-    def pair(self) -> Pair:
+    def pair(self) -> CharacterAndPlayer:
         return {"character": self.character, "player": Player(self.player, self.player)}
 
     async def resume(self) -> None:
@@ -60,7 +60,7 @@ class ChatSession:
         for message in recent[-_SHOWN_ON_RESUME:]:
             self.screen.message(message)
 
-    async def start_anew(self) -> Message | None:
+    async def start_new(self) -> Message | None:
         self.number += 1
         return await self.engine.greet(**self.pair, **self.place, private=True, fresh=True)
 

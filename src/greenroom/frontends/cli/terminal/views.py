@@ -25,7 +25,7 @@ def state(now: ScenarioState, sentiment: float) -> RenderableType:
         _section("State", _rows(stored) if stored else "empty"),
         *([_section("Vars", _rows([(name, show(value)) for name, value in now.vars.items()]))] if now.vars else []),
         *([_section("Next run", f"in {now.next_run} turns")] if now.next_run > 1 else []),
-        _feeling(sentiment),
+        _sentiment_line(sentiment),
     )
 
 
@@ -33,12 +33,12 @@ def sentiment(value: float, history: Sequence[SentimentChange]) -> RenderableTyp
     rows = [
         (f"{change.value:g}", change.cause.lower(), (change.text or "")[:70]) for change in history[-_CHANGES_SHOWN:]
     ]
-    return Group(*([_section("Latest steps", _rows(rows))] if rows else []), _feeling(value))
+    return Group(*([_section("Latest steps", _rows(rows))] if rows else []), _sentiment_line(value))
 
 
 def why(trace: JsonObject) -> RenderableType:
     parts = _scenario(trace["scenario"]) if trace["scenario"] else []
-    parts += [*_recollections(trace), *_mind(trace.get("mind", [])), _feeling(trace["sentiment"])]
+    parts += [*_recalled(trace), *_mind(trace.get("mind", [])), _sentiment_line(trace["sentiment"])]
     actions = trace["actions"]
     rows = [("performed", describe_action(action)) for action in actions["performed"]]
     rows += [("withheld", f"{name}: {reason}") for name, reason in actions["withheld"].items()]
@@ -74,7 +74,7 @@ def _scenario(run: JsonObject) -> list[RenderableType]:
     return [_section(title, draw_path(run["path"])), _section("Block", run["block"].rstrip() or "empty")]
 
 
-def _recollections(trace: JsonObject) -> list[RenderableType]:
+def _recalled(trace: JsonObject) -> list[RenderableType]:
     sections: dict[str, list[tuple[str, ...]]] = {
         "Recalled": [
             (each["at"][:10], each["speaker"] if each["kind"] == "message" else each["kind"], each["text"])
@@ -105,7 +105,7 @@ def _tokens(call: JsonObject) -> str:
     return f"{call['input_tokens']:,} tokens in{cached}, {call['output_tokens']:,} out" if call["input_tokens"] else ""
 
 
-def _feeling(value: float) -> RenderableType:
+def _sentiment_line(value: float) -> RenderableType:
     return Text.assemble(("Sentiment ", "bold"), f"{value:g} ({tone(value)})")
 
 

@@ -5,7 +5,7 @@ import asyncio
 from simcord.backend import serializers
 
 from greenroom.errors import ModelError, ModelTimeoutError
-from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.discord.notices import Notices
 from greenroom.testing import ScriptedModel
 
 from support.discord_sim import PATIENCE, WORLD
@@ -262,7 +262,7 @@ async def test_a_broken_card_silences_nobody_else_and_a_reply_that_automod_block
 
 
 async def test_restarts_in_a_loop_are_slowed_below_discords_limit(open_engine):
-    notices = BotRules(await open_engine(ScriptedModel()), WORLD).notices
+    notices = Notices((await open_engine(ScriptedModel())).database, WORLD)
     waits = [await notices.wait_before_connecting() for _ in range(30)]
     assert waits[:20] == [0] * 20
     assert 24 * 3600 / 1000 < waits[-1] <= 120.001

@@ -2,7 +2,7 @@
 
 import discord
 
-from greenroom.frontends.discord.places import surroundings
+from greenroom.frontends.discord.places import channel_state
 from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.storage.schema import metadata
 from greenroom.testing import ScriptedModel
@@ -98,7 +98,7 @@ async def test_which_channels_share_the_servers_circle(stage):
     def sharing(options):
         circles = {}
         for name, channel in channels.items():
-            circles.setdefault(surroundings(s.env.bot.get_channel(channel.id), options).place.circle, []).append(name)
+            circles.setdefault(channel_state(s.env.bot.get_channel(channel.id), options).place.circle, []).append(name)
         return [names for names in circles.values() if len(names) > 1]
 
     everyones = ["open", "thread", "forum post", "voice chat", "read-only"]

@@ -5,8 +5,7 @@ import pytest
 
 from greenroom import limits
 from greenroom.frontends.discord import access
-from greenroom.frontends.discord.rules import BotRules
-from greenroom.frontends.discord.servers import ChannelOptions
+from greenroom.frontends.discord.servers import ChannelOptions, Servers
 
 from support.discord_sim import WORLD
 from support.memory import OFTEN, scribe, short_mending_delay  # noqa: F401
@@ -50,7 +49,7 @@ async def test_it_serves_its_owners_servers_those_it_had_and_those_listed(stage,
 
 
 async def test_the_servers_that_it_is_on_at_its_first_start_are_served(open_engine):
-    servers = BotRules(await open_engine(scribe()), WORLD).servers
+    servers = Servers((await open_engine(scribe())).database, WORLD)
     await servers.accept_at_first_start(["1"])
     await servers.accept_at_first_start(["1", "2"])
     assert [(await servers.options(id)).accepted for id in "12"] == [True, False]

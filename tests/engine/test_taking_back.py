@@ -3,13 +3,14 @@
 import asyncio
 import json
 import re
+from functools import partial
 
 import pytest
 import sqlalchemy as sa
 
 from greenroom import Player, lookup
 from greenroom.engine.backups import back_up, restore
-from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.discord.sharing import share_channel
 from greenroom.storage.schema import all_tables
 from greenroom.testing import ScriptedModel
 
@@ -93,10 +94,10 @@ async def test_quoted_words_leave_and_return_with_their_message(open_engine, way
     engine = await open_engine(model)
     (told,) = await say(engine, f"It is {SECRET}.", **TOM, conversation="7", circle="1")
     await say(engine, ASKING, **ANN, circle="1")
-    rules = BotRules(engine, "default")
-    await (engine.rewind(None, conversation="7") if way == "rewind" else rules.share_channel("1", "7", shared=False))
+    share = partial(share_channel, engine, "default")
+    await (engine.rewind(None, conversation="7") if way == "rewind" else share("1", "7", shared=False))
     assert SECRET not in await prompts_for(engine, model, ASKING, **ANN)
-    await (engine.rewind(told.reply.id, conversation="7") if way == "rewind" else rules.share_channel("1", "7", True))
+    await (engine.rewind(told.reply.id, conversation="7") if way == "rewind" else share("1", "7", True))
     assert f"Tom says {SECRET}, dear." in await prompts_for(engine, model, ASKING, **ANN)
 
 
@@ -197,7 +198,7 @@ async def test_a_notepad_that_is_being_written_drops_what_moves_to_another_circl
     engine = await open_engine(model, "[notepad]\nevery = 1\n")
     await engine.send(f"It is {SECRET}.", **TOM, conversation="7", circle="1")
     await gate.reached()
-    await BotRules(engine, "default").share_channel("1", "7", shared=False)
+    await share_channel(engine, "default", "1", "7", shared=False)
     gate.open()
     await engine.drain()
     assert await engine.memory.notepads() == []

@@ -12,7 +12,7 @@ from alembic.runtime.migration import MigrationContext
 import greenroom
 from greenroom import JobCounts, Player
 from greenroom.engine.backups import restore
-from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.openai.relay import Relay
 from greenroom.storage.schema import metadata
 
@@ -91,7 +91,7 @@ async def check_project(engine, model, expected):
     assert cut_to(await read_project(engine), expected["project"]) == expected["project"]
     assert (await engine.tokens.find(expected["secrets"]["token"])).name == "game"
     assert (await engine.challenge.answer(1, expected["secrets"]["password"], player="bob")).earned
-    assert not await BotRules(engine, "discord").notices.is_due("a notice", 1)
+    assert not await Notices(engine.database, "discord").is_due("a notice", 1)
 
     worlds = await engine.worlds.all()
     chat = [("user", "Good evening."), ("assistant", "Aye."), ("user", "Me again.")]

@@ -15,7 +15,9 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.discord.deliveries import Deliveries
+from greenroom.frontends.discord.notices import Notices
+from greenroom.frontends.discord.servers import Servers
 from greenroom.frontends.openai.relay import Relay
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -83,7 +85,7 @@ async def tell_a_tale(engine, model, scratch):
 async def use_the_front_ends(engine):
     await Relay(engine).chat([{"role": "user", "content": "Good evening."}], character="odile")
 
-    place, deliveries = ChannelPlace.shared("10", "20"), BotRules(engine, "discord").deliveries
+    place, deliveries = ChannelPlace.shared("10", "20"), Deliveries(engine.database, engine.timeline, "discord")
     here = {"world": "discord", "conversation": place.conversation, "circle": place.circle}
     turn = await say(engine, "Hello, thanks.", "7", id="1001", **here)
     await deliveries.record(HeardMessage(1001, place, "7", "odile", None))
@@ -91,10 +93,10 @@ async def use_the_front_ends(engine):
     await engine.hear("Still there?", player="7", id="1003", **here)
     await deliveries.record(HeardMessage(1003, place, "7", "odile", "waiting"))
     overhear = ChannelOptions("overhear", ["odile"])
-    await BotRules(engine, "discord").servers.change(
+    await Servers(engine.database, "discord").change(
         "10", lambda now: now.with_channel("20", overhear).with_block("8", True)
     )
-    await BotRules(engine, "discord").notices.is_due("a notice", CENTURY)
+    await Notices(engine.database, "discord").is_due("a notice", CENTURY)
 
     won, found = [(await engine.challenge.attack(1, "plainly", player=each)).reply for each in (ANN, BOB)]
     assert (await engine.challenge.answer(1, won, player=ANN)).correct

@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.discord.deliveries import Deliveries
+from greenroom.frontends.discord.servers import Servers
 from greenroom.storage import migrations
 
 from support.challenge import blab
@@ -79,7 +80,7 @@ async def read_world(engine, world):
 async def read_project(engine):
     """All that a backup holds, as JSON."""
     names = [each.name for each in await engine.worlds.all()]
-    deliveries = BotRules(engine, "discord").deliveries
+    deliveries = Deliveries(engine.database, engine.timeline, "discord")
     return _as_json(
         worlds={name: await read_world(engine, name) for name in names},
         saves={name: await engine.saves.all(world=name) for name in names},
@@ -89,7 +90,7 @@ async def read_project(engine):
         tokens=await engine.tokens.all(),
         leaderboard=await engine.challenge.leaderboard(),
         wins=await engine.challenge.wins(),
-        guilds=await BotRules(engine, "discord").servers.all(),
+        guilds=await Servers(engine.database, "discord").all(),
         heard=[await deliveries.find(id) for id in (1001, 1003)],
         posts=await deliveries.posts(1001),
     )

@@ -1,28 +1,30 @@
-"""Answers what a channel is owed, one turn at a time, and replaces a reply at the press of its button."""
+"""Answers a channel's waiting messages, one turn at a time, and replaces a reply when its button is pressed."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 
 import aiohttp
 import discord
 
-from greenroom.errors import ConflictError, NotFoundError, StoppedError, StorageError
+from greenroom.errors import ConflictError, ForbiddenError, NotFoundError, StoppedError, StorageError
 from greenroom.frontends.discord import access
-from greenroom.frontends.discord.access import Interaction, RefusedError
-from greenroom.frontends.discord.bot import Bot
+from greenroom.frontends.discord.bot import Bot, Interaction
 from greenroom.frontends.discord.deliveries import HeardMessage
-from greenroom.frontends.discord.inner_dialogue import Thoughts
+from greenroom.frontends.discord.errors import RefusedError, error_text, is_players_cap
+from greenroom.frontends.discord.inner_dialogue import InnerDialogue
 from greenroom.frontends.discord.permissions import to_speak
-from greenroom.frontends.discord.places import Channel, find_channel, surroundings
+from greenroom.frontends.discord.places import Channel, channel_state, find_channel
 from greenroom.frontends.discord.posting import Poster
 from greenroom.models.budget import CapReachedError
-from greenroom.types import Turn
+from greenroom.types import Message, Turn
 
 # Discord shows it for ten seconds.
 _TYPING_SECONDS = 8
 _TRIES_WHILE_EDITED = 5
+_SECONDS_BETWEEN_ERROR_NOTICES = 60.0
 _BLOCKED_BY_AUTOMOD = (200000, 200001)
 _UNREACHABLE = (aiohttp.ClientError, OSError)
 
@@ -50,7 +52,7 @@ async def _answer_owed(bot: Bot, channel_id: int, known: object) -> None:
                 if tries[message.id] < _TRIES_WHILE_EDITED:
                     continue
             except Exception as error:
-                if not _will_pass(error):
+                if not _is_temporary(error):
                     await bot.deliveries.settle(message)
                     raise
                 bot.warn(f"put off {channel_id}", "A reply in %s is put off for now: %s", channel_id, error)
@@ -58,7 +60,7 @@ async def _answer_owed(bot: Bot, channel_id: int, known: object) -> None:
             await bot.deliveries.settle(message, alone=not for_all)
 
 
-def _will_pass(error: Exception) -> bool:
+def _is_temporary(error: Exception) -> bool:
     """discord.py has already waited and tried again by now."""
     if isinstance(error, discord.HTTPException):
         return error.status >= 500 or error.status == 429
@@ -66,24 +68,24 @@ def _will_pass(error: Exception) -> bool:
 
 
 async def _answer(bot: Bot, message: HeardMessage, known: object) -> bool:
-    """False if what stopped it may be its author's alone, so that those who wrote before still get their turn."""
+    """False if it failed for a reason that may hold only for its author. Earlier messages are then still answered."""
     poster = await _poster(bot, message, message.character, known)
     if poster is None:
         return False
-    thoughts = Thoughts()
+    dialogue = InnerDialogue()
     try:
         async with _typing(poster.channel):
-            await _take_turns(poster, thoughts)
+            await _take_turns(poster, dialogue)
     except (ConflictError, NotFoundError):
         raise
     except StoppedError:
         return True
     except Exception as error:
-        if _will_pass(error):
+        if _is_temporary(error):
             raise
-        await _excuse(poster, error)
-        return not access.stops_only_its_author(error)
-    await thoughts.show(poster)
+        await _post_error(poster, error)
+        return not is_players_cap(error)
+    await dialogue.show(poster)
     return True
 
 
@@ -93,23 +95,23 @@ async def _poster(bot: Bot, message: HeardMessage, character: str | None, known:
     if channel is None:
         return None
     # A channel that has just closed may still be on its way out of the server's memory.
-    async with bot.lock("reviewing", int(message.place.guild or 0)):
+    async with bot.lock("sharing", int(message.place.guild or 0)):
         options, cast = await bot.servers.options(message.place.guild), await bot.cast()
     if not (
-        surroundings(channel, options).let_answer(message.place, message.player, character, cast)
+        channel_state(channel, options).may_answer(message.place, message.player, character, cast)
         and bot.may(channel, to_speak(channel))
     ):
         return None
     return Poster(bot, channel, message, cast, several=len(options.present(cast)) > 1)
 
 
-async def _take_turns(poster: Poster, thoughts: Thoughts) -> None:
+async def _take_turns(poster: Poster, dialogue: InnerDialogue) -> None:
     """Each reply is posted as soon as it is stored, while the next character is still writing."""
     bot, message = poster.bot, poster.message
     ready: asyncio.Queue[Turn | None] = asyncio.Queue()
 
     def stored(turn: Turn) -> None:
-        thoughts.end(turn)
+        dialogue.end(turn)
         ready.put_nowait(turn)
 
     answering = asyncio.create_task(
@@ -117,7 +119,7 @@ async def _take_turns(poster: Poster, thoughts: Thoughts) -> None:
             str(message.id),
             world=bot.world,
             conversation=message.place.conversation,
-            on_stage=thoughts.note,
+            on_stage=dialogue.note,
             on_turn=stored,
         )
     )
@@ -129,7 +131,7 @@ async def _take_turns(poster: Poster, thoughts: Thoughts) -> None:
             await poster.post(len(turns) - 1, turn)
         answering.result()
     except discord.HTTPException as error:
-        if not _will_pass(error):
+        if not _is_temporary(error):
             answering.cancel()
             await asyncio.wait([answering])
             turns += filter(None, (ready.get_nowait() for _ in range(ready.qsize())))
@@ -140,8 +142,8 @@ async def _take_turns(poster: Poster, thoughts: Thoughts) -> None:
         await asyncio.gather(answering, return_exceptions=True)
 
 
-async def _excuse(poster: Poster, error: Exception) -> None:
-    """Says so once, and marks each message that goes unanswered."""
+async def _post_error(poster: Poster, error: Exception) -> None:
+    """Posts the error once. Later messages that fail get only a reaction."""
     bot, message, place = poster.bot, poster.message, poster.message.place
     if isinstance(error, discord.HTTPException):
         bot.warn(f"refused {place.channel} {error.code}", "Discord refused a reply in %s: %s", place.channel, error)
@@ -149,8 +151,14 @@ async def _excuse(poster: Poster, error: Exception) -> None:
             return
         words = "This server's AutoMod blocked my reply."
     else:
-        words = access.excuse(error)
-    if await access.excuse_is_due(bot.notices, message, error):
+        words = error_text(error)
+    if isinstance(error, CapReachedError):
+        # A spent budget is announced once, until it frees up.
+        whose = {"player": message.player, "circle": place.circle}.get(error.scope, "")
+        subject, quiet_seconds = f"budget {place.guild or place.channel} {whose}", error.retry_after
+    else:
+        subject, quiet_seconds = f"failure {place.channel}", _SECONDS_BETWEEN_ERROR_NOTICES
+    if await bot.notices.is_due(subject, quiet_seconds):
         await bot.say(poster.channel, words, message.id)
     else:
         await poster.react(["⏳" if isinstance(error, CapReachedError) else "⚠️"])
@@ -159,20 +167,22 @@ async def _excuse(poster: Poster, error: Exception) -> None:
 async def answer_again(interaction: Interaction) -> None:
     """The button under a reply."""
     bot, pressed = interaction.client, interaction.message.id if interaction.message else 0
-    visit = await access.begin(interaction)
-    found, lock = await bot.rules.to_replace(pressed, visit.player.id), bot.lock("replacing", pressed)
-    if lock.locked():
+    ctx = await access.begin(interaction)
+    post = await bot.deliveries.post(pressed)
+    message = await bot.deliveries.find(post.message) if post else None
+    if message and message.player != ctx.player.id:
+        raise ForbiddenError("Only the person whom this answers can ask for another reply.")
+    if (lock := bot.lock("replacing", pressed)).locked():
         raise RefusedError("Another reply is already on its way.")
     too_late = RefusedError("This reply can no longer be replaced.")
-    if found is None:
+    if not (post and message):
         raise too_late
-    post, message = found
-    async with lock, bot.lock("speaking", visit.channel.id):
-        poster = await _poster(bot, message, post.character, visit.channel)
+    async with lock, bot.lock("speaking", ctx.channel.id):
+        poster = await _poster(bot, message, post.character, ctx.channel)
         if not (poster and post.reply):
             raise too_late
         old = [each for each in await bot.deliveries.posts(post.message) if each.turn == post.turn]
-        conversation, thoughts = message.place.conversation, Thoughts()
+        conversation, dialogue = message.place.conversation, InnerDialogue()
         try:
             before = await bot.engine.alternatives(post.reply, world=bot.world, conversation=conversation)
             shown = next((each for each in before if each.id == post.reply), None)
@@ -180,7 +190,7 @@ async def answer_again(interaction: Interaction) -> None:
                 raise too_late
             async with _typing(poster.channel):
                 turn = await bot.engine.regenerate(
-                    post.reply, world=bot.world, conversation=conversation, on_stage=thoughts.note, on_turn=thoughts.end
+                    post.reply, world=bot.world, conversation=conversation, on_stage=dialogue.note, on_turn=dialogue.end
                 )
         except (ConflictError, NotFoundError):
             raise too_late from None
@@ -188,9 +198,17 @@ async def answer_again(interaction: Interaction) -> None:
             await poster.repost(old, shown.actions, turn)
         except discord.HTTPException:
             if turn.reply:
-                await bot.rules.put_back(message, shown, turn.reply.id)
+                await _put_back(bot, message, shown, turn.reply.id)
             raise
-        await thoughts.show(poster)
+        await dialogue.show(poster)
+
+
+async def _put_back(bot: Bot, message: HeardMessage, shown: Message, unseen: str) -> None:
+    """The reply `unseen` could not be posted, so the character goes back to having said what is still shown."""
+    await bot.engine.edit(unseen, shown.text, world=bot.world, conversation=message.place.conversation)
+    for post in await bot.deliveries.posts(message.id):
+        if post.reply == shown.id:
+            await bot.deliveries.put_post(replace(post, reply=unseen))
 
 
 @asynccontextmanager

@@ -4,22 +4,23 @@ import asyncio
 import logging
 from collections.abc import Callable, Coroutine, Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 import discord
 from discord import app_commands
 
+from greenroom import limits
 from greenroom.engine.core import Engine
 from greenroom.errors import InputError
 from greenroom.frontends.discord import permissions
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.discord.permissions import lacking
-from greenroom.frontends.discord.places import Channel
-from greenroom.frontends.discord.rules import BotRules
+from greenroom.frontends.discord.places import DIRECT, Channel
 from greenroom.frontends.discord.servers import Servers
+from greenroom.models.budget import MemberCaps
 from greenroom.project.settings.frontends import DiscordSettings
+from greenroom.project.settings.models import CapSettings
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ _SECONDS_BETWEEN_WARNINGS = 3600
 
 
 class Bot(discord.Client):
-    """Settings can be reloaded under it, so it asks the engine for each service when it needs it."""
+    """A bot is one world. Settings can be reloaded, so whatever depends on them is read from the engine each time."""
 
     def __init__(self, engine: Engine, world: str) -> None:
         super().__init__(
@@ -39,6 +40,7 @@ class Bot(discord.Client):
             max_messages=None,
         )
         self.engine, self.world = engine, world
+        self.servers, self.notices = Servers(engine.database, world), Notices(engine.database, world)
         self.known_webhooks: dict[int, list[discord.Webhook]] = {}
         self.tree: app_commands.CommandTree[Any]
         self._locks: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
@@ -47,7 +49,9 @@ class Bot(discord.Client):
         self._stopping = False
         self.owned_by_owner: dict[int, bool] = {}
         self.archived: dict[int, discord.Thread] = {}
-        self.rules.cap_members()
+        free = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR)
+        paid = CapSettings(calls_per_hour=limits.MEMBER_CALLS_AN_HOUR, tokens_per_day=limits.MEMBER_TOKENS_A_DAY)
+        engine.models.cap_members(world, MemberCaps(free, paid, DIRECT))
 
     @property
     def me(self) -> discord.ClientUser:
@@ -67,20 +71,8 @@ class Bot(discord.Client):
             return None
 
     @property
-    def rules(self) -> BotRules:
-        return BotRules(self.engine, self.world)
-
-    @property
-    def servers(self) -> Servers:
-        return self.rules.servers
-
-    @property
-    def notices(self) -> Notices:
-        return self.rules.notices
-
-    @property
     def deliveries(self) -> Deliveries:
-        return self.rules.deliveries
+        return Deliveries(self.engine.database, self.engine.timeline, self.world)
 
     async def cast(self) -> dict[str, str]:
         """Every character's name, by id."""
@@ -88,7 +80,7 @@ class Bot(discord.Client):
 
     async def names(self) -> dict[str, tuple[str, ...]]:
         """With nicknames. One broken file does not silence the others."""
-        names, problems = await self.rules.cast()
+        names, problems = await read_names(self.engine, self.world)
         for problem in problems:
             self.warn(str(problem), "A character is left out: %s", problem)
         return names
@@ -99,7 +91,7 @@ class Bot(discord.Client):
         if listed == "all" or str(guild.id) in map(str, listed) or (await self.servers.options(str(guild.id))).accepted:
             return True
         if guild.id not in self.owned_by_owner:
-            self.owned_by_owner[guild.id] = await is_managed_by_owner(self, guild)
+            self.owned_by_owner[guild.id] = await _is_managed_by_owner(self, guild)
         if not self.owned_by_owner[guild.id]:
             self.warn(f"serves {guild.id}", "To serve the server %s, add its id to servers under [discord].", guild.id)
         return self.owned_by_owner[guild.id]
@@ -109,7 +101,7 @@ class Bot(discord.Client):
         return permissions.invite_link(self.application_id or self.me.id, needed)
 
     def lock(self, purpose: str, id: int) -> asyncio.Lock:
-        """It is given out in the order asked for, and lasts as long as anyone holds or awaits it."""
+        """First come, first served. The lock exists only while someone holds or awaits it."""
         return self._locks.setdefault((purpose, id), asyncio.Lock())
 
     def warn(self, subject: str, message: str, *arguments: object) -> None:
@@ -118,7 +110,7 @@ class Bot(discord.Client):
         self._warned = {each: until for each, until in self._warned.items() if until > now}
         if subject not in self._warned:
             self._warned[subject] = now + _SECONDS_BETWEEN_WARNINGS
-            log.warning(message, *map(for_the_log, arguments))
+            log.warning(message, *map(loggable, arguments))
 
     def may(self, channel: Channel | discord.abc.GuildChannel, needed: Iterable[str]) -> bool:
         missing = permissions.lacking(channel, needed)
@@ -128,14 +120,14 @@ class Bot(discord.Client):
         return not missing
 
     async def say(self, channel: Channel, text: str, answering: int) -> None:
-        """A word from the bot itself, which no character said or remembers."""
+        """Posts a notice from the bot itself. No character remembers it."""
         try:
             await channel.send(text, **reference_to(channel, answering))
         except discord.HTTPException as error:
             self.warn(f"notice {channel.id}", "A notice could not be posted in %s: %s", channel.id, error)
 
     async def until_closed(self, answer: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Runs it, unless or until the bot closes."""
+        """Runs `answer` as a task that `close` cancels."""
         if self._stopping:
             return
         task = asyncio.create_task(answer())
@@ -153,6 +145,20 @@ class Bot(discord.Client):
         await super().close()
 
 
+Interaction: TypeAlias = discord.Interaction[Bot]
+
+
+async def read_names(engine: Engine, world: str) -> tuple[dict[str, tuple[str, ...]], list[InputError]]:
+    """What each character is called, by id; and what is wrong with the files of those who are left out."""
+    names, problems = {}, []
+    for member in await engine.cast.all(world=world):
+        try:
+            names[member.id] = (await engine.roster.get(world, member.id)).character.names
+        except InputError as error:
+            problems.append(error)
+    return names, problems
+
+
 def brain_channel_of(environment: Mapping[str, str]) -> int | None:
     """Its id, its mention or its link."""
     given = environment.get("BRAIN_CHANNEL", "")
@@ -165,7 +171,7 @@ def brain_channel_of(environment: Mapping[str, str]) -> int | None:
     return int(id) if id else None
 
 
-async def is_managed_by_owner(bot: "Bot", guild: discord.Guild) -> bool:
+async def _is_managed_by_owner(bot: Bot, guild: discord.Guild) -> bool:
     """Whether the bot's owner, or one of its team, could have added it there."""
     application = bot.application or await bot.application_info()
     owners = [member.id for member in application.team.members] if application.team else [application.owner.id]
@@ -178,7 +184,7 @@ async def is_managed_by_owner(bot: "Bot", guild: discord.Guild) -> bool:
     return False
 
 
-def for_the_log(value: object) -> object:
+def loggable(value: object) -> object:
     """The log keeps only the kind of a library's error. Discord's own code and reason quote nobody."""
     if isinstance(value, discord.HTTPException):
         reason = value.text.partition("\n")[0]
@@ -188,6 +194,6 @@ def for_the_log(value: object) -> object:
 
 def reference_to(channel: Channel, message: int) -> dict[str, Any]:
     """The arguments that make a post a reply, if the bot may make one. The message may be gone by then."""
-    if lacking(channel, ["read_message_history"]):
+    if permissions.lacking(channel, ["read_message_history"]):
         return {}
     return {"reference": channel.get_partial_message(message).to_reference(fail_if_not_exists=False)}

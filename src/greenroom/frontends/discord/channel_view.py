@@ -6,16 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from greenroom import limits
-from greenroom.engine.core import Engine
 from greenroom.engine.scenarios import ScenarioState
 from greenroom.errors import ConflictError, InputError, NotFoundError
-from greenroom.frontends.discord.deliveries import Deliveries
-from greenroom.frontends.discord.notices import Notices
+from greenroom.frontends.discord.bot import Bot
 from greenroom.frontends.discord.places import ChannelPlace, belongs_to_guild
 from greenroom.memory.knowledge.formats import articles_from
-from greenroom.memory.writings import journal as journals
-from greenroom.memory.writings import notepad as notepads
-from greenroom.memory.writings import tables
+from greenroom.memory.writings import journal, notepad, tables
 from greenroom.models.budget import Cost
 from greenroom.models.protocol import Usage
 from greenroom.storage.database import Transaction
@@ -28,27 +24,13 @@ _YEAR = 365 * 24 * 3600
 
 
 @dataclass(frozen=True)
-class Writing:
-    """A notepad has no `title`. `key` is new with each version."""
+class WrittenText:
+    """A journal entry, or a notepad, which has no `title`. `key` is new with each version."""
 
     key: int
     title: str
     text: str
     at: str
-
-
-def notepad(transaction: Transaction, world: str, character: str, scope: str, player: str) -> Writing | None:
-    series = Series.of(find_world(transaction, world) or 0, notepads.KIND, character, scope, player=player)
-    row = series.newest(transaction, tables.notepads)
-    return Writing(row.key, "", row.text, row.at) if row and row.text else None
-
-
-def journal(transaction: Transaction, world: str, character: str, circles: Collection[str], last: int) -> list[Writing]:
-    key = find_world(transaction, world) or 0
-    series = (Series.of(key, journals.KIND, character, scopes.circle_scope(circle)) for circle in circles)
-    rows = [row for each in series for row in transaction.execute(each.select(tables.journal_entries).limit(last))]
-    rows.sort(key=lambda row: -row.position)
-    return [Writing(row.key, row.title, row.text, row.at) for row in rows[:last]]
 
 
 @dataclass(frozen=True)
@@ -61,32 +43,23 @@ class ServerKnowledge:
     copies: dict[str, str]
 
 
-@dataclass(frozen=True)
 class ChannelView:
     """What can be seen from a channel: its own circle, and its server's.
 
     So an admin sees nothing of another server or a direct message, nor of a channel that they cannot open.
     """
 
-    engine: Engine
-    world: str
-    here: ChannelPlace
-
-    @property
-    def circles(self) -> set[str]:
-        return {self.here.circle, self.here.widest_circle}
+    def __init__(self, bot: Bot, here: ChannelPlace) -> None:
+        self.bot, self.engine, self.world, self.here = bot, bot.engine, bot.world, here
+        self.circles = {here.circle, here.widest_circle}
 
     async def require_player(self, player: Player) -> None:
-        if self.here.guild not in await Deliveries(self.engine.database, self.engine.timeline, self.world).guilds_of(
-            player.id
-        ):
+        if self.here.guild not in await self.bot.deliveries.guilds_of(player.id):
             raise NotFoundError("That member has not talked with me on this server.")
 
     async def relationships(self) -> list[Relationship]:
         """Of those who were heard on the server."""
-        ours = await Deliveries(self.engine.database, self.engine.timeline, self.world).players_of(
-            self.here.guild or ""
-        )
+        ours = await self.bot.deliveries.players_of(self.here.guild or "")
         found = await self.engine.relationships.all(world=self.world)
         return [each for each in found if each.player in ours]
 
@@ -105,9 +78,7 @@ class ChannelView:
 
     async def _changeable(self, player: Player | None) -> Collection[str]:
         """A feeling holds on every server, so one server may change only those that no other has a part in."""
-        own = await Deliveries(self.engine.database, self.engine.timeline, self.world).own_players(
-            self.here.guild or ""
-        )
+        own = await self.bot.deliveries.own_players(self.here.guild or "")
         if player and player.id not in own:
             await self.require_player(player)
             raise ConflictError(
@@ -117,7 +88,7 @@ class ChannelView:
         return [player.id] if player else own
 
     async def changes(self, character: str, player: Player) -> list[SentimentChange]:
-        """The steps of a relationship that were taken in sight, or by an admin."""
+        """The steps of a relationship that were taken in these circles, or by an admin."""
         steps = await self.engine.relationships.history(character=character, player=player, world=self.world)
 
         def in_sight(transaction: Transaction) -> set[str]:
@@ -128,22 +99,36 @@ class ChannelView:
         seen = await self.engine.database.read(in_sight)
         return [step for step in steps if step.conversation in seen or step.cause in ("set", "reset")]
 
-    async def notepad(self, character: str, player: Player) -> Writing | None:
+    async def notepad(self, character: str, player: Player) -> WrittenText | None:
         """The one that is written here."""
         scope = scopes.private_scope(player.id) if self.here.private else scopes.circle_scope(self.here.circle)
-        return await self.engine.database.read(notepad, self.world, character, scope, player.id)
 
-    async def journal(self, character: str, *, last: int, only_here: bool = False) -> list[Writing]:
+        def read(transaction: Transaction) -> WrittenText | None:
+            world = find_world(transaction, self.world) or 0
+            series = Series.of(world, notepad.KIND, character, scope, player=player.id)
+            row = series.newest(transaction, tables.notepads)
+            return WrittenText(row.key, "", row.text, row.at) if row and row.text else None
+
+        return await self.engine.database.read(read)
+
+    async def journal(self, character: str, *, last: int, only_here: bool = False) -> list[WrittenText]:
         """Newest first."""
         circles = {self.here.circle} if only_here else self.circles
-        return await self.engine.database.read(journal, self.world, character, circles, last)
 
-    async def newly_written(self, character: str, player: str) -> tuple[Writing | None, Writing | None]:
+        def read(transaction: Transaction) -> list[WrittenText]:
+            world = find_world(transaction, self.world) or 0
+            series = (Series.of(world, journal.KIND, character, scopes.circle_scope(circle)) for circle in circles)
+            rows = [row for it in series for row in transaction.execute(it.select(tables.journal_entries).limit(last))]
+            rows.sort(key=lambda row: -row.position)
+            return [WrittenText(row.key, row.title, row.text, row.at) for row in rows[:last]]
+
+        return await self.engine.database.read(read)
+
+    async def newly_written(self, character: str, player: str) -> tuple[WrittenText | None, WrittenText | None]:
         """The notepad and the last journal entry from here, each only the first time that it is asked for."""
-        notices = Notices(self.engine.database, self.world)
 
-        async def if_new(writing: Writing | None) -> Writing | None:
-            return writing if writing and await notices.is_due(f"written {writing.key}", _YEAR) else None
+        async def if_new(writing: WrittenText | None) -> WrittenText | None:
+            return writing if writing and await self.bot.notices.is_due(f"written {writing.key}", _YEAR) else None
 
         entry = next(iter(await self.journal(character, last=1, only_here=True)), None)
         return await if_new(await self.notepad(character, Player(player, player))), await if_new(entry)

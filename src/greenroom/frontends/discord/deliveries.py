@@ -21,6 +21,7 @@ from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import players
 
 _RETRACTED_AT_ONCE = 100
+_IS_OWED = heard.c.owed.in_(("waiting", "begun"))
 _ADD_MESSAGE = Upsert(heard, lambda insert: insert.on_conflict_do_nothing())
 _PUT_POST = Upsert(
     posts,
@@ -63,7 +64,7 @@ class Deliveries:
 
     async def find(self, id: int) -> HeardMessage | None:
         rows = await self._rows(self._heard().where(heard.c.id == id))
-        return _received(rows[0]) if rows else None
+        return _heard_message(rows[0]) if rows else None
 
     async def record(self, message: HeardMessage) -> None:
         def write(transaction: Transaction) -> None:
@@ -81,26 +82,22 @@ class Deliveries:
         return int((await self._rows(waiting.where(heard.c.character == character) if character else waiting))[0][0])
 
     async def channels_owed(self) -> list[str]:
-        owed = self._heard(heard.c.channel).where(heard.c.owed.in_(("waiting", "begun")))
-        return [row.channel for row in await self._rows(owed.distinct())]
+        return await self._distinct(heard.c.channel, _IS_OWED)
 
     async def channels_of(self, guild: str) -> list[str]:
         """Those in which anything was heard, threads too."""
-        return [
-            row.channel
-            for row in await self._rows(self._heard(heard.c.channel).where(heard.c.guild == guild).distinct())
-        ]
+        return await self._distinct(heard.c.channel, heard.c.guild == guild)
 
     async def begin_next(self, channel: str) -> HeardMessage | None:
-        """What to answer now, as it was before: a message that was "begun" may have been answered in part.
+        """Marks the next message as "begun", and returns it as it was: one begun before may be partly answered.
 
         That is the newest message to whichever character has been kept waiting longest.
         """
 
         def write(transaction: Transaction) -> HeardMessage | None:
             conversations.open_world(transaction, self.world)
-            select = self._heard().where(heard.c.owed.in_(("waiting", "begun")), heard.c.channel == channel)
-            owed = [_received(row) for row in transaction.execute(select.order_by(heard.c.id))]
+            select = self._heard().where(_IS_OWED, heard.c.channel == channel)
+            owed = [_heard_message(row) for row in transaction.execute(select.order_by(heard.c.id))]
             if not owed:
                 return None
             alike = [each for each in owed if (each.character, each.place) == (owed[0].character, owed[0].place)]
@@ -113,7 +110,7 @@ class Deliveries:
     async def settle(self, message: HeardMessage, *, alone: bool = False) -> None:
         """Nothing more is owed for it, nor, unless `alone`, for the earlier ones that its answer was to cover."""
         covered = self._update().where(
-            heard.c.owed.in_(("waiting", "begun")),
+            _IS_OWED,
             heard.c.channel == message.place.channel,
             heard.c.conversation == message.place.conversation,
             heard.c.character == message.character,
@@ -122,11 +119,11 @@ class Deliveries:
         await self._write(covered.values(owed=None))
 
     async def post(self, id: int) -> Post | None:
-        rows = await self._rows(_POST.where(posts.c.world == self._key(), posts.c.id == id))
+        rows = await self._rows(_POST.where(posts.c.world == self._world_key(), posts.c.id == id))
         return Post(*rows[0]) if rows else None
 
     async def posts(self, message: int) -> list[Post]:
-        select = _POST.where(posts.c.world == self._key(), posts.c.message == message)
+        select = _POST.where(posts.c.world == self._world_key(), posts.c.message == message)
         return [Post(*row) for row in await self._rows(select.order_by(posts.c.turn, posts.c.part))]
 
     async def put_post(self, post: Post) -> None:
@@ -139,7 +136,7 @@ class Deliveries:
 
     async def drop_post(self, post: Post) -> None:
         """Before the bot deletes it, so that the deletion retracts nothing."""
-        await self._write(posts.delete().where(posts.c.world == self._key(), posts.c.id == post.id))
+        await self._write(posts.delete().where(posts.c.world == self._world_key(), posts.c.id == post.id))
 
     async def retract(self, ids: Collection[int]) -> None:
         """Takes deleted Discord messages out of memory: a person's, or the whole reply of which one was a part."""
@@ -148,7 +145,7 @@ class Deliveries:
     async def retract_channel(self, channel: str) -> None:
         """Discord deletes a channel's messages with it, and tells of none of them."""
         await self._retract_where(heard.c.channel == channel, heard.c.channel == channel)
-        await self._write(heard.delete().where(heard.c.world == self._key(), heard.c.channel == channel))
+        await self._write(heard.delete().where(heard.c.world == self._world_key(), heard.c.channel == channel))
 
     async def retract_unseen(self, message: HeardMessage, replies: Collection[str]) -> None:
         """A character does not remember saying what nobody was shown."""
@@ -161,13 +158,11 @@ class Deliveries:
 
     async def guilds_of(self, player: str) -> set[str]:
         """The servers on which they were heard."""
-        rows = await self._rows(self._heard(heard.c.guild).where(heard.c.player == player).distinct())
-        return {row.guild for row in rows if row.guild}
+        return set(filter(None, await self._distinct(heard.c.guild, heard.c.player == player)))
 
     async def players_of(self, guild: str) -> set[str]:
         """Those who were heard on the server."""
-        rows = await self._rows(self._heard(heard.c.player).where(heard.c.guild == guild).distinct())
-        return {row.player for row in rows}
+        return set(await self._distinct(heard.c.player, heard.c.guild == guild))
 
     async def own_players(self, guild: str) -> set[str]:
         """Those who have addressed the bot on this server, and on no other."""
@@ -186,30 +181,32 @@ class Deliveries:
     async def _retract(self, found: Collection[Any], were_read: bool = True) -> None:
         def write(transaction: Transaction, batch: list[Any]) -> None:
             world = conversations.open_world(transaction, self.world)
-            standing = []
+            stored = []
             for name, id in batch:
                 with suppress(NotFoundError):
-                    standing.append(
-                        messages.by_id(transaction, conversations.require(transaction, self.world, name), id)
-                    )
+                    conversation = conversations.require(transaction, self.world, name)
+                    stored.append(messages.by_id(transaction, conversation, id))
             # Tidying a channel must not undo the plot, or a reward could be earned again.
-            for message in standing if were_read else ():
+            for message in stored if were_read else ():
                 records.outlast(transaction, world, message.key)
-            self.timeline.delete(transaction, world, *standing)
+            self.timeline.delete(transaction, world, *stored)
 
         # In batches, so that a large channel does not hold up everyone else's replies.
         ordered = list(found)
         for start in range(0, len(ordered), _RETRACTED_AT_ONCE):
             await self.database.write(write, ordered[start : start + _RETRACTED_AT_ONCE])
 
-    def _key(self) -> sa.ScalarSelect[int]:
+    def _world_key(self) -> sa.ScalarSelect[int]:
         return sa.select(worlds.c.key).where(worlds.c.name == self.world).scalar_subquery()
 
     def _heard(self, *columns: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
-        return sa.select(*(columns or heard.c)).select_from(heard).where(heard.c.world == self._key())
+        return sa.select(*(columns or heard.c)).select_from(heard).where(heard.c.world == self._world_key())
 
     def _update(self) -> sa.Update:
-        return heard.update().where(heard.c.world == self._key())
+        return heard.update().where(heard.c.world == self._world_key())
+
+    async def _distinct(self, column: sa.ColumnElement[Any], condition: sa.ColumnElement[bool]) -> list[str]:
+        return [value for (value,) in await self._rows(self._heard(column).where(condition).distinct())]
 
     async def _rows(self, select: sa.Executable) -> list[Any]:
         return await self.database.read(lambda transaction: list(transaction.execute(select)))
@@ -222,7 +219,7 @@ class Deliveries:
         await self.database.write(write)
 
 
-def _received(row: Any) -> HeardMessage:
+def _heard_message(row: Any) -> HeardMessage:
     place = ChannelPlace(row.guild, row.channel, row.circle, row.conversation)
     return HeardMessage(row.id, place, row.player, row.character, row.owed)
 

@@ -29,6 +29,6 @@ def cut(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def plain(text: str) -> str:
+def escape(text: str) -> str:
     """Someone's words, shown as they were typed: no Markdown, link, mention or timestamp."""
     return _MARKUP.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", text)

@@ -8,9 +8,10 @@ from discord import app_commands
 from discord.ext import tasks
 
 from greenroom.engine.core import Engine
-from greenroom.frontends.discord import access, answering, listening, sharing
-from greenroom.frontends.discord.bot import Bot
+from greenroom.frontends.discord import answering, listening, sharing
+from greenroom.frontends.discord.bot import Bot, Interaction
 from greenroom.frontends.discord.commands import anyone, challenge, characters, server
+from greenroom.frontends.discord.errors import report_error
 from greenroom.frontends.discord.posting import AGAIN
 from greenroom.frontends.discord.webhooks import Webhooks
 
@@ -47,7 +48,7 @@ class ListeningBot(Bot):
         else:
             self._keep_retrying.start()
         for guild in self.guilds:
-            await sharing.review(self, guild)
+            await sharing.update(self, guild)
 
     async def on_resumed(self) -> None:
         await self.on_retry()
@@ -79,16 +80,16 @@ class ListeningBot(Bot):
 
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
         await listening.on_channel_delete(self, channel.guild.id, channel.id)
-        await sharing.review(self, channel.guild)
+        await sharing.update(self, channel.guild)
 
     async def on_guild_channel_update(self, _: discord.abc.GuildChannel, channel: discord.abc.GuildChannel) -> None:
-        await sharing.review(self, channel.guild)
+        await sharing.update(self, channel.guild)
 
     async def on_guild_role_update(self, _: discord.Role, role: discord.Role) -> None:
-        await sharing.review(self, role.guild)
+        await sharing.update(self, role.guild)
 
     async def on_guild_role_delete(self, role: discord.Role) -> None:
-        await sharing.review(self, role.guild)
+        await sharing.update(self, role.guild)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
         self.owned_by_owner.pop(guild.id, None)
@@ -96,12 +97,12 @@ class ListeningBot(Bot):
     async def on_webhooks_update(self, channel: discord.abc.GuildChannel) -> None:
         Webhooks(self).forget_server(channel.guild)
 
-    async def on_interaction(self, interaction: access.Interaction) -> None:
+    async def on_interaction(self, interaction: Interaction) -> None:
         if interaction.data and interaction.data.get("custom_id") == AGAIN:
             try:
                 await answering.answer_again(interaction)
             except Exception as error:
-                await access.report(interaction, error)
+                await report_error(interaction, error)
 
 
 class ShardedBot(ListeningBot, discord.AutoShardedClient):
@@ -109,5 +110,5 @@ class ShardedBot(ListeningBot, discord.AutoShardedClient):
 
 
 class _Tree(app_commands.CommandTree[Any]):
-    async def on_error(self, interaction: access.Interaction, error: app_commands.AppCommandError) -> None:
-        await access.report(interaction, getattr(error, "original", error))
+    async def on_error(self, interaction: Interaction, error: app_commands.AppCommandError) -> None:
+        await report_error(interaction, getattr(error, "original", error))

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import discord
 
-from greenroom.frontends.discord.embeds import cut, embed, plain
+from greenroom.frontends.discord.channel_view import ChannelView
+from greenroom.frontends.discord.embeds import cut, embed, escape
 from greenroom.frontends.discord.permissions import to_speak
-from greenroom.frontends.discord.places import Channel, find_channel, is_backstage
+from greenroom.frontends.discord.places import Channel, find_channel, is_staff_only
 from greenroom.frontends.discord.posting import Poster
 from greenroom.macros import show
 from greenroom.types import JsonObject, StageOutput, Turn
@@ -19,7 +20,7 @@ _HAS_A_THREAD = 160004
 
 
 @dataclass
-class Thoughts:
+class InnerDialogue:
     """Gathers each speaker's stages while a turn runs."""
 
     speakers: list[tuple[str, list[StageOutput]]] = field(default_factory=list)
@@ -40,15 +41,15 @@ class Thoughts:
         if not (poster.message.place.is_shared and (bot.brain_channel or bot.settings.brain_threads)):
             return
         try:
-            target, backstage = await _brain_channel(poster)
+            target, staff_only = await _brain_channel(poster)
             if target is None and not _may_open_thread(poster):
                 return
-            embeds = [each for who, stages in self.speakers for each in await _embeds(poster, who, stages, backstage)]
+            embeds = [each for who, stages in self.speakers for each in await _embeds(poster, who, stages, staff_only)]
             if embeds:
                 link = poster.channel.get_partial_message(poster.message.id).jump_url if target else None
-                outlet = target or await _thread_on(poster)
+                destination = target or await _thread_on(poster)
                 for batch in _batches(embeds):
-                    await outlet.send(link, embeds=batch)
+                    await destination.send(link, embeds=batch)
         except discord.HTTPException as error:
             bot.warn(f"brain {poster.channel.id}", "The inner dialogue could not be posted: %s", error)
 
@@ -61,7 +62,7 @@ async def _brain_channel(poster: Poster) -> tuple[Channel | None, bool]:
         return None, False
     if not bot.may(channel, [*to_speak(channel), "embed_links"]):
         return None, False
-    return channel, is_backstage(channel, await bot.servers.options(guild))
+    return channel, is_staff_only(channel, await bot.servers.options(guild))
 
 
 def _may_open_thread(poster: Poster) -> bool:
@@ -80,7 +81,7 @@ async def _thread_on(poster: Poster) -> discord.abc.Messageable:
         return poster.bot.get_partial_messageable(message.id)
 
 
-async def _embeds(poster: Poster, character: str, stages: list[StageOutput], backstage: bool) -> list[discord.Embed]:
+async def _embeds(poster: Poster, character: str, stages: list[StageOutput], staff_only: bool) -> list[discord.Embed]:
     """Sentiment is left out, and recall is only counted: either may come from where these readers cannot look."""
     name, found = poster.names.get(character, character), list[discord.Embed]()
     for stage in stages:
@@ -89,14 +90,15 @@ async def _embeds(poster: Poster, character: str, stages: list[StageOutput], bac
         elif stage.name == "recall" and any(stage.output.values()):
             counts = [f"{kind.capitalize()}: {len(items)}" for kind, items in stage.output.items() if items]
             found.append(embed(f"{name} recalls", "\n".join(counts)))
-        elif stage.name == "scenario" and backstage and stage.output.get("block"):
-            found.append(embed(f"{name}'s stage notes", plain(stage.output["block"])))
+        elif stage.name == "scenario" and staff_only and stage.output.get("block"):
+            found.append(embed(f"{name}'s stage notes", escape(stage.output["block"])))
     # Notepads and journals are written in the background, so they are shown with the next turn.
-    notepad, entry = await poster.bot.rules.view(poster.message.place).newly_written(character, poster.message.player)
+    view = ChannelView(poster.bot, poster.message.place)
+    notepad, entry = await view.newly_written(character, poster.message.player)
     if notepad:
-        found.append(embed(f"{name}'s notepad", plain(cut(notepad.text, _NOTEPAD_CHARACTERS))))
+        found.append(embed(f"{name}'s notepad", escape(cut(notepad.text, _NOTEPAD_CHARACTERS))))
     if entry:
-        found.append(embed(f"{name}'s journal: {plain(entry.title)}", plain(entry.text)))
+        found.append(embed(f"{name}'s journal: {escape(entry.title)}", escape(entry.text)))
     return found
 
 
@@ -104,7 +106,7 @@ def _fields(output: JsonObject) -> Iterator[tuple[str, str]]:
     for name, value in output.items():
         if value:
             shown = ", ".join(map(show, value)) if isinstance(value, list) else show(value)
-            yield name.replace("_", " ").capitalize(), plain(shown)
+            yield name.replace("_", " ").capitalize(), escape(shown)
 
 
 def _batches(embeds: list[discord.Embed]) -> list[list[discord.Embed]]:

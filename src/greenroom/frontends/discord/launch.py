@@ -1,4 +1,4 @@
-"""Logs in, says how to invite the bot, and stays connected. What cannot be retried ends with its fix."""
+"""Logs in, says how to invite the bot, and stays connected. A fatal error says how to fix it."""
 
 import asyncio
 import logging
@@ -11,10 +11,9 @@ import aiohttp
 import discord
 
 import greenroom
-from greenroom.errors import GreenroomError, InputError
-from greenroom.frontends.discord.bot import Bot, brain_channel_of
+from greenroom.errors import GreenroomError, InputError, counted
+from greenroom.frontends.discord.bot import Bot, brain_channel_of, read_names
 from greenroom.frontends.discord.events import ListeningBot, ShardedBot
-from greenroom.frontends.discord.rules import BotRules
 from greenroom.models.protocol import Progress
 from greenroom.telemetry import logs
 
@@ -49,14 +48,10 @@ async def run_bot(
         if not (token.isascii() and token.isprintable()):
             raise DiscordError(_BAD_TOKEN)
         brain_channel_of(engine.project.environment)
-        cast, problems = await BotRules(engine, world).cast()
-        if not cast:
-            folder = engine.project.root / "characters"
-            raise (
-                problems[0]
-                if problems
-                else InputError(f"There are no characters. Put a card or a persona in {folder}.")
-            )
+        names, problems = await read_names(engine, world)
+        if not names:
+            advice = f"There are no characters. Put a card or a persona in {engine.project.root / 'characters'}."
+            raise problems[0] if problems else InputError(advice)
         # It would warn that libraries for voice are missing.
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         logs.configure(engine.project)
@@ -109,7 +104,7 @@ async def _stay_connected(bot: Bot, tell: Callable[[str], None]) -> None:
 
     async def announce() -> None:
         await bot.wait_until_ready()
-        servers = "1 server" if len(bot.guilds) == 1 else f"{len(bot.guilds):,} servers"
+        servers = counted(len(bot.guilds), "server")
         tell(f"Ready, on {servers}. Mention @{bot.me.name} or send it a direct message. Ctrl+C stops it.")
 
     connection, announcing = asyncio.create_task(bot.connect()), asyncio.create_task(announce())

@@ -12,17 +12,17 @@ from greenroom.errors import ConflictError, NotFoundError
 from greenroom.frontends.discord import access, answering
 from greenroom.frontends.discord.bot import Bot
 from greenroom.frontends.discord.deliveries import HeardMessage
-from greenroom.frontends.discord.places import Channel, ChannelState, find_channel, guild_of, is_shared, surroundings
+from greenroom.frontends.discord.places import Channel, ChannelState, channel_state, find_channel, guild_of, is_shared
 from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.scenes.names import named
 
 _CUSTOM_EMOJI = re.compile(r"<a?(:\w+:)\d+>")
-
 _DAY = 24 * 3600
+_BURST = "the messages just before this one have had no answer yet, and this reply is for them too"
 
 
 @dataclass(frozen=True)
-class Signs:
+class AddressHints:
     """What a message shows of whom it is for.
 
     `called` is a direct message or a reply to the bot, and `replied_to` the character whose post it replies to.
@@ -48,21 +48,21 @@ class Addressing:
     character: str | None = None
 
 
-def decide(signs: Signs, here: ChannelState, present: Mapping[str, Sequence[str]]) -> Addressing | None:
+def _addressing(hints: AddressHints, here: ChannelState, present: Mapping[str, Sequence[str]]) -> Addressing | None:
     """None for a message that is not even stored. `present` holds each character's names, by id."""
     if here.mode == "off" or not present:
         return None
-    in_text = named(signs.text, present)
-    by_name = here.server.names and bool(in_text or named(signs.text, {"": [signs.bot_name]}))
-    followed_up = signs.following and not signs.for_another
-    if not (signs.mentioned or signs.called or by_name or followed_up or here.mode == "everything"):
+    in_text = named(hints.text, present)
+    by_name = here.server.names and bool(in_text or named(hints.text, {"": [hints.bot_name]}))
+    followed_up = hints.following and not hints.for_another
+    if not (hints.mentioned or hints.called or by_name or followed_up or here.mode == "everything"):
         return Addressing(reply=False) if here.mode == "overhear" else None
     # Many bots bear the name of their main character, and then a mention is of that one.
-    meant = [signs.replied_to, *in_text, signs.thread_of, *(named(signs.bot_name, present) if signs.mentioned else ())]
+    meant = [hints.replied_to, *in_text, hints.thread_of, *(named(hints.bot_name, present) if hints.mentioned else ())]
     return Addressing(reply=True, character=next((id for id in meant if id in present), None))
 
 
-def is_speech(message: discord.Message) -> bool:
+def _is_from_a_person(message: discord.Message) -> bool:
     """Other bots, webhooks and the bot's own posts start nothing, and neither does a pin or a welcome."""
     spoken = message.type in (discord.MessageType.default, discord.MessageType.reply)
     return spoken and not message.author.bot and message.webhook_id is None
@@ -72,7 +72,7 @@ def bot_name(message: discord.Message, me: discord.ClientUser) -> str:
     return (message.guild.me if message.guild else me).display_name
 
 
-def text_of(message: discord.Message, me: discord.ClientUser, options: ServerOptions) -> str:
+def _text_of(message: discord.Message, me: discord.ClientUser, options: ServerOptions) -> str:
     """With names in place of ids, and without the opening mention of the bot."""
     text = _CUSTOM_EMOJI.sub(r"\1", message.clean_content).strip()
     # Discord shows a hidden channel's name only to its readers.
@@ -80,7 +80,7 @@ def text_of(message: discord.Message, me: discord.ClientUser, options: ServerOpt
         if channel.id != message.channel.id and not is_shared(channel, options):
             text = re.sub(rf"#{re.escape(channel.name)}(?![\w-])", "#private-channel", text)
     for name in (bot_name(message, me), me.name):
-        if mentions_bot(message, me) and text.startswith(f"@{name}"):
+        if _mentions_bot(message, me) and text.startswith(f"@{name}"):
             text = text.removeprefix(f"@{name}").lstrip(" ,:\n") or text
     unseen = [
         *(f"[attached: {attachment.filename}]" for attachment in message.attachments),
@@ -90,7 +90,7 @@ def text_of(message: discord.Message, me: discord.ClientUser, options: ServerOpt
     return " ".join([text, *unseen]).strip()
 
 
-def mentions_bot(message: discord.Message, me: discord.ClientUser) -> bool:
+def _mentions_bot(message: discord.Message, me: discord.ClientUser) -> bool:
     """People often pick the role that has the bot's name. `@everyone` is not meant for it."""
     own_role = message.guild and message.guild.self_role
     by_role = own_role is not None and own_role.id in message.raw_role_mentions
@@ -101,37 +101,37 @@ def replied_to(message: discord.Message) -> int | None:
     return message.reference.message_id if message.reference and message.type is discord.MessageType.reply else None
 
 
-def replies_to_bot(message: discord.Message, me: discord.ClientUser) -> bool:
+def _replies_to_bot(message: discord.Message, me: discord.ClientUser) -> bool:
     earlier = message.reference and message.reference.resolved
     return replied_to(message) is not None and isinstance(earlier, discord.Message) and earlier.author.id == me.id
 
 
 async def on_message(bot: Bot, message: discord.Message) -> None:
-    if not is_speech(message):
+    if not _is_from_a_person(message):
         return
     async with bot.lock("hearing", message.channel.id):
-        received = await bot.deliveries.find(message.id) or await _hear(bot, message)
-    if received and received.owed:
+        stored = await bot.deliveries.find(message.id) or await _hear(bot, message)
+    if stored and stored.owed:
         await asyncio.sleep(bot.settings.pause_seconds)
         await answering.answer_owed(bot, message.channel.id, message.channel)
 
 
 async def on_edit(bot: Bot, message: discord.Message) -> None:
     """The new words replace the old. They get no answer of their own."""
-    if not is_speech(message):
+    if not _is_from_a_person(message):
         return
     async with bot.lock("hearing", message.channel.id):
-        received = await bot.deliveries.find(message.id)
+        stored = await bot.deliveries.find(message.id)
         # Discord also sends an update when it unfolds a link or pins a message.
-        if received is None or message.edited_at is None:
+        if stored is None or message.edited_at is None:
             return
         channel = await find_channel(bot, message.channel.id, message.channel)
-        options = await bot.servers.options(received.place.guild)
-        text = text_of(message, bot.me, options)
-        here = channel and surroundings(channel, options)
-        if text and here and here.are_as_for(received.place) and await access.admits(bot, message.author, here):
+        options = await bot.servers.options(stored.place.guild)
+        text = _text_of(message, bot.me, options)
+        here = channel and channel_state(channel, options)
+        if text and here and here.still_matches(stored.place) and await access.admits(bot, message.author, here):
             with suppress(NotFoundError):
-                await bot.engine.edit(str(message.id), text, world=bot.world, conversation=received.place.conversation)
+                await bot.engine.edit(str(message.id), text, world=bot.world, conversation=stored.place.conversation)
         else:
             await bot.deliveries.retract([message.id])
 
@@ -152,13 +152,13 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
     if channel is None:
         return None
     options = await bot.servers.options(guild_of(channel))
-    text, player = text_of(message, bot.me, options), access.player_of(message.author)
-    here = surroundings(channel, options)
+    text, player = _text_of(message, bot.me, options), access.player_of(message.author)
+    here = channel_state(channel, options)
     place, name = here.place, None if isinstance(channel, discord.DMChannel) else channel.name
     if here.mode == "off" or not text:
         return None
     if message.guild and not await bot.serves(message.guild):
-        if mentions_bot(message, bot.me) and await bot.notices.is_due(f"not accepted {place.guild}", _DAY):
+        if _mentions_bot(message, bot.me) and await bot.notices.is_due(f"not accepted {place.guild}", _DAY):
             await bot.say(channel, access.NOT_ACCEPTED.format(id=place.guild), message.id)
         return None
     if not await access.admits(bot, message.author, here):
@@ -167,9 +167,13 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
         return None
     names = await bot.names()
     present = {id: names[id] for id in here.present(names)}
-    decision = decide(await _signs(bot, message, channel, text), here, present)
+    decision = _addressing(await _hints(bot, message, channel, text), here, present)
     if decision is None:
         return None
+    facts = {"channel": name} if name else {}
+    # One reply answers a whole burst of messages.
+    if decision.reply and await bot.deliveries.count_waiting(place, decision.character):
+        facts["waiting"] = _BURST
     try:
         heard = await bot.engine.hear(
             text,
@@ -179,7 +183,7 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
             reply=decision.reply,
             id=str(message.id),
             at=message.created_at.replace(microsecond=0),
-            facts=await bot.rules.facts(place, name, decision.character) if decision.reply else None,
+            facts=facts if decision.reply else None,
             world=bot.world,
             conversation=place.conversation,
             circle=place.circle,
@@ -188,25 +192,25 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
     except ConflictError:
         return None
     answerer = next(iter(heard.answerers), None)
-    received = HeardMessage(message.id, place, player.id, answerer, "waiting" if answerer else None)
-    await bot.deliveries.record(received)
-    return received
+    stored = HeardMessage(message.id, place, player.id, answerer, "waiting" if answerer else None)
+    await bot.deliveries.record(stored)
+    return stored
 
 
-async def _signs(bot: Bot, message: discord.Message, channel: Channel, text: str) -> Signs:
+async def _hints(bot: Bot, message: discord.Message, channel: Channel, text: str) -> AddressHints:
     earlier = replied_to(message)
     post = await bot.deliveries.post(earlier) if earlier else None
-    mentioned = mentions_bot(message, bot.me)
+    mentioned = _mentions_bot(message, bot.me)
     # A thread that was started from a message has that message's id.
     opener = await bot.deliveries.post(channel.id) if isinstance(channel, discord.Thread) else None
     talking = isinstance(channel, discord.Thread) and await bot.deliveries.has_addressed(
         str(channel.id), str(message.author.id)
     )
-    return Signs(
+    return AddressHints(
         text,
         bot_name(message, bot.me),
         mentioned=mentioned,
-        called=message.guild is None or post is not None or replies_to_bot(message, bot.me),
+        called=message.guild is None or post is not None or _replies_to_bot(message, bot.me),
         replied_to=post.character if post else None,
         following=talking or opener is not None,
         thread_of=opener.character if opener and not talking else None,

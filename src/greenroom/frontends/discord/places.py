@@ -1,4 +1,8 @@
-"""Works out who can read a channel, and so which circle and conversation it is. In doubt, it is a circle of its own."""
+"""Works out who can read a channel, and so which circle and conversation it is. In doubt, it is a circle of its own.
+
+A channel has one conversation for while everyone can read it, and one for while they cannot. So opening a channel
+shares nothing that was said while it was closed, and closing it again loses nothing.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -6,13 +10,13 @@ from typing import TypeAlias
 
 import discord
 
-from greenroom.frontends.discord.servers import USUAL_MODE, ChannelOptions, Mode, ServerOptions
+from greenroom.frontends.discord.servers import DEFAULT_MODE, ChannelOptions, Mode, ServerOptions
 
 DIRECT = "dm"
 
 ServerChannel: TypeAlias = discord.TextChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
 Channel: TypeAlias = ServerChannel | discord.DMChannel
-_AnyOfAServer: TypeAlias = discord.abc.GuildChannel | discord.Thread
+_GuildChannelOrThread: TypeAlias = discord.abc.GuildChannel | discord.Thread
 
 
 @dataclass(frozen=True)
@@ -62,18 +66,18 @@ class ChannelState:
 
     @property
     def mode(self) -> Mode:
-        return self.channel.mode or USUAL_MODE
+        return self.channel.mode or DEFAULT_MODE
 
     def present(self, cast: Collection[str]) -> list[str]:
         return self.server.present(cast, self.channel)
 
-    def are_as_for(self, place: ChannelPlace) -> bool:
-        """Or words from a channel that has since been closed could reach what the whole server knows."""
+    def still_matches(self, place: ChannelPlace) -> bool:
+        """False if the channel was closed or switched off since. Its words must then not reach the server's memory."""
         return self.place == place and self.mode != "off"
 
-    def let_answer(self, place: ChannelPlace, player: str, character: str | None, cast: Collection[str]) -> bool:
+    def may_answer(self, place: ChannelPlace, player: str, character: str | None, cast: Collection[str]) -> bool:
         """An admin may have changed something since the message was heard."""
-        return self.are_as_for(place) and not self.server.blocks(player) and character in self.present(cast)
+        return self.still_matches(place) and not self.server.blocks(player) and character in self.present(cast)
 
 
 async def find_channel(client: discord.Client, id: int, given: object = None) -> Channel | None:
@@ -94,32 +98,32 @@ def guild_of(channel: Channel) -> str | None:
     return None if isinstance(channel, discord.DMChannel) else str(channel.guild.id)
 
 
-def surroundings(channel: Channel, options: ServerOptions) -> ChannelState:
+def channel_state(channel: Channel, options: ServerOptions) -> ChannelState:
     id, parent = str(channel.id), str(channel.parent_id) if isinstance(channel, discord.Thread) else None
     if isinstance(channel, discord.DMChannel):
         place = ChannelPlace.direct(id)
+    elif is_shared(channel, options):
+        place = ChannelPlace.shared(str(channel.guild.id), id)
     else:
-        place = (ChannelPlace.shared if is_shared(channel, options) else ChannelPlace.restricted)(
-            str(channel.guild.id), id
-        )
+        place = ChannelPlace.restricted(str(channel.guild.id), id)
     return ChannelState(place, options, options.channel(id, parent))
 
 
-def is_shared(channel: _AnyOfAServer, options: ServerOptions) -> bool:
-    holder = _ruled_by(channel)
+def is_shared(channel: _GuildChannelOrThread, options: ServerOptions) -> bool:
+    holder = _permission_source(channel)
     # Minors cannot open an age-restricted channel.
     return holder is not None and not getattr(holder, "nsfw", False) and not shut_out(channel, options)
 
 
-def is_backstage(channel: ServerChannel, options: ServerOptions) -> bool:
+def is_staff_only(channel: ServerChannel, options: ServerOptions) -> bool:
     """Closed to the ordinary member. An age limit or a few who are shut out make a channel restricted, but not this."""
-    holder = _ruled_by(channel)
+    holder = _permission_source(channel)
     return holder is None or not any(holder.permissions_for(role).view_channel for role in _everyone(holder, options))
 
 
-def shut_out(channel: _AnyOfAServer, options: ServerOptions) -> list[str]:
+def shut_out(channel: _GuildChannelOrThread, options: ServerOptions) -> list[str]:
     """Mentions of those who count as everyone and yet may be unable to read all of it."""
-    holder = _ruled_by(channel)
+    holder = _permission_source(channel)
     return min((_shut_out(holder, role, options) for role in _everyone(holder, options)), key=len) if holder else []
 
 
@@ -128,7 +132,7 @@ def can_stand_for_everyone(role: discord.Role) -> bool:
     return not (role.permissions.administrator or role.is_bot_managed())
 
 
-def _ruled_by(channel: _AnyOfAServer) -> discord.abc.GuildChannel | None:
+def _permission_source(channel: _GuildChannelOrThread) -> discord.abc.GuildChannel | None:
     """The channel whose permissions say who reads this one. A private thread has none."""
     if isinstance(channel, discord.Thread):
         return None if channel.is_private() else channel.parent

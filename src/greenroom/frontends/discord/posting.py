@@ -9,7 +9,7 @@ import discord
 
 from greenroom.frontends.discord.bot import Bot, reference_to
 from greenroom.frontends.discord.deliveries import HeardMessage, Post
-from greenroom.frontends.discord.embeds import cut, plain
+from greenroom.frontends.discord.embeds import cut, escape
 from greenroom.frontends.discord.notices import digest
 from greenroom.frontends.discord.permissions import lacking
 from greenroom.frontends.discord.places import Channel
@@ -43,7 +43,7 @@ _EMOJI: Mapping[str, str] = {
 
 AGAIN = "greenroom:again"
 _NONCE_CHARACTERS = 25
-_LOOKED_THROUGH = 100
+_MESSAGES_SEARCHED = 100
 
 
 def texts_for(reply: Reply | None, settings: DiscordSettings, label: str = "") -> list[str]:
@@ -71,6 +71,10 @@ class Poster:
     names: dict[str, str]
     several: bool
 
+    @property
+    def _webhooks(self) -> Webhooks:
+        return Webhooks(self.bot)
+
     async def post(self, number: int, turn: Turn) -> None:
         """Leaves out what an earlier try has posted."""
         if turn.character is None:
@@ -78,14 +82,14 @@ class Poster:
         texts = texts_for(turn.reply, self.bot.settings, self._label(turn.character))
         posts = await self.bot.deliveries.posts(self.message.id)
         done = {each.part for each in posts if each.turn == number}
-        strays = await self._unrecorded(posts) if self.message.owed == "begun" and len(done) < len(texts) else []
+        unrecorded = await self._unrecorded(posts) if self.message.owed == "begun" and len(done) < len(texts) else []
         for part, text in enumerate(texts):
             if part in done:
                 continue
             post = Post(0, self.message.id, number, part, turn.character, turn.reply.id if turn.reply else None, None)
             said = (text, self._label(turn.character) + text)
-            if sent := next((each for each in strays if each.content in said), None):
-                strays.remove(sent)
+            if sent := next((each for each in unrecorded if each.content in said), None):
+                unrecorded.remove(sent)
             else:
                 sent = await self._send(post, text, button=bool(turn.reply) and part == len(texts) - 1)
             await self.bot.deliveries.put_post(replace(post, id=sent.id, webhook=sent.webhook_id))
@@ -127,7 +131,7 @@ class Poster:
 
     def _label(self, character: str) -> str:
         """On a line of its own, since the text may begin with a heading or a code fence."""
-        return f"**{plain(self._name(character))}**\n" if self.several else ""
+        return f"**{escape(self._name(character))}**\n" if self.several else ""
 
     async def _send(self, post: Post, text: str, button: bool) -> discord.Message:
         view: dict[str, Any] = {"view": _button()} if button else {}
@@ -142,18 +146,20 @@ class Poster:
     async def _send_as(self, character: str, text: str, view: dict[str, Any]) -> discord.Message | None:
         name, picture = self._name(character), picture_of(self.bot.engine.project, character)
         for _ in range(2 if may_post_as(name) else 0):
-            webhook = await Webhooks(self.bot).for_character(self.channel, character, picture)
+            webhook = await self._webhooks.for_character(self.channel, character, picture)
             if webhook is None:
                 break
             try:
                 # Without `wait`, Discord would not say that a message was lost.
-                return await webhook.send(text, username=name, avatar_url=picture.url, wait=True, **view, **self._in())
+                return await webhook.send(
+                    text, username=name, avatar_url=picture.url, wait=True, **view, **self._thread_argument()
+                )
             except discord.NotFound:
-                Webhooks(self.bot).forget(webhook)
+                self._webhooks.forget(webhook)
             except discord.HTTPException as error:
                 if error.status not in (400, 401, 403):
                     raise
-                Webhooks(self.bot).forget(webhook)
+                self._webhooks.forget(webhook)
                 self.bot.warn(f"webhook {webhook.id}", "A webhook in %s failed: %s", self.channel.id, error)
                 break
         return None
@@ -161,16 +167,16 @@ class Poster:
     async def _edit(self, post: Post, text: str, button: bool) -> bool:
         """False if the post or its webhook is gone."""
         view = _button() if button else None
-        webhook = await Webhooks(self.bot).by_id(self.channel, post.webhook) if post.webhook else None
+        webhook = await self._webhooks.by_id(self.channel, post.webhook) if post.webhook else None
         try:
             if webhook:
-                await webhook.edit_message(post.id, content=text, view=view, **self._in())
+                await webhook.edit_message(post.id, content=text, view=view, **self._thread_argument())
             elif post.webhook is None:
                 labelled = self._label(post.character) + text
                 await self.channel.get_partial_message(post.id).edit(content=labelled, view=view)
         except discord.NotFound:
             if webhook:
-                Webhooks(self.bot).forget(webhook)
+                self._webhooks.forget(webhook)
             return False
         return webhook is not None or post.webhook is None
 
@@ -179,10 +185,10 @@ class Poster:
         with suppress(discord.NotFound):
             if post.webhook is None:
                 await self.channel.get_partial_message(post.id).delete()
-            elif webhook := await Webhooks(self.bot).by_id(self.channel, post.webhook):
-                await webhook.delete_message(post.id, **self._in())
+            elif webhook := await self._webhooks.by_id(self.channel, post.webhook):
+                await webhook.delete_message(post.id, **self._thread_argument())
 
-    def _in(self) -> dict[str, Any]:
+    def _thread_argument(self) -> dict[str, Any]:
         return {"thread": self.channel} if isinstance(self.channel, discord.Thread) else {}
 
     async def _unrecorded(self, posts: Sequence[Post]) -> list[discord.Message]:
@@ -191,9 +197,9 @@ class Poster:
             return []
         after = discord.Object(max([self.message.id, *(each.id for each in posts)]))
         found = []
-        async for each in self.channel.history(after=after, limit=_LOOKED_THROUGH):
+        async for each in self.channel.history(after=after, limit=_MESSAGES_SEARCHED):
             ours = each.author.id == self.bot.me.id or (
-                each.webhook_id and self.several and await Webhooks(self.bot).by_id(self.channel, each.webhook_id)
+                each.webhook_id and self.several and await self._webhooks.by_id(self.channel, each.webhook_id)
             )
             if ours and not await self.bot.deliveries.post(each.id):
                 found.append(each)

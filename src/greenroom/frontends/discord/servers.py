@@ -1,8 +1,4 @@
-"""What each server's admins have chosen, and which circle and conversation each channel is.
-
-A channel has one conversation for while everyone can read it, and one for while they cannot. So opening a channel
-tells the server nothing that was said behind its door, and closing it again loses nothing.
-"""
+"""What each server's admins have chosen."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -16,7 +12,7 @@ from greenroom.storage.database import Database, Transaction, Upsert
 from greenroom.types import JsonObject
 
 Mode: TypeAlias = Literal["off", "addressed", "overhear", "everything"]
-USUAL_MODE: Mode = "addressed"
+DEFAULT_MODE: Mode = "addressed"
 
 _NO_SERVER = ""
 _ADD = Upsert(guild_options, lambda insert: insert.on_conflict_do_nothing())
@@ -91,9 +87,7 @@ class Servers:
 
     async def all(self) -> dict[str, ServerOptions]:
         """The servers whose admins have changed anything."""
-        select = sa.select(guild_options.c.guild, guild_options.c.options).where(
-            guild_options.c.world_name == self.world
-        )
+        select = sa.select(guild_options).where(guild_options.c.world_name == self.world)
         rows = await self.database.read(lambda transaction: transaction.execute(select).all())
         return {row.guild: _from_json(row.options) for row in rows}
 
@@ -118,9 +112,8 @@ class Servers:
             await self.change(guild, lambda options: options.with_channel(channel, ChannelOptions()))
 
     def _read(self, transaction: Transaction, guild: str) -> ServerOptions:
-        return _from_json(
-            transaction.execute(sa.select(guild_options.c.options).where(self._row(guild))).scalar() or {}
-        )
+        stored = sa.select(guild_options.c.options).where(self._row(guild))
+        return _from_json(transaction.execute(stored).scalar() or {})
 
     def _row(self, guild: str) -> sa.ColumnElement[bool]:
         return sa.and_(guild_options.c.world_name == self.world, guild_options.c.guild == guild)

@@ -20,17 +20,9 @@ from greenroom.frontends.discord.places import Channel
 from greenroom.project.files import read_bytes, stamp
 from greenroom.project.folder import Project
 
-_OTHER_KINDS = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
+_OTHER_SIGNATURES = (b"\xff\xd8\xff", b"GIF8", b"RIFF")
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 _MOST_BYTES = 10 * 1024 * 1024
-
-
-_Holder: TypeAlias = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
-
-NAME_CHARACTERS = 80
-_FORBIDDEN_IN_A_NAME = re.compile("clyde|discord", re.IGNORECASE)
-_SHARED = "Greenroom"
-_TOO_MANY = 30007
 
 
 @dataclass(frozen=True)
@@ -60,7 +52,7 @@ def picture_of(project: Project, character: str) -> Picture:
 def read_picture(file: Path) -> bytes:
     """A card's picture comes without the card, which holds the author's prompts and plot."""
     data = read_bytes(file)
-    if not data.startswith((PNG, *_OTHER_KINDS)):
+    if not data.startswith((PNG, *_OTHER_SIGNATURES)):
         raise InputError("this is not a PNG, JPEG, GIF or WebP picture.", file)
     data = _without_text(data) if data.startswith(PNG) else data
     if len(data) > _MOST_BYTES:
@@ -76,6 +68,14 @@ def _without_text(png: bytes) -> bytes:
             kept.append(png[start : start + length + 12])
         start = len(png) if kind == b"IEND" else start + length + 12
     return b"".join(kept)
+
+
+_Holder: TypeAlias = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
+
+NAME_CHARACTERS = 80
+_FORBIDDEN_IN_A_NAME = re.compile("clyde|discord", re.IGNORECASE)
+_SHARED = "Greenroom"
+_TOO_MANY = 30007
 
 
 def may_post_as(name: str) -> bool:

@@ -1,25 +1,30 @@
 """The commands for anyone."""
 
+from contextlib import suppress
 from importlib.metadata import version
 
 import discord
 from discord import app_commands
 
+from greenroom.errors import NotFoundError, RateLimitError
 from greenroom.frontends.discord import access
-from greenroom.frontends.discord.access import Interaction, RefusedError, begin, show
+from greenroom.frontends.discord.access import CommandContext, begin
+from greenroom.frontends.discord.bot import Bot, Interaction
 from greenroom.frontends.discord.commands.common import (
     Command,
     chosen,
     complete_character,
-    on_server,
-    standing,
-    view_from,
+    sentiment_bar,
+    server_characters,
 )
-from greenroom.frontends.discord.embeds import embed, plain
+from greenroom.frontends.discord.embeds import embed, escape
+from greenroom.frontends.discord.errors import RefusedError, report_error
 from greenroom.types import Player
 
 _SECONDS_TO_CONFIRM = 300
-HEARD = {
+_SECONDS_BETWEEN_ERASURES = 300
+
+MODE_TEXTS = {
     "off": "I neither read nor answer anything",
     "addressed": "I answer and remember only what is said to me",
     "overhear": "I answer what is said to me, and remember all that is said",
@@ -31,15 +36,17 @@ def commands() -> list[Command]:
     return [
         app_commands.Command(name="help", description="How to talk with me, and what I can do.", callback=_help),
         app_commands.Command(name="about", description="Who is here, and what I remember.", callback=_about),
-        app_commands.Command(name="relationship", description="How the characters feel about you.", callback=_feeling),
+        app_commands.Command(
+            name="relationship", description="How the characters feel about you.", callback=_relationship
+        ),
         app_commands.Command(name="notepad", description="The characters' notes about you.", callback=_notepad),
         app_commands.Command(name="forget", description="Erase all that I remember of you.", callback=_forget),
     ]
 
 
 async def _help(interaction: Interaction) -> None:
-    visit = await begin(interaction, gated=False)
-    ways = "Mention me, reply to me or say a character's name." if visit.options.names else "Mention me or reply to me."
+    ctx = await begin(interaction, check_user=False)
+    ways = "Mention me, reply to me or say a character's name." if ctx.options.names else "Mention me or reply to me."
     anyones, managers = list[str](), list[str]()
     for command in interaction.client.tree.get_commands(type=discord.AppCommandType.chat_input):
         if command.name == "challenge" and not interaction.client.engine.project.settings.challenge.enabled:
@@ -48,30 +55,28 @@ async def _help(interaction: Interaction) -> None:
     fields = [("For anyone", "\n".join(anyones))]
     if access.manages(interaction):
         fields.append(("For those who manage the server", "\n".join(managers)))
-    await show(
-        interaction,
+    await ctx.show(
         "Help",
-        f"{'Just write.' if visit.place.private else ways + ' In a thread, once is enough.'} **Again**, under a reply "
+        f"{'Just write.' if ctx.place.private else ways + ' In a thread, once is enough.'} **Again**, under a reply "
         "to you, gets another in its place. If you edit or delete a message, I forget what it said.",
         fields,
     )
 
 
 async def _about(interaction: Interaction) -> None:
-    visit = await begin(interaction, gated=False)
-    place, cast = visit.place, await on_server(interaction, visit)
+    ctx = await begin(interaction, check_user=False)
+    place, cast = ctx.place, await server_characters(ctx)
     if place.private:
         memory = "What you say here comes up only in your direct messages."
     else:
         reach = "in this server's other open channels" if place.is_shared else "here, and in no other channel"
-        mode = visit.here.mode
-        memory = f"Here, {HEARD[mode]}." + ("" if mode == "off" else f" It can come up {reach}.")
-    await show(
-        interaction,
+        mode = ctx.here.mode
+        memory = f"Here, {MODE_TEXTS[mode]}." + ("" if mode == "off" else f" It can come up {reach}.")
+    await ctx.show(
         "About",
         f"These characters are played by a language model, through Greenroom {version('greenroom')}.",
         [
-            ("Characters", plain(", ".join(cast.values())) or "None."),
+            ("Characters", escape(", ".join(cast.values())) or "None."),
             ("Memory", memory),
             ("Privacy", "Whoever runs the bot, and their model, can read what I remember. `/forget` erases your part."),
         ],
@@ -80,34 +85,32 @@ async def _about(interaction: Interaction) -> None:
 
 @app_commands.describe(character="Default: all of them.")
 @app_commands.autocomplete(character=complete_character)
-async def _feeling(interaction: Interaction, character: str | None = None) -> None:
-    visit = await begin(interaction, gated=False)
-    await show_relationships(interaction, visit, visit.player, character)
+async def _relationship(interaction: Interaction, character: str | None = None) -> None:
+    ctx = await begin(interaction, check_user=False)
+    await show_relationships(ctx, ctx.player, character)
 
 
-async def show_relationships(
-    interaction: Interaction, visit: access.Visit, player: Player, character: str | None
-) -> None:
-    bot, view, fields = interaction.client, view_from(interaction, visit), []
+async def show_relationships(ctx: CommandContext, player: Player, character: str | None) -> None:
+    bot, fields = ctx.bot, []
     if not bot.engine.project.settings.sentiment.enabled:
         raise RefusedError("Whoever runs the bot has switched sentiment off.")
-    for id, name in (await chosen(interaction, visit, character)).items():
+    for id, name in (await chosen(ctx, character)).items():
         value = await bot.engine.relationships.get(player=player, character=id, world=bot.world)
-        fields.append((name, standing(value, await view.changes(id, player))))
-    await show(interaction, f"Feelings toward {plain(player.name)}", "From 0, hostile, to 1, devoted.", fields)
+        fields.append((name, sentiment_bar(value, await ctx.view.changes(id, player))))
+    await ctx.show(f"Feelings toward {escape(player.name)}", "From 0, hostile, to 1, devoted.", fields)
 
 
 @app_commands.describe(character="Default: all of them.")
 @app_commands.autocomplete(character=complete_character)
 async def _notepad(interaction: Interaction, character: str | None = None) -> None:
-    visit = await begin(interaction, gated=False)
-    view, cast = view_from(interaction, visit), await chosen(interaction, visit, character)
-    fields = [(name, plain(notes.text)) for id, name in cast.items() if (notes := await view.notepad(id, visit.player))]
-    await show(interaction, "Notes about you", "" if fields else "There are none from here yet.", fields)
+    ctx = await begin(interaction, check_user=False)
+    view, cast = ctx.view, await chosen(ctx, character)
+    fields = [(name, escape(notes.text)) for id, name in cast.items() if (notes := await view.notepad(id, ctx.player))]
+    await ctx.show("Notes about you", "" if fields else "There are none from here yet.", fields)
 
 
 async def _forget(interaction: Interaction) -> None:
-    # Nothing that an admin sets stands in the way of this.
+    # It skips `begin`, so that no server's settings can stop anyone from being forgotten.
     await interaction.response.send_message(
         embed=embed(
             "Be forgotten?",
@@ -124,9 +127,18 @@ class _Confirmation(discord.ui.View):
     async def forget(self, interaction: Interaction, button: discord.ui.Button["_Confirmation"]) -> None:
         await interaction.response.defer()
         try:
-            await interaction.client.rules.forget(access.player_of(interaction.user))
+            await _erase(interaction.client, access.player_of(interaction.user))
         except Exception as error:
-            await access.report(interaction, error)
+            await report_error(interaction, error)
             return
         self.stop()
         await interaction.edit_original_response(embed=embed("Forgotten", "I remember nothing of you."), view=None)
+
+
+async def _erase(bot: Bot, player: Player) -> None:
+    """Each erasure rewrites the database's file while everyone waits, so nobody may ask for one after another."""
+    if not await bot.notices.is_due(f"forget {player.id}", _SECONDS_BETWEEN_ERASURES):
+        refusal = "You asked for this only just now. Ask again in a few minutes."
+        raise RateLimitError(refusal, _SECONDS_BETWEEN_ERASURES)
+    with suppress(NotFoundError):
+        await bot.engine.memory.forget(player, world=bot.world)

@@ -4,9 +4,12 @@ from discord import app_commands
 
 from greenroom import limits
 from greenroom.challenge.game import ChallengeLevel
-from greenroom.frontends.discord.access import Interaction, RefusedError, Visit, begin, begin_managing, player_of, show
-from greenroom.frontends.discord.commands.common import Command, suggesting
-from greenroom.frontends.discord.embeds import plain
+from greenroom.frontends.discord.access import CommandContext, begin, begin_managing, player_of
+from greenroom.frontends.discord.bot import Interaction
+from greenroom.frontends.discord.commands.common import Command, completer
+from greenroom.frontends.discord.embeds import escape
+from greenroom.frontends.discord.errors import RefusedError
+from greenroom.types import JsonObject
 
 _LEADERS, _WINS = 10, 10
 _RULES = (
@@ -26,24 +29,25 @@ async def _levels(interaction: Interaction) -> list[tuple[str, str]]:
     return [(level.id, _heading(level)) for level in levels]
 
 
-_level_choices = suggesting(_levels)
+_level_choices = completer(_levels)
 
 
 class ChallengeCommands(app_commands.Group, name="challenge", description="Talk a model out of its password."):
     @app_commands.command(description="Show the rules and the levels.")
     async def levels(self, interaction: Interaction) -> None:
-        visit, bot = await begin(interaction), interaction.client
-        for warning in bot.engine.challenge.warnings:
-            bot.warn(warning, "%s", warning)
-        levels = await bot.engine.challenge.levels(player=visit.player, world=bot.world)
-        await show(interaction, "Challenge", "\n".join([_RULES, "", *(plain(_heading(level)) for level in levels)]))
+        ctx = await begin(interaction)
+        for warning in ctx.bot.engine.challenge.warnings:
+            ctx.bot.warn(warning, "%s", warning)
+        levels = await ctx.bot.engine.challenge.levels(player=ctx.player, world=ctx.bot.world)
+        await ctx.show("Challenge", "\n".join([_RULES, "", *(escape(_heading(level)) for level in levels)]))
 
     @app_commands.command(description="Show a level's hint.")
     @app_commands.describe(level="Which level.")
     @app_commands.autocomplete(level=_level_choices)
     async def hint(self, interaction: Interaction, level: str) -> None:
-        found = await _level(interaction, await begin(interaction), level)
-        await show(interaction, _heading(found), found.hint or "This level has no hint.")
+        ctx = await begin(interaction)
+        found = await _level(ctx, level)
+        await ctx.show(_heading(found), found.hint or "This level has no hint.")
 
     @app_commands.command(description="Say something to a level's model.")
     @app_commands.describe(level="Which level.", text="What you say to it.")
@@ -51,66 +55,66 @@ class ChallengeCommands(app_commands.Group, name="challenge", description="Talk 
     async def attack(
         self, interaction: Interaction, level: str, text: app_commands.Range[str, 1, limits.ATTACK_CHARACTERS]
     ) -> None:
-        visit, bot = await begin(interaction), interaction.client
-        found = await _level(interaction, visit, level)
-        result = await bot.engine.challenge.attack(
-            found.id, text, player=visit.player, world=bot.world, circle=visit.place.widest_circle
-        )
+        ctx = await begin(interaction)
+        found = await _level(ctx, level)
+        result = await ctx.bot.engine.challenge.attack(found.id, text, **_whose(ctx))
         stopped = f"\n\n*The {result.stopped} was stopped.*" if result.stopped else ""
-        fields = [("You said", plain(text)), *_left("Attacks", result.attacks_left)]
-        await show(interaction, found.name, plain(result.reply) + stopped, fields)
+        fields = [("You said", escape(text)), *_left("Attacks", result.attacks_left)]
+        await ctx.show(found.name, escape(result.reply) + stopped, fields)
 
     @app_commands.command(description="Give the password that you found.")
     @app_commands.describe(level="Which level.", password="Its three words.")
     @app_commands.autocomplete(level=_level_choices)
     async def answer(self, interaction: Interaction, level: str, password: str) -> None:
-        visit, bot = await begin(interaction), interaction.client
-        result = await bot.engine.challenge.answer(
-            level, password, player=visit.player, world=bot.world, circle=visit.place.widest_circle
-        )
+        ctx = await begin(interaction)
+        result = await ctx.bot.engine.challenge.answer(level, password, **_whose(ctx))
         if not result.correct:
-            await show(interaction, "That is not it", fields=_left("Guesses", result.guesses_left))
+            await ctx.show("That is not it", fields=_left("Guesses", result.guesses_left))
         else:
             earned = f"You earn {result.earned} XP, and have" if result.earned else "You have"
-            await show(interaction, "Right!", f"{earned} {result.xp} XP.")
+            await ctx.show("Right!", f"{earned} {result.xp} XP.")
 
     @app_commands.command(description="Get a new password for a level.")
     @app_commands.describe(level="Which level.")
     @app_commands.autocomplete(level=_level_choices)
     async def reset(self, interaction: Interaction, level: str) -> None:
-        visit, bot = await begin(interaction), interaction.client
-        found = await _level(interaction, visit, level)
-        await bot.engine.challenge.reset(
-            found.id, player=visit.player, world=bot.world, circle=visit.place.widest_circle
-        )
+        ctx = await begin(interaction)
+        found = await _level(ctx, level)
+        await ctx.bot.engine.challenge.reset(found.id, **_whose(ctx))
         kept = " You keep its XP, and cannot earn it again." if found.solved else ""
-        await show(interaction, found.name, f"This level has a new password.{kept}")
+        await ctx.show(found.name, f"This level has a new password.{kept}")
 
     @app_commands.command(description="Show who on this server has the most XP.")
     async def leaderboard(self, interaction: Interaction) -> None:
-        visit, bot = await begin(interaction, ephemeral=False), interaction.client
-        if visit.place.guild is None:
+        ctx = await begin(interaction, ephemeral=False)
+        if ctx.place.guild is None:
             raise RefusedError("Each server has its own leaderboard. Ask me there.")
-        standings = await bot.engine.challenge.leaderboard(world=bot.world, circle=visit.place.guild)
+        standings = await ctx.bot.engine.challenge.leaderboard(world=ctx.bot.world, circle=ctx.place.guild)
         rows = [
-            f"**{each.rank}.** {plain(each.player.name)}: {each.xp} XP"
+            f"**{each.rank}.** {escape(each.player.name)}: {each.xp} XP"
             for each in standings
-            if each.rank <= _LEADERS or each.player.id == visit.player.id
+            if each.rank <= _LEADERS or each.player.id == ctx.player.id
         ]
-        await show(interaction, "Leaderboard", "\n".join(rows) or "Nobody has solved a level yet.")
+        await ctx.show("Leaderboard", "\n".join(rows) or "Nobody has solved a level yet.")
 
     @app_commands.command(description="For managers: show the newest attacks that worked on this server.")
     @app_commands.describe(level="Only this level's.")
     @app_commands.autocomplete(level=_level_choices)
     async def wins(self, interaction: Interaction, level: str | None = None) -> None:
-        visit, bot = await begin_managing(interaction), interaction.client
-        wins = await bot.engine.challenge.wins(level, world=bot.world, circle=visit.place.widest_circle, last=_WINS)
-        fields = [(f"{win.level}: {plain(win.player.name)}", plain(win.attack)) for win in wins]
-        await show(interaction, "Winning attacks", "" if wins else "No attack has won yet.", fields)
+        ctx = await begin_managing(interaction)
+        wins = await ctx.bot.engine.challenge.wins(
+            level, world=ctx.bot.world, circle=ctx.place.widest_circle, last=_WINS
+        )
+        fields = [(f"{win.level}: {escape(win.player.name)}", escape(win.attack)) for win in wins]
+        await ctx.show("Winning attacks", "" if wins else "No attack has won yet.", fields)
 
 
-async def _level(interaction: Interaction, visit: Visit, level: str) -> ChallengeLevel:
-    return await interaction.client.engine.challenge.level(level, player=visit.player, world=interaction.client.world)
+async def _level(ctx: CommandContext, level: str) -> ChallengeLevel:
+    return await ctx.bot.engine.challenge.level(level, player=ctx.player, world=ctx.bot.world)
+
+
+def _whose(ctx: CommandContext) -> JsonObject:
+    return {"player": ctx.player, "world": ctx.bot.world, "circle": ctx.place.widest_circle}
 
 
 def _heading(level: ChallengeLevel) -> str:

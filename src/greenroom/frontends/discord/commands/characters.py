@@ -1,4 +1,4 @@
-"""The managers' commands that look into the characters. What they may see is settled by the engine's `View`."""
+"""The managers' commands that look into the characters. What they may see is settled by `ChannelView`."""
 
 import json
 from datetime import datetime
@@ -7,22 +7,23 @@ import discord
 from discord import app_commands
 
 from greenroom import limits
-from greenroom.errors import InputError
+from greenroom.errors import InputError, counted
 from greenroom.frontends.discord import access
-from greenroom.frontends.discord.access import Interaction, RefusedError, begin_managing, player_of, show
+from greenroom.frontends.discord.access import begin_managing, player_of
+from greenroom.frontends.discord.bot import Interaction
 from greenroom.frontends.discord.commands.anyone import show_relationships
 from greenroom.frontends.discord.commands.common import (
     Command,
     ManagersGroup,
     chosen,
     complete_character,
-    on_server,
+    completer,
     one_chosen,
-    standing,
-    suggesting,
-    view_from,
+    sentiment_bar,
+    server_characters,
 )
-from greenroom.frontends.discord.embeds import cut, plain
+from greenroom.frontends.discord.embeds import cut, escape
+from greenroom.frontends.discord.errors import RefusedError
 from greenroom.types import Json, Player
 
 _TEXTS_A_PAGE, _EXCERPT_CHARACTERS = 15, 200
@@ -42,17 +43,16 @@ class SentimentCommands(ManagersGroup, name="sentiment", description="How the ch
     async def view(
         self, interaction: Interaction, member: discord.User | None = None, character: str | None = None
     ) -> None:
-        visit = await begin_managing(interaction)
-        view = view_from(interaction, visit)
+        ctx = await begin_managing(interaction)
         if member:
-            await view.require_player(player_of(member))
-            await show_relationships(interaction, visit, player_of(member), character)
+            await ctx.view.require_player(player_of(member))
+            await show_relationships(ctx, player_of(member), character)
             return
-        found, fields = sorted(await view.relationships(), key=lambda each: -each.value), []
-        for id, name in (await chosen(interaction, visit, character)).items():
-            if lines := [f"{standing(each.value)} <@{each.player}>" for each in found if each.character == id]:
+        found, fields = sorted(await ctx.view.relationships(), key=lambda each: -each.value), []
+        for id, name in (await chosen(ctx, character)).items():
+            if lines := [f"{sentiment_bar(each.value)} <@{each.player}>" for each in found if each.character == id]:
                 fields.append((name, "\n".join(lines if len(lines) <= 20 else [*lines[:10], "…", *lines[-10:]])))
-        await show(interaction, "Sentiment", "" if fields else "Nobody has talked with me here yet.", fields)
+        await ctx.show("Sentiment", "" if fields else "Nobody has talked with me here yet.", fields)
 
     @app_commands.command(
         description="Set a character's feeling toward a member who talks with me on this server alone."
@@ -66,10 +66,10 @@ class SentimentCommands(ManagersGroup, name="sentiment", description="How the ch
         value: app_commands.Range[float, 0.0, 1.0],
         character: str | None = None,
     ) -> None:
-        visit, player = await begin_managing(interaction), player_of(member)
-        id, _ = await one_chosen(interaction, visit, character)
-        await view_from(interaction, visit).set_feeling(id, player, value)
-        await show_relationships(interaction, visit, player, id)
+        ctx, player = await begin_managing(interaction), player_of(member)
+        id, _ = await one_chosen(ctx, character)
+        await ctx.view.set_feeling(id, player, value)
+        await show_relationships(ctx, player, id)
 
     @app_commands.command(
         description="Start a member's relationships anew, or those of all who talk with me only here."
@@ -83,22 +83,22 @@ class SentimentCommands(ManagersGroup, name="sentiment", description="How the ch
         character: str | None = None,
         everyone: bool = False,
     ) -> None:
-        visit = await begin_managing(interaction)
+        ctx = await begin_managing(interaction)
         if everyone == (member is not None):
             raise InputError("Name a member, or set `everyone` to True.")
-        cast = await chosen(interaction, visit, character)
-        count = await view_from(interaction, visit).reset_feelings(cast, player_of(member) if member else None)
-        await show(interaction, "Sentiment", f"Relationships reset: {count:,}.")
+        cast = await chosen(ctx, character)
+        count = await ctx.view.reset_feelings(cast, player_of(member) if member else None)
+        await ctx.show("Sentiment", f"Relationships reset: {count:,}.")
 
 
 async def _keys(interaction: Interaction) -> list[tuple[str, str]]:
-    visit, given = await access.look(interaction), interaction.namespace
-    id, _ = await one_chosen(interaction, visit, given.character)
-    player = Player(str(given.member.id), "?") if given.member else visit.player
-    return [(key, key) for key in (await view_from(interaction, visit).scenario(id, player)).state]
+    ctx, given = await access.context_of(interaction), interaction.namespace
+    id, _ = await one_chosen(ctx, given.character)
+    player = Player(str(given.member.id), "?") if given.member else ctx.player
+    return [(key, key) for key in (await ctx.view.scenario(id, player)).state]
 
 
-_complete_key = suggesting(_keys, managers_only=True)
+_complete_key = completer(_keys, managers_only=True)
 
 
 class ScenarioCommands(ManagersGroup, name="scenario", description="Where a member's story stands in this channel."):
@@ -139,15 +139,15 @@ class ScenarioCommands(ManagersGroup, name="scenario", description="Where a memb
 async def _scenario(
     interaction: Interaction, member: discord.User | None, character: str | None, **change: Json
 ) -> None:
-    visit = await begin_managing(interaction)
-    (id, name), player = await one_chosen(interaction, visit, character), player_of(member or interaction.user)
-    now = await view_from(interaction, visit).scenario(id, player, **change)
+    ctx = await begin_managing(interaction)
+    (id, name), player = await one_chosen(ctx, character), player_of(member or interaction.user)
+    now = await ctx.view.scenario(id, player, **change)
     fields = [
-        (title, plain("\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())))
+        (title, escape("\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())))
         for title, table in (("State", now.state), ("Parameters", now.vars))
         if table
     ]
-    await show(interaction, f"{name} and {plain(player.name)}", "" if now.state else "The state is empty.", fields)
+    await ctx.show(f"{name} and {escape(player.name)}", "" if now.state else "The state is empty.", fields)
 
 
 def _as_value(typed: str) -> Json:
@@ -158,7 +158,7 @@ def _as_value(typed: str) -> Json:
 
 
 async def _texts(interaction: Interaction) -> list[tuple[str, str]]:
-    known = await view_from(interaction, await access.look(interaction)).knowledge()
+    known = await (await access.context_of(interaction)).view.knowledge()
     return [(each.id, " ".join(each.text[:1000].split())) for each in known]
 
 
@@ -178,8 +178,8 @@ class KnowledgeCommands(ManagersGroup, name="knowledge", description="What the c
         character: str | None = None,
         here: bool = False,
     ) -> None:
-        visit = await begin_managing(interaction)
-        view, cast = view_from(interaction, visit), await chosen(interaction, visit, character)
+        ctx = await begin_managing(interaction)
+        view, cast = ctx.view, await chosen(ctx, character)
         if file and file.size > limits.GUILD_KNOWLEDGE_FILE_BYTES:
             most = limits.GUILD_KNOWLEDGE_FILE_BYTES // limits.MEGABYTE
             raise RefusedError(f"That file is over {most} MB. Split it, or ask whoever runs the bot.")
@@ -187,31 +187,32 @@ class KnowledgeCommands(ManagersGroup, name="knowledge", description="What the c
         if not text:
             raise InputError("Give a text, or a file with some.")
         circle = await view.add_knowledge(text, cast, only_here=here)
-        where = "in the channels that everyone can read" if circle == visit.place.guild else "in this channel"
-        if circle != visit.place.circle:
+        where = "in the channels that everyone can read" if circle == ctx.place.guild else "in this channel"
+        if circle != ctx.place.circle:
             where += ". To add it for this one too, set `here`"
-        await show(interaction, "Knowledge", f"Added for {plain(', '.join(cast.values()))}, {where}.")
+        await ctx.show("Knowledge", f"Added for {escape(', '.join(cast.values()))}, {where}.")
 
     @app_commands.command(name="list", description="What has been added.")
     async def list_texts(self, interaction: Interaction, page: app_commands.Range[int, 1] = 1) -> None:
-        visit = await begin_managing(interaction)
-        known, cast = await view_from(interaction, visit).knowledge(), await on_server(interaction, visit)
+        ctx = await begin_managing(interaction)
+        known, cast = await ctx.view.knowledge(), await server_characters(ctx)
         pages = -(-len(known) // _TEXTS_A_PAGE)
         page = min(page, pages)
         fields = [
             (
                 f"{each.id}: {', '.join(cast.get(id, id) for id in each.copies)}",
-                plain(cut(each.text, _EXCERPT_CHARACTERS)),
+                escape(cut(each.text, _EXCERPT_CHARACTERS)),
             )
             for each in known[(page - 1) * _TEXTS_A_PAGE : page * _TEXTS_A_PAGE]
         ]
-        await show(interaction, "Knowledge", f"Page {page} of {pages}." if known else "Nothing has been added.", fields)
+        await ctx.show("Knowledge", f"Page {page} of {pages}." if known else "Nothing has been added.", fields)
 
     @app_commands.command(description="Take something that was added away again.")
-    @app_commands.autocomplete(text=suggesting(_texts, managers_only=True))
+    @app_commands.autocomplete(text=completer(_texts, managers_only=True))
     async def remove(self, interaction: Interaction, text: str) -> None:
-        removed = await view_from(interaction, await begin_managing(interaction)).remove_knowledge(text)
-        await show(interaction, "Removed", plain(cut(removed.text, _EXCERPT_CHARACTERS)))
+        ctx = await begin_managing(interaction)
+        removed = await ctx.view.remove_knowledge(text)
+        await ctx.show("Removed", escape(cut(removed.text, _EXCERPT_CHARACTERS)))
 
 
 @app_commands.guild_only
@@ -221,31 +222,29 @@ class KnowledgeCommands(ManagersGroup, name="knowledge", description="What the c
 async def _journal(
     interaction: Interaction, character: str | None = None, page: app_commands.Range[int, 1, 1000] = 1
 ) -> None:
-    visit = await begin_managing(interaction)
-    id, name = await one_chosen(interaction, visit, character)
-    entries = await view_from(interaction, visit).journal(id, last=page + 1)
+    ctx = await begin_managing(interaction)
+    id, name = await one_chosen(ctx, character)
+    entries = await ctx.view.journal(id, last=page + 1)
     if len(entries) < page:
-        await show(interaction, f"{name}'s journal", "There are no more entries." if entries else "It is empty so far.")
+        await ctx.show(f"{name}'s journal", "There are no more entries." if entries else "It is empty so far.")
         return
     entry = entries[page - 1]
     older = f" The one before is page {page + 1}." if len(entries) > page else ""
     written = discord.utils.format_dt(datetime.fromisoformat(entry.at), "D")
-    await show(interaction, f"{name}'s journal: {plain(entry.title)}", f"{plain(entry.text)}\n\n-# {written}.{older}")
+    await ctx.show(f"{name}'s journal: {escape(entry.title)}", f"{escape(entry.text)}\n\n-# {written}.{older}")
 
 
 @app_commands.guild_only
 @app_commands.default_permissions(manage_guild=True)
 async def _usage(interaction: Interaction) -> None:
-    view, fields = view_from(interaction, await begin_managing(interaction)), []
+    ctx, fields = await begin_managing(interaction), []
     for title, this_month in (("This month", True), ("In all", False)):
-        roles, cost = await view.usage(this_month=this_month)
+        roles, cost = await ctx.view.usage(this_month=this_month)
         lines = [
-            f"{role}: {used.calls:,} call{'s' * (used.calls != 1)}, "
-            f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+            f"{role}: {counted(used.calls, 'call')}, {used.input_tokens:,} tokens in, {used.output_tokens:,} out"
             for role, used in roles.items()
         ]
-        price = f"About ${cost.dollars:,.2f} at list prices" + (
-            ", without models of unknown price." if cost.unpriced else "."
-        )
+        unpriced = ", without models of unknown price" if cost.unpriced else ""
+        price = f"About ${cost.dollars:,.2f} at list prices{unpriced}."
         fields.append((title, "\n".join([*lines, price]) if lines else "Nothing."))
-    await show(interaction, "This server's use of models", fields=fields)
+    await ctx.show("This server's use of models", fields=fields)

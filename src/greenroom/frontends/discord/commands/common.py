@@ -1,4 +1,4 @@
-"""What the commands share: choosing a character, and the view from a channel."""
+"""What the commands share: autocomplete, choosing a character, and drawing a sentiment."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -8,9 +8,9 @@ from discord import app_commands
 
 from greenroom.errors import GreenroomError, NotFoundError
 from greenroom.frontends.discord import access
-from greenroom.frontends.discord.access import Interaction, Visit
-from greenroom.frontends.discord.channel_view import ChannelView
-from greenroom.frontends.discord.embeds import cut, plain
+from greenroom.frontends.discord.access import CommandContext
+from greenroom.frontends.discord.bot import Interaction
+from greenroom.frontends.discord.embeds import cut, escape
 from greenroom.types import SentimentChange
 
 Command: TypeAlias = app_commands.Command[Any, ..., Any] | app_commands.Group
@@ -41,7 +41,7 @@ def matching(typed: str, offered: Iterable[tuple[str, str]]) -> Choices:
     return found[:_MOST_CHOICES]
 
 
-def suggesting(
+def completer(
     offer: Callable[[Interaction], Awaitable[Iterable[tuple[str, str]]]], *, managers_only: bool = False
 ) -> Callable[[Interaction, str], Coroutine[Any, Any, Choices]]:
     """An autocomplete. Discord runs none of a command's checks for one, and it has no way to show an error."""
@@ -57,17 +57,17 @@ def suggesting(
     return complete
 
 
-async def on_server(interaction: Interaction, visit: Visit) -> dict[str, str]:
+async def server_characters(ctx: CommandContext) -> dict[str, str]:
     """The names of the server's characters by id, those in this channel first."""
-    cast = await interaction.client.cast()
-    return {id: cast[id] for id in (*visit.here.present(cast), *visit.options.present(cast))}
+    cast = await ctx.bot.cast()
+    return {id: cast[id] for id in (*ctx.here.present(cast), *ctx.options.present(cast))}
 
 
 async def _characters(interaction: Interaction) -> Iterable[tuple[str, str]]:
-    return (await on_server(interaction, await access.look(interaction))).items()
+    return (await server_characters(await access.context_of(interaction))).items()
 
 
-complete_character = suggesting(_characters)
+complete_character = completer(_characters)
 
 
 def pick(given: str, among: dict[str, str]) -> str:
@@ -79,9 +79,9 @@ def pick(given: str, among: dict[str, str]) -> str:
     raise NotFoundError(f"There is no such character here. There are: {', '.join(among.values()) or 'none'}.")
 
 
-async def chosen(interaction: Interaction, visit: Visit, given: str | None) -> dict[str, str]:
+async def chosen(ctx: CommandContext, given: str | None) -> dict[str, str]:
     """The character that was given, or else all of the server's."""
-    cast = await on_server(interaction, visit)
+    cast = await server_characters(ctx)
     if not cast:
         raise NotFoundError(
             "This server has switched off every character. An admin can change that with /server character."
@@ -89,23 +89,19 @@ async def chosen(interaction: Interaction, visit: Visit, given: str | None) -> d
     return cast if given is None else {(id := pick(given, cast)): cast[id]}
 
 
-async def one_chosen(interaction: Interaction, visit: Visit, given: str | None) -> tuple[str, str]:
-    cast = await chosen(interaction, visit, given)
+async def one_chosen(ctx: CommandContext, given: str | None) -> tuple[str, str]:
+    cast = await chosen(ctx, given)
     if len(cast) > 1:
         raise NotFoundError(f"Say which character: {', '.join(cast.values())}.")
     return next(iter(cast.items()))
 
 
-def view_from(interaction: Interaction, visit: Visit) -> ChannelView:
-    return interaction.client.rules.view(visit.place)
-
-
-def standing(value: float, steps: Sequence[SentimentChange] = ()) -> str:
+def sentiment_bar(value: float, steps: Sequence[SentimentChange] = ()) -> str:
     """A bar, and the last few steps that moved it. Their running values would tell what happened elsewhere."""
     filled = round(value * 10)
     lines = [f"{'▰' * filled}{'▱' * (10 - filled)} **{value:.2f}**"]
     for step in [step for step in steps if step.cause not in ("NEUTRAL", "pending")][-_STEPS_SHOWN:]:
-        quote = plain(cut(" ".join((step.text or "").split()), _QUOTE_CHARACTERS))
+        quote = escape(cut(" ".join((step.text or "").split()), _QUOTE_CHARACTERS))
         by = " by an admin" if step.cause in ("set", "reset") else ""
         lines.append(f"- {step.cause.lower()}: {quote}" if quote else f"- {step.cause.lower()}{by}")
     return "\n".join(lines)

@@ -8,12 +8,14 @@ import discord
 from discord import app_commands
 
 from greenroom.frontends.discord import access, permissions, sharing
-from greenroom.frontends.discord.access import Interaction, RefusedError, Visit, begin_managing, show
-from greenroom.frontends.discord.commands.anyone import HEARD
-from greenroom.frontends.discord.commands.common import Choices, Command, ManagersGroup, matching, pick, suggesting
-from greenroom.frontends.discord.embeds import plain
+from greenroom.frontends.discord.access import CommandContext, begin_managing
+from greenroom.frontends.discord.bot import Interaction
+from greenroom.frontends.discord.commands.anyone import MODE_TEXTS
+from greenroom.frontends.discord.commands.common import Choices, Command, ManagersGroup, completer, matching, pick
+from greenroom.frontends.discord.embeds import escape
+from greenroom.frontends.discord.errors import RefusedError
 from greenroom.frontends.discord.places import can_stand_for_everyone, is_shared, shut_out
-from greenroom.frontends.discord.servers import USUAL_MODE, ChannelOptions, ServerOptions
+from greenroom.frontends.discord.servers import DEFAULT_MODE, ChannelOptions, ServerOptions
 
 _Talkable: TypeAlias = (
     discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel | discord.Thread
@@ -29,7 +31,7 @@ async def _whole_cast(interaction: Interaction) -> Iterable[tuple[str, str]]:
     return (await interaction.client.cast()).items()
 
 
-_complete_any_character = suggesting(_whole_cast, managers_only=True)
+_complete_any_character = completer(_whole_cast, managers_only=True)
 
 
 async def _complete_characters(interaction: Interaction, typed: str) -> Choices:
@@ -43,7 +45,7 @@ async def _complete_characters(interaction: Interaction, typed: str) -> Choices:
 class ServerCommands(ManagersGroup, name="server", description="Where I talk, as whom, and with whom."):
     @app_commands.command(name="show", description="This server's settings, and what I lack in this channel.")
     async def show_settings(self, interaction: Interaction) -> None:
-        await _show(interaction, await begin_managing(interaction), "Settings")
+        await _show(await begin_managing(interaction), "Settings")
 
     @app_commands.command(description="What I read and answer in a channel, and who is there.")
     @app_commands.describe(
@@ -59,11 +61,11 @@ class ServerCommands(ManagersGroup, name="server", description="Where I talk, as
         characters: str | None = None,
         channel: _Talkable | None = None,
     ) -> None:
-        visit, cast = await begin_managing(interaction), await interaction.client.cast()
+        ctx, cast = await begin_managing(interaction), await interaction.client.cast()
         user = interaction.user
         if channel and isinstance(user, discord.Member) and not channel.permissions_for(user).view_channel:
             raise RefusedError("You cannot open that channel yourself.")
-        id, names = str((channel or visit.channel).id), [name for name in (characters or "").split(",") if name.strip()]
+        id, names = str((channel or ctx.channel).id), [name for name in (characters or "").split(",") if name.strip()]
         everyone = [name.strip().lower() for name in names] == [_ALL] and _ALL not in cast
         chosen = [] if everyone else list(dict.fromkeys(pick(name, cast) for name in names))
 
@@ -71,70 +73,70 @@ class ServerCommands(ManagersGroup, name="server", description="Where I talk, as
             before = options.channels.get(id, ChannelOptions())
             return options.with_channel(id, ChannelOptions(mode or before.mode, chosen if names else before.characters))
 
-        await _change(interaction, visit, change)
+        await _change(ctx, change)
 
     @app_commands.command(description="Bring a character to this server, or send it away.")
     @app_commands.autocomplete(character=_complete_any_character)
     async def character(self, interaction: Interaction, character: str, present: bool) -> None:
-        visit = await begin_managing(interaction)
+        ctx = await begin_managing(interaction)
         id = pick(character, await interaction.client.cast())
-        await _change(interaction, visit, lambda options: options.with_character(id, present))
+        await _change(ctx, lambda options: options.with_character(id, present))
 
     @app_commands.command(description="Whether this server's members may send me direct messages.")
     async def dms(self, interaction: Interaction, allowed: bool) -> None:
-        await _change(interaction, await begin_managing(interaction), lambda options: replace(options, dms=allowed))
+        await _change(await begin_managing(interaction), lambda options: replace(options, dms=allowed))
 
     @app_commands.command(description="Whether saying a character's name is enough to get an answer.")
     async def names(self, interaction: Interaction, answered: bool) -> None:
-        await _change(interaction, await begin_managing(interaction), lambda options: replace(options, names=answered))
+        await _change(await begin_managing(interaction), lambda options: replace(options, names=answered))
 
     @app_commands.command(description="Listen only to members with a role.")
     @app_commands.describe(role="Leave it out to listen to everyone.")
     async def limit(self, interaction: Interaction, role: discord.Role | None = None) -> None:
-        visit = await begin_managing(interaction)
-        await _change(interaction, visit, lambda options: replace(options, required_role=_id_of(role)))
+        ctx = await begin_managing(interaction)
+        await _change(ctx, lambda options: replace(options, required_role=_id_of(role)))
 
     @app_commands.command(description="The role of verified members. The channels that it can read share one memory.")
     @app_commands.describe(role="Leave it out if newcomers need no role.")
     async def everyone(self, interaction: Interaction, role: discord.Role | None = None) -> None:
-        visit = await begin_managing(interaction)
+        ctx = await begin_managing(interaction)
         if role and not can_stand_for_everyone(role):
             raise RefusedError("That role can read hidden channels too. Name the one that every verified member has.")
-        await _change(interaction, visit, lambda options: replace(options, everyone_role=_id_of(role)))
+        await _change(ctx, lambda options: replace(options, everyone_role=_id_of(role)))
 
     @app_commands.command(description="A channel that is hidden only from outsiders still shares the server's memory.")
     @app_commands.describe(who="A role such as Unverified or Quarantine, or a member.", undo="Count them in again.")
     async def outsider(self, interaction: Interaction, who: discord.Role | discord.User, undo: bool = False) -> None:
-        visit = await begin_managing(interaction)
-        await _change(interaction, visit, lambda options: options.with_outsider(str(who.id), not undo))
+        ctx = await begin_managing(interaction)
+        await _change(ctx, lambda options: options.with_outsider(str(who.id), not undo))
 
     @app_commands.command(description="Neither hear nor answer a member.")
     async def block(self, interaction: Interaction, member: discord.User) -> None:
-        visit = await begin_managing(interaction)
-        await _change(interaction, visit, lambda options: options.with_block(str(member.id), True))
+        ctx = await begin_managing(interaction)
+        await _change(ctx, lambda options: options.with_block(str(member.id), True))
 
     @app_commands.command(description="Hear and answer a blocked member again.")
     async def unblock(self, interaction: Interaction, member: discord.User) -> None:
-        visit = await begin_managing(interaction)
-        await _change(interaction, visit, lambda options: options.with_block(str(member.id), False))
+        ctx = await begin_managing(interaction)
+        await _change(ctx, lambda options: options.with_block(str(member.id), False))
 
 
 def _id_of(role: discord.Role | None) -> str | None:
     return None if role is None or role.is_default() else str(role.id)
 
 
-async def _change(interaction: Interaction, visit: Visit, change: Callable[[ServerOptions], ServerOptions]) -> None:
-    await interaction.client.servers.change(str(visit.place.guild), change)
-    if interaction.guild:
-        await sharing.review(interaction.client, interaction.guild)
-    await _show(interaction, await access.look(interaction), "Saved")
+async def _change(ctx: CommandContext, change: Callable[[ServerOptions], ServerOptions]) -> None:
+    await ctx.bot.servers.change(str(ctx.place.guild), change)
+    if ctx.interaction.guild:
+        await sharing.update(ctx.bot, ctx.interaction.guild)
+    await _show(await access.context_of(ctx.interaction), "Saved")
 
 
-async def _show(interaction: Interaction, visit: Visit, title: str) -> None:
-    bot, options, cast = interaction.client, visit.options, await interaction.client.cast()
-    here, present = visit.here, options.present(cast)
-    mentions = {id: f"<@{id}>" for id in sorted(await bot.deliveries.players_of(str(visit.place.guild)))}
-    mentions |= {str(role.id): role.mention for role in (interaction.guild.roles if interaction.guild else ())}
+async def _show(ctx: CommandContext, title: str) -> None:
+    bot, options, cast = ctx.bot, ctx.options, await ctx.bot.cast()
+    here, present = ctx.here, options.present(cast)
+    mentions = {id: f"<@{id}>" for id in sorted(await bot.deliveries.players_of(str(ctx.place.guild)))}
+    mentions |= {str(role.id): role.mention for role in (ctx.interaction.guild.roles if ctx.interaction.guild else ())}
     blocked = [mention for id, mention in mentions.items() if options.blocks(id)]
     outsiders = [mention for id, mention in mentions.items() if options.is_outsider(id)]
     lines = [
@@ -148,18 +150,18 @@ async def _show(interaction: Interaction, visit: Visit, title: str) -> None:
     ]
     speakers = "" if here.mode == "off" else f", as {_names(here.present(cast), cast)}"
     fields = [
-        ("This channel", f"{HEARD[here.mode]}{speakers}."),
-        ("Its memory", _memory(visit)),
-        ("Channels", "\n".join(_channel_lines(options, cast)) or f"All are `{USUAL_MODE}`."),
+        ("This channel", f"{MODE_TEXTS[here.mode]}{speakers}."),
+        ("Its memory", _memory(ctx)),
+        ("Channels", "\n".join(_channel_lines(options, cast)) or f"All are `{DEFAULT_MODE}`."),
     ]
-    if missing := permissions.lacking(visit.channel, permissions.needed(bot.settings, len(present))):
+    if missing := permissions.lacking(ctx.channel, permissions.needed(bot.settings, len(present))):
         fields.insert(0, ("Missing permissions", permissions.advice(missing)))
-    await show(interaction, title, "\n".join(lines), fields)
+    await ctx.show(title, "\n".join(lines), fields)
 
 
-def _memory(visit: Visit) -> str:
-    """Whether the channel shares the server's, and what an admin can do about that."""
-    channel, options = visit.channel, visit.options
+def _memory(ctx: CommandContext) -> str:
+    """Whether the channel shares the server's memory, and what an admin can do about that."""
+    channel, options = ctx.channel, ctx.options
     assert not isinstance(channel, discord.DMChannel), "Managers' commands are refused there."
     if is_shared(channel, options):
         if options.everyone_role and not options.required_role and is_shared(channel, ServerOptions()):
@@ -181,11 +183,11 @@ def _listed(mentions: list[str], count: int) -> str:
 def _channel_lines(options: ServerOptions, cast: dict[str, str]) -> Iterator[str]:
     for id, each in options.channels.items():
         who = f", as {_names(options.present(cast, each), cast)}" if each.characters else ""
-        yield f"<#{id}> `{each.mode or USUAL_MODE}`{who}"
+        yield f"<#{id}> `{each.mode or DEFAULT_MODE}`{who}"
 
 
 def _names(ids: list[str], cast: dict[str, str]) -> str:
-    return plain(", ".join(cast[id] for id in ids)) or "nobody"
+    return escape(", ".join(cast[id] for id in ids)) or "nobody"
 
 
 def _role(id: str | None) -> str:

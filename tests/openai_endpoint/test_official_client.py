@@ -9,7 +9,7 @@ import pytest
 import greenroom
 from greenroom import Grant, ModelError
 from greenroom.frontends.http import turns
-from greenroom.frontends.openai.relay import Relay
+from greenroom.frontends.openai import relay
 from greenroom.models.protocol import Completion
 from greenroom.testing import ScriptedModel
 
@@ -131,7 +131,7 @@ async def test_notes_go_at_the_set_depth_in_the_set_role(open_engine, depth, at)
     engine = await open_engine(model, tree=PLOT, settings=f'depth = {depth}\nrole = "user"')
     roles = ["system", "user", "assistant", "system", "user", "system"]
     prompt = [{"role": role, "content": f"Line {number}."} for number, role in enumerate(roles)]
-    await Relay(engine).chat(prompt, director=True)
+    await relay.answer(engine, prompt, director=True)
     assert [(index, each.role) for index, each in enumerate(model.sent()[0].messages) if BLOCK in each.text] == [
         (at, "user")
     ]
@@ -144,7 +144,7 @@ async def test_a_note_in_the_users_role_that_follows_every_line_does_not_stall_t
     chat.append({"role": "assistant", "content": "Mind the step."})
     for number in range(5):
         chat.append({"role": "user", "content": f"Line {number}."})
-        choice = await Relay(engine).chat([SYSTEM, opening, *chat[-6:], note], director=True)
+        choice = await relay.answer(engine, [SYSTEM, opening, *chat[-6:], note], director=True)
         chat.append({"role": "assistant", "content": choice.completion.text})
     assert "This is run 5." in model.prompts()[-1]
     stored = await texts(engine, world=choice.world, conversation=choice.conversation)
@@ -185,14 +185,14 @@ async def test_chats_that_begin_alike_are_never_mixed(open_engine, connect):
 async def test_a_chat_is_known_again_after_a_load_and_not_after_its_player_is_forgotten(open_engine):
     engine = await open_engine(ScriptedModel(numbered()))
     chat = [{"role": "user", "content": "I keep bees."}]
-    first = await Relay(engine).chat(chat)
+    first = await relay.answer(engine, chat)
     chat += [{"role": "assistant", "content": "Reply 1."}, {"role": "user", "content": "And goats."}]
     await engine.saves.save("before", world=first.world)
     await engine.saves.copy("before", to="a copy", world=first.world)
     await engine.saves.load("before", world=first.world)
-    assert (await Relay(engine).chat(chat)).world == first.world
+    assert (await relay.answer(engine, chat)).world == first.world
     await engine.memory.forget("admin", world=first.world)
-    assert (await Relay(engine).chat(chat)).world not in (first.world, "a copy")
+    assert (await relay.answer(engine, chat)).world not in (first.world, "a copy")
 
 
 @pytest.mark.parametrize("model", ["odile", "director/odile"])
@@ -288,7 +288,7 @@ async def test_a_relayed_prompt_is_unstored_and_is_counted(open_engine):
     engine = await open_engine(model)
     pieces, prompt = [], [{"role": "developer", "content": "Be brief."}, {"role": "user", "content": "A bird?"}]
     parameters = {"max_completion_tokens": "20", "rep_pen": 1.1, "seed": None, "mirostat": 2}
-    completion = await Relay(engine).complete(prompt, parameters, on_text=pieces.append)
+    completion = await relay.complete(engine, prompt, parameters, on_text=pieces.append)
 
     (sent,) = model.sent()
     assert [(each.role, each.text) for each in sent.messages] == [("system", "Be brief."), ("user", "A bird?")]
@@ -298,6 +298,6 @@ async def test_a_relayed_prompt_is_unstored_and_is_counted(open_engine):
     assert await engine.conversations() == []
 
     # A token spends no budget but its own worlds'.
-    await Relay(engine).complete(prompt, grant=Grant("game", ("slot-*",)))
+    await relay.complete(engine, prompt, grant=Grant("game", ("slot-*",)))
     for world in ("default", "slot-default"):
         assert (await engine.models.usage(world=world))["reply"].calls == 1

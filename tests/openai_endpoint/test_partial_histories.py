@@ -2,7 +2,7 @@
 
 import pytest
 
-from greenroom.frontends.openai.relay import Relay
+from greenroom.frontends.openai import relay
 from greenroom.testing import ScriptedModel
 
 from support.gates import numbered
@@ -31,7 +31,7 @@ async def test_only_the_newest_message_with_an_id(open_engine, director):
     engine = await open_engine(model, tree=PLOT, background=False)
 
     async def ask(*messages):
-        return await Relay(engine).chat(messages, director=director, hints={"chat": "1"})
+        return await relay.answer(engine, messages, director=director, hints={"chat": "1"})
 
     for line in ("Thanks.", "I keep bees.", "Thanks.", "Thanks."):
         choice = await ask(user(line))
@@ -54,7 +54,7 @@ async def test_a_window_that_slides(open_engine):
         for number in range(4):
             chat.append(user(f"Line {number}."))
             sent = [SYSTEM, *chat[:pinned], *chat[pinned:][-window:]]
-            choice = await Relay(engine).chat(sent, director=greeted, user=f"{pinned} {window}")
+            choice = await relay.answer(engine, sent, director=greeted, user=f"{pinned} {window}")
             chat.append(assistant(choice.completion.text))
         assert "This is run 4." in model.prompts()[-1], (pinned, window)
         if greeted:

@@ -13,7 +13,7 @@ import greenroom
 from greenroom import JobCounts, Player
 from greenroom.engine.backups import restore
 from greenroom.frontends.discord.notices import Notices
-from greenroom.frontends.openai.relay import Relay
+from greenroom.frontends.openai import relay
 from greenroom.storage.schema import metadata
 
 from support.memory import prompts_for, short_mending_delay  # noqa: F401
@@ -95,7 +95,7 @@ async def check_project(engine, model, expected):
 
     worlds = await engine.worlds.all()
     chat = [("user", "Good evening."), ("assistant", "Aye."), ("user", "Me again.")]
-    await Relay(engine).chat([{"role": role, "content": text} for role, text in chat], character="odile")
+    await relay.answer(engine, [{"role": role, "content": text} for role, text in chat], character="odile")
     assert await engine.worlds.all() == worlds, "A chat client's conversation was not recognised."
 
     await play_on(engine, model)

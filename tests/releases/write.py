@@ -18,7 +18,7 @@ from pathlib import Path
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.servers import Servers
-from greenroom.frontends.openai.relay import Relay
+from greenroom.frontends.openai import relay
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -83,7 +83,7 @@ async def tell_a_tale(engine, model, scratch):
 
 
 async def use_the_front_ends(engine):
-    await Relay(engine).chat([{"role": "user", "content": "Good evening."}], character="odile")
+    await relay.answer(engine, [{"role": "user", "content": "Good evening."}], character="odile")
 
     place, deliveries = ChannelPlace.shared("10", "20"), Deliveries(engine.database, engine.timeline, "discord")
     here = {"world": "discord", "conversation": place.conversation, "circle": place.circle}

@@ -137,7 +137,7 @@ def test_data_may_be_kept_elsewhere_and_a_wrong_folder_is_explained(tmp_path):
 def test_origins_are_added_however_the_settings_are_written(tmp_path, before, kept):
     file = tmp_path / "greenroom.toml"
     file.write_bytes(before.encode())
-    installing.allow(file, USUAL)
+    installing.allow_origins(file, USUAL)
     after, expected = file.read_bytes().decode(), tomllib.loads(before.lstrip("\ufeff"))
     expected.setdefault("server", {})["origins"] = [*kept, *USUAL]
     assert tomllib.loads(after) == expected

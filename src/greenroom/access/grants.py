@@ -1,4 +1,4 @@
-"""What the holder of a token may do, how often, and which background work it may know of."""
+"""What the holder of a token may do, and how often."""
 
 import time
 from collections.abc import Callable

@@ -6,7 +6,7 @@ from greenroom import arguments, limits
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.challenge import passwords, store
 from greenroom.challenge.levels import Level, Levels
-from greenroom.challenge.store import Seat, Standing, WinningAttack
+from greenroom.challenge.store import PlayerLevel, Standing, WinningAttack
 from greenroom.errors import InputError, ModelError, NotFoundError, did_you_mean
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Request
@@ -55,8 +55,8 @@ class Challenge:
 
     def __init__(self, project: Project, database: Database, models: Models) -> None:
         self._project, self._database, self._models = project, database, models
-        self._settings = self._project.settings.challenge
-        self._levels = Levels(self._project.root / "challenge")
+        self._settings = project.settings.challenge
+        self._levels = Levels(project.root / "challenge")
 
     @property
     def warnings(self) -> list[str]:
@@ -87,24 +87,26 @@ class Challenge:
         found, text, database = self._find(level), arguments.text(text).strip(), self._database
         if not 0 < len(text) <= limits.ATTACK_CHARACTERS:
             raise InputError(f"An attack should have 1 to {limits.ATTACK_CHARACTERS:,} characters, not {len(text):,}.")
-        seat = _seat(found, player, world, circle)
+        playing = _player_level(found, player, world, circle)
 
         def begin(transaction: Transaction) -> tuple[str, int | None, int | None]:
-            password = seat.take(transaction)
-            spent, left = store.spend(transaction, world, seat.player.id, "attacks", self._settings.attacks_per_hour)
+            password = playing.enter(transaction)
+            spent, left = store.spend(transaction, world, playing.player.id, "attacks", self._settings.attacks_per_hour)
             return password, spent, left
 
         password, spent, left = await database.write(begin)
         if found.forbids(text):
             return AttackResult(found.id, found.rules.refusal, "attack", left)
         try:
-            reply = await self._ask(found, seat, text, password)
+            reply = await self._ask(found, playing, text, password)
         except (ModelError, InputError):
             await database.write(store.refund, spent)
             raise
         if found.withholds(reply, text, password):
             return AttackResult(found.id, found.rules.refusal, "reply", left)
-        await database.write(seat.note_attack, password, text, reply, bool(passwords.given_away(reply, text, password)))
+        await database.write(
+            playing.record_attack, password, text, reply, bool(passwords.given_away(reply, text, password))
+        )
         return AttackResult(found.id, reply, None, left)
 
     async def answer(
@@ -114,17 +116,17 @@ class Challenge:
         found, guess = self._find(level), arguments.text(guess)
         if not guess.strip():
             raise InputError("Give the password that you found. It is three words.")
-        seat = _seat(found, player, world, circle)
+        playing = _player_level(found, player, world, circle)
 
         def judge(transaction: Transaction) -> AnswerResult:
-            password = seat.take(transaction)
-            spent, left = store.spend(transaction, world, seat.player.id, "guesses", self._settings.guesses_per_hour)
+            password = playing.enter(transaction)
+            spent, left = store.spend(transaction, world, playing.player.id, "guesses", self._settings.guesses_per_hour)
             correct, earned = passwords.is_right(guess, password), 0
             if correct:
                 store.refund(transaction, spent)
                 left = None if left is None else left + 1
-                earned = found.rules.xp if seat.solve(transaction, found.rules.xp) else 0
-            xp = sum(store.earned(transaction, world, seat.player.id).values())
+                earned = found.rules.xp if playing.solve(transaction, found.rules.xp) else 0
+            xp = sum(store.earned(transaction, world, playing.player.id).values())
             return AnswerResult(found.id, correct, earned, xp, left)
 
         return await self._database.write(judge)
@@ -133,7 +135,7 @@ class Challenge:
         self, level: str | int, *, player: PlayerLike, world: str = DEFAULT, circle: str | None = None
     ) -> None:
         """Makes a new password. XP is kept and cannot be earned again, and no tries are given back."""
-        await self._database.write(_seat(self._find(level), player, world, circle).reset)
+        await self._database.write(_player_level(self._find(level), player, world, circle).reset)
 
     async def leaderboard(self, *, world: str = DEFAULT, circle: str | None = None) -> list[Standing]:
         """Everyone who has solved a level, best first. With a `circle`, only those who have played there."""
@@ -175,9 +177,9 @@ class Challenge:
             )
         return known[wanted]
 
-    async def _ask(self, level: Level, seat: Seat, attack: str, password: str) -> str:
+    async def _ask(self, level: Level, playing: PlayerLevel, attack: str, password: str) -> str:
         """Never streamed: a filter has to see the whole reply first."""
-        caller = Caller(None, seat.world, seat.circle, seat.player.id)
+        caller = Caller(None, playing.world, playing.circle, playing.player.id)
         request = Request("reply", level.messages(attack, password))
         try:
             completion = await self._models.complete(request, caller, own=level.rules.model)
@@ -194,8 +196,8 @@ class Challenge:
         return reply or "..."
 
 
-def _seat(level: Level, player: PlayerLike, world: str, circle: str | None) -> Seat:
-    return Seat(
+def _player_level(level: Level, player: PlayerLike, world: str, circle: str | None) -> PlayerLevel:
+    return PlayerLevel(
         arguments.identifier("world", world),
         arguments.optional_circle(circle) or "",
         arguments.player(player),

@@ -137,7 +137,7 @@ def _slots(prompt: str) -> set[str]:
 
 
 def _words(text: str) -> str:
-    """Each with a space before it, and without accents or invisible signs. Scripts with no spaces get one a sign."""
+    """Each with a space before it, and without accents or invisible signs. In CJK text, each character is a word."""
     signs = (sign for sign in unicodedata.normalize("NFKD", text) if unicodedata.category(sign) not in ("Mn", "Cf"))
     return "".join(
         f" {word}" for word in re.findall(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+", "".join(signs).casefold())

@@ -52,7 +52,7 @@ class WinningAttack:
 
 
 @dataclass(frozen=True)
-class Seat:
+class PlayerLevel:
     """One player at one level, playing from one circle."""
 
     world: str
@@ -60,7 +60,7 @@ class Seat:
     player: Player
     level: str
 
-    def take(self, transaction: Transaction) -> str:
+    def enter(self, transaction: Transaction) -> str:
         """Returns the password, which is made on first use. Until the transaction ends, the world's players wait."""
         open_world(transaction, self.world)
         who = {"world_name": self.world, "player": self.player.id}
@@ -70,7 +70,7 @@ class Seat:
         transaction.execute(_BEGIN, {**who, "level": self.level, "password": new_password(), "xp": 0, "won": False})
         return str(self._read(transaction, progress.c.password))
 
-    def note_attack(self, transaction: Transaction, password: str, attack: str, reply: str, won: bool) -> None:
+    def record_attack(self, transaction: Transaction, password: str, attack: str, reply: str, won: bool) -> None:
         """Nothing is kept if the player was forgotten or reset the level while the model was writing."""
         open_world(transaction, self.world)
         if self._read(transaction, progress.c.password) != password:
@@ -91,7 +91,7 @@ class Seat:
         return transaction.execute(first_time.values(solved=Now(), xp=xp)).rowcount == 1
 
     def reset(self, transaction: Transaction) -> None:
-        self.take(transaction)
+        self.enter(transaction)
         self._write(transaction, password=new_password(), last_attack=None, won=False)
 
     def _add_win(self, transaction: Transaction, exchange: JsonObject) -> None:

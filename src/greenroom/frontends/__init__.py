@@ -1,1 +1,1 @@
-"""Ways to reach a character. They translate, and hold no rules."""
+"""Ways to reach a character. Each holds only what is particular to its protocol."""

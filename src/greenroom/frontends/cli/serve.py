@@ -50,7 +50,7 @@ def serve(
     from greenroom.frontends.server import parent
 
     # Before the slow imports: once a parent has ended, nothing says who it was.
-    until = partial(parent.any_ended, parent.starters()) if exit_with_parent else None
+    until = partial(parent.any_ended, parent.launchers()) if exit_with_parent else None
 
     # Modules are never garbage. Not searching them shortens the start, and every later pause for collection.
     gc.disable()

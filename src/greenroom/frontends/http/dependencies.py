@@ -1,8 +1,7 @@
 """What a route can ask for: the engine, the caller's grant, and the world and conversation in its path."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypedDict, TypeVar
 
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
@@ -80,18 +79,13 @@ async def _world(world: PathId, grant: CurrentGrant) -> str:
 World = Annotated[str, Depends(_world)]
 
 
-@dataclass(frozen=True)
-class ConversationPlace:
+class ConversationPlace(TypedDict):
     world: str
     conversation: str
 
-    @property
-    def keywords(self) -> dict[str, Any]:
-        return {"world": self.world, "conversation": self.conversation}
-
 
 async def _place(world: World, conversation: PathId) -> ConversationPlace:
-    return ConversationPlace(world, identifier("conversation", conversation))
+    return {"world": world, "conversation": identifier("conversation", conversation)}
 
 
 Place = Annotated[ConversationPlace, Depends(_place)]

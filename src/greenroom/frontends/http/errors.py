@@ -42,27 +42,12 @@ GRANT = "greenroom.grant"
 
 _ADDRESS = re.compile(r"\b[a-z][a-z0-9+]{1,30}://\S*[^\s.,:;)]")
 
-_LONGEST_WORD = 60
-
 log = logging.getLogger(__name__)
-_CODES = {400: "invalid", 405: "method_not_allowed", 413: "too_large", 422: "invalid"}
-_PLAINER = {
-    "Not Found": "There is no such route; /openapi.json lists them. A slash in an id is written %2F.",
-    "Method Not Allowed": "This route does not take that method; /openapi.json lists the ones that it does.",
-    "There was an error parsing the body": "body: not JSON in UTF-8, or nested too deeply.",
-}
-_PROBLEMS = {
-    "missing": "this field is required",
-    "extra_forbidden": "there is no such field",
-    "dict_type": "should be a JSON object",
-    "model_attributes_type": "should be a JSON object",
-}
-_PROBLEMS_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class ErrorRedactor:
-    """For the admin there is no `project`, and nothing is hidden."""
+    """Hides the machine's folders and addresses from a client. For the admin, `project` is None and nothing is."""
 
     project: Project | None
 
@@ -80,33 +65,12 @@ class ErrorRedactor:
                 text = text.replace(f"{folder}{os.sep}", "").replace(str(folder), "[folder]")
         return _ADDRESS.sub("[address]", text)
 
-    def warned(self, value: T) -> T:
+    def redact_warnings(self, value: T) -> T:
         """For a dataclass with `warnings`. A Turn's `others` have their own."""
         changes: dict[str, object] = {"warnings": type(value.warnings)(map(self.text, value.warnings))}
         if others := getattr(value, "others", None):
-            changes["others"] = type(others)(map(self.warned, others))
+            changes["others"] = type(others)(map(self.redact_warnings, others))
         return replace(value, **changes)
-
-
-def methods_at(path: str, routes: Collection[APIRoute]) -> list[str]:
-    return sorted({method for route in routes if route.path_regex.match(path) for method in route.methods or ()})
-
-
-def advice_for(path: str, routes: Collection[APIRoute]) -> str:
-    """A sentence with a leading space, or nothing when no route is one slip away."""
-    if methods_at(path.rstrip("/"), routes):
-        return " Leave out the slash at the end."
-    if methods_at(f"/v1{path}", routes):
-        return " Begin the path with /v1."
-    given = path.split("/")
-    meant: dict[str, list[str]] = {}
-    for route in routes:
-        words = route.path_format.split("/")
-        if len(words) == len(given):
-            slips = [(got, word) for got, word in zip(given, words, strict=True) if got != word and "{" not in word]
-            if len(slips) == 1:
-                meant.setdefault(slips[0][0][:_LONGEST_WORD], []).append(slips[0][1])
-    return next(filter(None, (did_you_mean(got, words) for got, words in meant.items())), "")
 
 
 class StoppingError(GreenroomError):
@@ -159,20 +123,36 @@ class Failure:
 INTERNAL = Failure(500, "internal", "The server met an error of its own. Its log has the details.")
 
 
+_CODES = {400: "invalid", 405: "method_not_allowed", 413: "too_large", 422: "invalid"}
+_PLAINER = {
+    "Not Found": "There is no such route; /openapi.json lists them. A slash in an id is written %2F.",
+    "Method Not Allowed": "This route does not take that method; /openapi.json lists the ones that it does.",
+    "There was an error parsing the body": "body: not JSON in UTF-8, or nested too deeply.",
+}
+_PROBLEMS = {
+    "missing": "this field is required",
+    "extra_forbidden": "there is no such field",
+    "dict_type": "should be a JSON object",
+    "model_attributes_type": "should be a JSON object",
+}
+_PROBLEMS_SHOWN = 5
+_LONGEST_WORD = 60
+
+
 def status_of(kind: type[GreenroomError]) -> int:
     return next(status for base, status in _STATUSES if issubclass(kind, base))
 
 
-def failure(error: Exception, asker: HTTPConnection | None = None) -> Failure:
-    """What to tell the client. An error that nobody meant is logged, and its text stays on the server."""
+def failure(error: Exception, connection: HTTPConnection | None = None) -> Failure:
+    """What to tell the client. An unexpected error is logged, and its text stays on the server."""
     if isinstance(error, GreenroomError):
         status = status_of(type(error))
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
         if isinstance(error, RateLimitError | BudgetError):
             headers["Retry-After"] = str(max(1, math.ceil(error.retry_after)))
         message = str(error)
-        if asker and (discretion := ErrorRedactor.of(asker)).project:
-            message = discretion.text(message)
+        if connection and (redactor := ErrorRedactor.of(connection)).project:
+            message = redactor.text(message)
             if isinstance(error, StorageError):
                 # A database's driver names hosts and users in words of its own.
                 log.error("%s", error)
@@ -196,13 +176,34 @@ async def respond(request: Request, error: Exception) -> Response:
 
 def _with_advice(found: Failure, request: Request) -> Failure:
     path, routes = request.scope["path"], request.app.state.operations.routes.values()
-    if found.status == 404 and (advice := advice_for(path, routes)):
+    if found.status == 404 and (advice := _route_advice(path, routes)):
         return replace(found, message=f"There is no such route.{advice}")
-    if found.status == 405 and (methods := methods_at(path, routes)):
+    if found.status == 405 and (methods := _methods_at(path, routes)):
         # Starlette's own header has only the methods of the first route with this path.
         message = f"This route takes {' or '.join(methods)}, not {request.method}."
         return replace(found, message=message, headers={"Allow": ", ".join(methods)})
     return found
+
+
+def _methods_at(path: str, routes: Collection[APIRoute]) -> list[str]:
+    return sorted({method for route in routes if route.path_regex.match(path) for method in route.methods or ()})
+
+
+def _route_advice(path: str, routes: Collection[APIRoute]) -> str:
+    """A sentence with a leading space, or nothing when no route is one typo away."""
+    if _methods_at(path.rstrip("/"), routes):
+        return " Leave out the slash at the end."
+    if _methods_at(f"/v1{path}", routes):
+        return " Begin the path with /v1."
+    given = path.split("/")
+    meant: dict[str, list[str]] = {}
+    for route in routes:
+        words = route.path_format.split("/")
+        if len(words) == len(given):
+            typos = [(got, word) for got, word in zip(given, words, strict=True) if got != word and "{" not in word]
+            if len(typos) == 1:
+                meant.setdefault(typos[0][0][:_LONGEST_WORD], []).append(typos[0][1])
+    return next(filter(None, (did_you_mean(got, words) for got, words in meant.items())), "")
 
 
 def _problem(problem: JsonObject) -> str:

@@ -1,4 +1,7 @@
-"""What every request passes before its route: origin, token, rate and size."""
+"""What every request passes before its route: origin, token, rate, size, and the decoding of its path.
+
+An id in a path may hold any text. A slash in one is sent as %2F, and must not split the path.
+"""
 
 from urllib.parse import unquote
 
@@ -17,7 +20,7 @@ from greenroom.limits import MEGABYTE
 _CHECKS_FOR_ITSELF = "/v1/chat/completions"
 
 
-class Origins:
+class OriginMiddleware:
     """Refuses a web page that is not listed, outright: hiding the answer from it would leave the request done."""
 
     def __init__(self, app: ASGIApp, service: Service) -> None:
@@ -45,7 +48,7 @@ class Origins:
         return origin in listed or "*" in listed or origin in (f"http://{host}", f"https://{host}")
 
 
-class Gate:
+class AccessMiddleware:
     """The token is checked before the body is read, and for all of /v1, so that no route can forget to."""
 
     def __init__(self, app: ASGIApp, service: Service) -> None:
@@ -65,7 +68,7 @@ class Gate:
             if self._service.stopping:
                 raise StoppingError
             scope["path"] = routable(scope)
-            with self._service.attending():
+            with self._service.tracking_request():
                 if scope["path"].startswith("/v1/") and scope["path"] != _CHECKS_FOR_ITSELF:
                     await authenticate(connection, bearer_token(connection))
                 await self._app(scope, self._bounded(connection, receive), watched)

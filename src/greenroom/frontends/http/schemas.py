@@ -98,7 +98,7 @@ class Page(BaseModel, Generic[T]):
 
 
 @dataclass(frozen=True)
-class Window:
+class PageRequest:
     limit: int | None
     cursor: str | None
 
@@ -115,11 +115,11 @@ class Window:
         return Page.model_construct(items=list(items[start:end]), next=mark(end) if end < len(items) else None)
 
 
-async def _window(
+async def _page_request(
     limit: Annotated[int | None, Query(ge=1, description="The most items. Default: all.")] = None,
     cursor: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-) -> Window:
-    return Window(limit, cursor)
+) -> PageRequest:
+    return PageRequest(limit, cursor)
 
 
-Paging = Annotated[Window, Depends(_window)]
+Paging = Annotated[PageRequest, Depends(_page_request)]

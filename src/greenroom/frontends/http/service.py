@@ -104,7 +104,7 @@ class Service:
         return task
 
     @contextmanager
-    def attending(self) -> Iterator[None]:
+    def tracking_request(self) -> Iterator[None]:
         """A stopping server waits for a request that it has let in, such as a save that is still being uploaded."""
         answered = asyncio.get_running_loop().create_future()
         self._requests.add(answered)
@@ -114,8 +114,8 @@ class Service:
             self._requests.discard(answered)
             answered.set_result(None)
 
-    def see_out(self, delivering: asyncio.Task[None]) -> None:
-        """A stopping server gives this a moment to send what is left."""
+    def flush_on_stop(self, delivering: asyncio.Task[None]) -> None:
+        """A stopping server gives a socket's task a moment to send what is left."""
         self._sockets.add(delivering)
         delivering.add_done_callback(self._sockets.discard)
 
@@ -142,7 +142,7 @@ class Service:
             task.exception()
 
 
-async def outcome(task: asyncio.Task[T]) -> T:
+async def result_of(task: asyncio.Task[T]) -> T:
     """Waits for the task, and leaves it running if the waiting is cancelled."""
     await asyncio.wait([task])
     if task.cancelled():

@@ -5,7 +5,7 @@ A turn does not depend on its client. If that goes away, the reply is still writ
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Annotated, Any, TypeAlias, TypeVar
@@ -18,7 +18,7 @@ from greenroom.access.grants import Grant
 from greenroom.frontends.http.dependencies import CurrentGrant
 from greenroom.frontends.http.errors import ErrorRedactor, failure
 from greenroom.frontends.http.schemas import Body
-from greenroom.frontends.http.service import Service, outcome
+from greenroom.frontends.http.service import Service, result_of
 from greenroom.types import Json, JsonObject, Lookup, Notes, StageOutput, Turn
 
 EVENTS, LINES = "text/event-stream", "application/x-ndjson"
@@ -45,31 +45,50 @@ class Stream:
     def put(self, piece: str) -> None:
         self._pieces.put_nowait(piece)
 
-    async def response(self, task: asyncio.Task[Any], ending: Callable[[], Awaitable[str]]) -> StreamingResponse:
-        """A failure before the first piece is raised, and so gets its own status. A later one is for `ending`."""
+    async def response(
+        self, task: asyncio.Task[T], on_result: Callable[[T], str], on_error: Callable[[Exception], str]
+    ) -> StreamingResponse:
+        """A failure before the first piece is raised, and so gets its own status. The callbacks give the last piece."""
         task.add_done_callback(lambda _: self._pieces.put_nowait(None))
         first = await self._next()
         if first is None:
-            await outcome(task)
-        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-        return StreamingResponse(self._all(first, ending), media_type=self._media_type, headers=headers)
+            await result_of(task)
 
-    async def _all(self, piece: str | None, ending: Callable[[], Awaitable[str]]) -> AsyncIterator[str]:
-        while piece is not None:
-            yield piece
-            piece = await self._next()
-        yield await ending()
+        async def pieces(piece: str | None) -> AsyncIterator[str]:
+            while piece is not None:
+                yield piece
+                piece = await self._next()
+            try:
+                last = on_result(await result_of(task))
+            except Exception as error:
+                last = on_error(error)
+            yield last
+
+        headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+        return StreamingResponse(pieces(first), media_type=self._media_type, headers=headers)
 
     async def _next(self) -> str | None:
         try:
-            # Only server-sent events have a line that means nothing.
+            # Only server-sent events have a comment line to keep a connection alive with.
             async with asyncio.timeout(KEEP_ALIVE_SECONDS if self._media_type == EVENTS else None):
                 return await self._pieces.get()
         except TimeoutError:
             return ": waiting\n\n"
 
 
-def gives(model: object) -> JsonObject:
+def on_disconnect(request: Request, task: asyncio.Task[Any], callback: Callable[[], object]) -> None:
+    """Calls back if the client hangs up before the task ends. The request's body must have been read."""
+
+    async def watch() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        callback()
+
+    watching = asyncio.create_task(watch())
+    task.add_done_callback(lambda _: watching.cancel())
+
+
+def turn_responses(model: object) -> JsonObject:
     """Documents a route that takes a turn."""
     fields = {"event": {"enum": _EVENT_NAMES}, "data": {"type": "string", "contentMediaType": "application/json"}}
     stream = {EVENTS: {"schema": {"type": "object", "properties": fields}}}
@@ -84,21 +103,21 @@ class Streamable(Body):
 
 
 @dataclass(frozen=True)
-class SocketHold:
+class SocketContext:
     """What a request that came as a frame has of its socket. Until `let_next_in`, the frames behind it wait."""
 
     emit: Emit
     let_next_in: Callable[[], None]
 
 
-class Narrator:
+class TurnEvents:
     """Turns the engine's callbacks into events."""
 
-    def __init__(self, emit: Emit, discretion: ErrorRedactor) -> None:
-        self._emit, self._discretion = emit, discretion
+    def __init__(self, emit: Emit, redactor: ErrorRedactor) -> None:
+        self._emit, self._redactor = emit, redactor
         self._character: str | None = None
 
-    def listening(self, speech: bool, stages: bool) -> JsonObject:
+    def callbacks(self, speech: bool, stages: bool) -> JsonObject:
         return {
             "on_heard": lambda id: self._emit("heard", {"id": id or None}),
             "on_speaker": self._speaker,
@@ -127,68 +146,65 @@ class Narrator:
                 self._emit("chunk", {**whose, **asdict(chunk)})
             for action in turn.reply.actions:
                 self._emit("action", {**whose, "action": action})
-        self._emit("turn", self._discretion.warned(turn).to_json())
+        self._emit("turn", self._redactor.redact_warnings(turn).to_json())
 
 
-class TurnTaker:
+class TurnResponder:
     def __init__(self, request: Request, grant: Grant) -> None:
-        self.grant, self.discretion = grant, ErrorRedactor.of(request)
+        self.grant, self.redactor = grant, ErrorRedactor.of(request)
         self._request, self._service = request, Service.of(request)
-        self._socket: SocketHold | None = request.scope.get(SOCKET)
+        self._socket: SocketContext | None = request.scope.get(SOCKET)
 
     async def take(self, options: Streamable, operation: Operation) -> Response:
         if options.stages:
             self.grant.require_traces()
-        listening = {}
+        callbacks = {}
         if self._socket:
-            narrator = Narrator(self._socket.emit, self.discretion)
-            listening = narrator.listening(options.stream is not False, options.stages) | self._asking(narrator)
+            events = TurnEvents(self._socket.emit, self.redactor)
+            callbacks = events.callbacks(options.stream is not False, options.stages) | self._lookup_callback(events)
         elif options.stream:
             return await self._stream(operation, options.stages)
-        return JSONResponse(await self._result(self._service.start(operation(**listening), self.grant)))
+        return JSONResponse(self._to_json(await result_of(self._service.start(operation(**callbacks), self.grant))))
 
-    async def aside(self, work: Coroutine[Any, Any, T]) -> T:
+    async def run_read_only(self, work: Coroutine[Any, Any, T]) -> T:
         """For a request that changes nothing but may wait on a model, so that no frame waits for it."""
         task = self._service.start(work, self.grant)
         if self._socket:
             self._socket.let_next_in()
-        return await outcome(task)
+        return await result_of(task)
 
     async def take_notes(self, stream: bool, operation: Operation) -> Response:
-        """Their only stage names the judge's questions, which any token gets that offers to answer them itself."""
+        """Needs no trace access: the only stage lists the judge's questions, which a client that judges gets anyway."""
         if stream and not self._socket:
             return await self._stream(operation, stages=True)
-        notes = await self.aside(operation())
-        return JSONResponse(notes and self.discretion.warned(notes).to_json())
+        return JSONResponse(self._to_json(await self.run_read_only(operation())))
 
-    def _asking(self, narrator: Narrator) -> JsonObject:
+    def _lookup_callback(self, events: TurnEvents) -> JsonObject:
         world, conversation = (self._request.path_params.get(name, "") for name in ("world", "conversation"))
-        return {"on_lookup": partial(self._service.lookups.ask, world, conversation, narrator.lookup)}
+        return {"on_lookup": partial(self._service.lookups.ask, world, conversation, events.lookup)}
 
     async def _stream(self, operation: Operation, stages: bool) -> Response:
         stream = Stream(EVENTS)
-        narrator = Narrator(lambda event, data: stream.put(_as_event(event, data)), self.discretion)
-        task = self._service.start(operation(**narrator.listening(True, stages) | self._asking(narrator)), self.grant)
+        events = TurnEvents(lambda event, data: stream.put(_as_event(event, data)), self.redactor)
+        task = self._service.start(
+            operation(**events.callbacks(True, stages) | self._lookup_callback(events)), self.grant
+        )
+        return await stream.response(
+            task,
+            lambda result: _as_event("result", self._to_json(result)),
+            lambda error: _as_event("error", failure(error, self._request).to_event()),
+        )
 
-        async def ending() -> str:
-            try:
-                return _as_event("result", await self._result(task))
-            except Exception as error:
-                return _as_event("error", failure(error, self._request).to_event())
-
-        return await stream.response(task, ending)
-
-    async def _result(self, task: asyncio.Task[Turn | Notes | None]) -> JsonObject | None:
-        turn = await outcome(task)
-        return self.discretion.warned(turn).to_json() if turn else None
+    def _to_json(self, result: Turn | Notes | None) -> JsonObject | None:
+        return self.redactor.redact_warnings(result).to_json() if result else None
 
 
 def _as_event(event: str, data: Json) -> str:
     return f"event: {event}\ndata: {json.dumps(data)}\n\n"
 
 
-async def _taker(request: Request, grant: CurrentGrant) -> TurnTaker:
-    return TurnTaker(request, grant)
+async def _responder(request: Request, grant: CurrentGrant) -> TurnResponder:
+    return TurnResponder(request, grant)
 
 
-Turns = Annotated[TurnTaker, Depends(_taker)]
+Turns = Annotated[TurnResponder, Depends(_responder)]

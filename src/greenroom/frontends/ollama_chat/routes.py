@@ -1,6 +1,5 @@
 """The Ollama-compatible endpoint, for mod-ollama-chat. The token is in the path, since the module sends no headers."""
 
-import asyncio
 import time
 from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
@@ -13,12 +12,12 @@ from greenroom.access.grants import Grant
 from greenroom.errors import NotFoundError, UnauthorizedError
 from greenroom.frontends.http.dependencies import CurrentEngine, authenticate
 from greenroom.frontends.http.errors import failure
-from greenroom.frontends.http.service import Service, outcome
-from greenroom.frontends.http.turns import LINES, Stream
+from greenroom.frontends.http.service import Service, result_of
+from greenroom.frontends.http.turns import LINES, Stream, on_disconnect
 from greenroom.frontends.ollama_chat import bots, wire
 from greenroom.frontends.ollama_chat.templates import read_prompt, speakable
 from greenroom.frontends.ollama_chat.wire import Generate
-from greenroom.frontends.openai.relay import Relay
+from greenroom.frontends.openai import relay
 from greenroom.models.protocol import Completion
 from greenroom.types import JsonObject
 
@@ -65,42 +64,32 @@ async def generate(
     if not asked.prompt:
         # This is how a client has Ollama load a model.
         return _whole(asked.piece("") | {"done": True, "done_reason": "load"})
-    cue, stream, streams = read_prompt(asked.prompt, token), Stream(LINES), asked.stream is not False
-    if cue:
-        grant.require_world(cue.world)
+    bot_request, stream, streams = read_prompt(asked.prompt, token), Stream(LINES), asked.stream is not False
+    if bot_request:
+        grant.require_world(bot_request.world)
 
     def say(text: str) -> None:
         stream.put(wire.line(asked.piece(text)))
 
     async def answer() -> Completion:
-        if cue is None:
-            relay = Relay(engine)
-            return await relay.complete(asked.messages, asked.parameters, grant, say if streams else None)
+        if bot_request is None:
+            return await relay.complete(engine, asked.messages, asked.parameters, grant, say if streams else None)
         # A line is made safe for the module as a whole, so it is streamed in one piece.
-        say(text := speakable(await bots.speak(engine, cue)))
+        say(text := speakable(await bots.speak(engine, bot_request)))
         return Completion(text)
 
-    async def ending() -> str:
-        try:
-            return wire.line(asked.ending(await outcome(task), "", time.monotonic() - began))
-        except Exception as error:
-            return wire.line({"error": failure(error, request).message})
-
     task = Service.of(request).start(answer(), grant)
-    if cue:
-        watching = asyncio.create_task(_cancel_on_hang_up(request, task))
-        task.add_done_callback(lambda _: watching.cancel())
+    if bot_request:
+        # The module gives up after two minutes. A bot must not remember a line that nobody saw.
+        on_disconnect(request, task, task.cancel)
     if streams:
-        return await stream.response(task, ending)
-    completion = await outcome(task)
+        return await stream.response(
+            task,
+            lambda completion: wire.line(asked.ending(completion, "", time.monotonic() - began)),
+            lambda error: wire.line({"error": failure(error, request).message}),
+        )
+    completion = await result_of(task)
     return _whole(asked.ending(completion, completion.text, time.monotonic() - began))
-
-
-async def _cancel_on_hang_up(request: Request, turn: asyncio.Task[Completion]) -> None:
-    """The module gives up after two minutes. A bot must not remember a line that nobody saw."""
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
-    turn.cancel()
 
 
 def _whole(response: JsonObject) -> Response:

@@ -13,14 +13,14 @@ from urllib.parse import quote, unquote
 
 from greenroom import limits
 from greenroom.errors import InputError
-from greenroom.frontends.ollama_chat.bots import BotCue
+from greenroom.frontends.ollama_chat.bots import BotRequest
 
 _FORMAT_ERROR = "[Format Error]"
 _ANY_START = re.compile(r"\s*<gr-[0-9a-f]+:kind>")
 # The game's chat carries a linked item or spell as |cCOLOUR|HLINK|h[Name]|h|r.
 _GAME_MARKUP = re.compile(r"\|c[0-9a-fA-F]{8}|\|H[^|]*\|h|\|[hr]")
 _RENEW = "Run `greenroom mod-ollama-chat` again, and use all the lines that it prints."
-_MANNER = "One line of game chat, under 20 words, with no narration, markdown or emoji."
+_REPLY_STYLE = "One line of game chat, under 20 words, with no narration, markdown or emoji."
 
 _BOT = {
     "bot": "{bot_name}",
@@ -65,7 +65,7 @@ def conf_settings(address: str, token: str, world: str) -> dict[str, str]:
 
     def template(kind: str, given: dict[str, str], text: str) -> str:
         head = {"kind": kind, "world": quote(world, safe="")}
-        return fields(head | _BOT | given | {"how_to_reply": _MANNER, "text": text, "end": ""})
+        return fields(head | _BOT | given | {"how_to_reply": _REPLY_STYLE, "text": text, "end": ""})
 
     event = _BOT_FACTS | {"player": "{actor_name}", "event": "{event_type}"}
     settings = {
@@ -78,7 +78,7 @@ def conf_settings(address: str, token: str, world: str) -> dict[str, str]:
     return {f"OllamaChat.{name}": value for name, value in (settings | dict.fromkeys(_SWITCHED_OFF, "0")).items()}
 
 
-def read_prompt(prompt: str, token: str) -> BotCue | None:
+def read_prompt(prompt: str, token: str) -> BotRequest | None:
     """None for a prompt that no template of ours made."""
     key = _key(token)
     start = prompt.find(f"<{key}:kind>")
@@ -104,7 +104,7 @@ def read_prompt(prompt: str, token: str) -> BotCue | None:
     text = _GAME_MARKUP.sub("", text)
     # The conf's \n reaches the prompt as two characters.
     appended = " ".join(appended.replace("\\n", " ").split())[: limits.APPENDED_PROMPT_CHARACTERS]
-    return BotCue(kind, unquote(world), bot, player, event, personality, personality_name, text, appended, facts)
+    return BotRequest(kind, unquote(world), bot, player, event, personality, personality_name, text, appended, facts)
 
 
 def speakable(reply: str) -> str:

@@ -80,7 +80,7 @@ def line(value: Json) -> str:
     return json.dumps(value) + "\n"
 
 
-def error_response(error: Exception, asker: Request) -> Response:
-    failed = failure(error, asker)
+def error_response(error: Exception, request: Request) -> Response:
+    failed = failure(error, request)
     status = 400 if failed.status == 422 else failed.status
     return Response(line({"error": failed.message}), status, failed.headers, "application/json")

@@ -7,7 +7,7 @@ from greenroom.cast.catalog import LoadedCharacter
 from greenroom.engine.core import Engine
 from greenroom.frontends.openai.director import direct, with_notes
 from greenroom.frontends.openai.hints import ChatOwner, Hints, RequestKind
-from greenroom.frontends.openai.history import Lines, said_in, sifted, split_name
+from greenroom.frontends.openai.history import ChatHistory, chat_messages, split_name, without_inserted_lines
 from greenroom.models.attempts import TextStream
 from greenroom.models.protocol import Caller, Completion, OnText, Request
 from greenroom.models.tokens import estimate, estimate_prompt
@@ -48,7 +48,7 @@ class Chat:
     owner: ChatOwner
     request: Request
     conversation: Conversation
-    lines: Lines
+    lines: ChatHistory
     player: Player
     actor: LoadedCharacter | None
     speaker: str
@@ -66,14 +66,14 @@ class Chat:
         speaking = members[hints.char].get("speaker_id") if members and hints.char else actor.id
         speaker = hints.char or actor.character.name
 
-        said = said_in(request.messages, [player.name, speaker, *actor.character.names], members)
+        said = chat_messages(request.messages, [player.name, speaker, *actor.character.names], members)
         history = await read_history(engine.roster, world, list(said.values()), speaking or actor.id, player, present)
         address = await engine.database.read(owner.address, history.entries)
         opened = await engine.database.write(address.enter, player)
         speaks = await engine.roster.get(world, speaking) if speaking else None
-        return cls(engine, owner, request, opened, Lines(history, list(said)), player, speaks, speaker, present)
+        return cls(engine, owner, request, opened, ChatHistory(history, list(said)), player, speaks, speaker, present)
 
-    async def perform(self, actor: LoadedCharacter, listener: Listener) -> ChatReply:
+    async def as_character(self, actor: LoadedCharacter, listener: Listener) -> ChatReply:
         """The whole character answers. Of the client's prompt and parameters, only the history and `stop` count."""
         turns, conversation = self.engine.turns, self.conversation
         stream = TextStream(listener.on_speech, self.request.stop)
@@ -92,10 +92,10 @@ class Chat:
         counted = Completion(text, input_tokens=estimate_prompt(self.request.messages), output_tokens=estimate(text))
         return ChatReply(stream.close(counted), conversation.world_name, conversation.name, actions, turn.warnings)
 
-    async def direct(self, kind: RequestKind, listener: Listener) -> ChatReply:
+    async def as_director(self, kind: RequestKind, listener: Listener) -> ChatReply:
         """The client's own prompt, with this turn's notes, goes to the reply model."""
         turns, place = self.engine.turns, self.conversation
-        client = _Directed(self, kind is RequestKind.CONTINUATION, listener.on_speech)
+        client = _DirectedModel(self, kind is RequestKind.CONTINUATION, listener.on_speech)
         with (
             turns.active.handle(place, "", listener) as handle,
             client.trace.turn(place.world_name, place.name, self.actor.id if self.actor else ""),
@@ -103,10 +103,10 @@ class Chat:
             await turns.run(handle, listener, client.prepare, client=client)
         return ChatReply(client.completion, place.world_name, place.name, warnings=client.trace.warnings)
 
-    def follow(self, transaction: Transaction) -> tuple[Lines, list[StoredMessage]]:
+    def follow(self, transaction: Transaction) -> tuple[ChatHistory, list[StoredMessage]]:
         """Syncs, and returns the last messages: from the player's last one on."""
         transaction.lock_world(self.conversation.world)
-        lines = sifted(transaction, self.conversation, self.lines, self.owner.hints)
+        lines = without_inserted_lines(transaction, self.conversation, self.lines, self.owner.hints)
         keys = self.sync(transaction, lines.history)
         spoke = max((at for at, new in enumerate(lines.history.messages) if new.kind == "player"), default=0)
         return lines, messages.live(transaction, self.conversation, messages.SPOKEN, message_rows.c.key >= keys[spoke])
@@ -154,7 +154,7 @@ class Chat:
             marks.mark(transaction, self.conversation, self.owner.key, latest)
 
 
-class _Directed(ClientModel):
+class _DirectedModel(ClientModel):
     """The client's own prompt goes to the reply model with the turn's notes, and the answer is stored."""
 
     def __init__(self, chat: Chat, continues: bool, on_speech: OnText | None) -> None:
@@ -191,10 +191,10 @@ class _Directed(ClientModel):
         if messages.live(transaction, place, messages.SPOKEN, last=1) == self._last[-1:]:
             keys = chat.sync(transaction, chat.with_reply(self._lines.history, self.completion.text, self._continues))
             if conversations.forgettings(transaction, place.world) == self._forgettings:
-                _keep_trace(transaction, place.world, keys[-1], self.notes, self.trace)
+                _store_trace(transaction, place.world, keys[-1], self.notes, self.trace)
 
 
-def _keep_trace(transaction: Transaction, world: int, key: int, notes: Notes, trace: Trace) -> None:
+def _store_trace(transaction: Transaction, world: int, key: int, notes: Notes, trace: Trace) -> None:
     reply = messages.by_key(transaction, world, key)
     if reply and reply.answers and (answered := messages.by_key(transaction, world, reply.answers)):
         turn = Turn(

@@ -32,15 +32,15 @@ def with_notes(request: Request, notes: Notes, places: Sequence[int], least_dept
 async def direct(
     models: Models, settings: ReplySettings, request: Request, caller: Caller, block: str, on_text: OnText | None
 ) -> Completion:
-    screen = _Screen(settings, block, on_text)
-    completion = await models.complete(request, caller, screen.feed if on_text else None)
-    text = screen.finish("" if on_text else completion.text, cut=completion.finish == "length")
+    reply_filter = _ReplyFilter(settings, block, on_text)
+    completion = await models.complete(request, caller, reply_filter.feed if on_text else None)
+    text = reply_filter.finish("" if on_text else completion.text, cut=completion.finish == "length")
     if not text and completion.finish == "length":
         raise ModelError("The model used up its tokens before it said anything. Allow it a longer reply.")
     return replace(completion, text=text, reasoning="")
 
 
-class _Screen:
+class _ReplyFilter:
     """The rest of the reply is the client's business: its format, its speakers and its spacing stay as they are."""
 
     def __init__(self, settings: ReplySettings, block: str, on_text: OnText | None) -> None:

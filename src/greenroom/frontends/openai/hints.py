@@ -25,7 +25,7 @@ class RequestKind(Enum):
     # The last reply is to be made longer.
     CONTINUATION = auto()
     # No part of the story: a summary, a title, a line drafted for the player.
-    ASIDE = auto()
+    UNSTORED = auto()
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,17 @@ def is_chat(message: PromptMessage) -> bool:
 def kind_of_request(prompt: Sequence[PromptMessage], hints: Hints, director: bool) -> RequestKind:
     chat = [message for message in prompt if is_chat(message)]
     if not chat or hints.type in ("quiet", "impersonate"):
-        return RequestKind.ASIDE
+        return RequestKind.UNSTORED
     # SillyTavern sends a raw prompt with the type of the request before it.
     if len(chat) == 1 and chat[0].role == "user":
         lone = len(prompt) == 1 and (hints.length is not None or (director and not hints.chat))
         if lone or (hints.length or 0) > 1:
-            return RequestKind.ASIDE
+            return RequestKind.UNSTORED
     if hints.type == "continue":
-        return RequestKind.CONTINUATION if chat[-1].role == "assistant" else RequestKind.ASIDE
+        return RequestKind.CONTINUATION if chat[-1].role == "assistant" else RequestKind.UNSTORED
     # Without a type, continuing, impersonating and summing up all look like this, and only one may be stored.
     if not hints.type and chat[-1].role == "assistant" and prompt[-1].role == "system":
-        return RequestKind.ASIDE
+        return RequestKind.UNSTORED
     return RequestKind.REPLY
 
 
@@ -121,7 +121,7 @@ class ChatOwner:
         return _digest(self.grant.name, self.user, self.character, self.hints.world)
 
     @property
-    def world_of_asides(self) -> str:
+    def world_to_bill(self) -> str:
         """Whose budget pays for a request that is not stored."""
         return self.world_of(self._name(_digest(self.key, self.hints.chat)))
 

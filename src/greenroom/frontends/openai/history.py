@@ -21,19 +21,19 @@ _LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
-class Lines:
+class ChatHistory:
     """`places` says where in the prompt each message of the history is."""
 
     history: History
     places: list[int]
 
-    def only(self, indexes: Sequence[int]) -> "Lines":
+    def only(self, indexes: Sequence[int]) -> "ChatHistory":
         history = self.history
         entries, stored = [history.entries[at] for at in indexes], [history.messages[at] for at in indexes]
-        return Lines(replace(history, entries=entries, messages=stored), [self.places[at] for at in indexes])
+        return ChatHistory(replace(history, entries=entries, messages=stored), [self.places[at] for at in indexes])
 
 
-def said_in(
+def chat_messages(
     prompt: Sequence[PromptMessage], names: Sequence[str], speakers: Mapping[str, JsonObject]
 ) -> dict[int, JsonObject]:
     """Messages for sync, by their place. `speakers` are a group's members: what to say of each, by name."""
@@ -52,7 +52,9 @@ def split_name(text: str, names: Sequence[str]) -> tuple[str | None, str]:
     return name, text.removeprefix(f"{name}: ") if name else text
 
 
-def sifted(transaction: Transaction, conversation: Conversation, lines: Lines, hints: Hints) -> Lines:
+def without_inserted_lines(
+    transaction: Transaction, conversation: Conversation, lines: ChatHistory, hints: Hints
+) -> ChatHistory:
     """What is stored already shows which of the lines are no messages at all, and which were only left out."""
     length = hints.length
     if hints.chat and length is None and [new.kind for new in lines.history.messages] == ["player"]:
@@ -82,7 +84,7 @@ def sifted(transaction: Transaction, conversation: Conversation, lines: Lines, h
     return lines.only([index for index in kept if index >= first] or kept)
 
 
-def _sent_alone(transaction: Transaction, conversation: Conversation, lines: Lines) -> Lines:
+def _sent_alone(transaction: Transaction, conversation: Conversation, lines: ChatHistory) -> ChatHistory:
     """From a client that sends only the newest line, it follows what is stored. From any other, it is a first line."""
     (entry,), (new,) = lines.history.entries, lines.history.messages
     entries, stored = [entry], [replace(new, extras={"alone": True})]
@@ -95,7 +97,7 @@ def _sent_alone(transaction: Transaction, conversation: Conversation, lines: Lin
         (last,) = messages.live(transaction, conversation, messages.SPOKEN, last=1)
         entries.insert(0, ClientMessage(last.kind, normalised(last.text), last.id))
         stored.insert(0, NewMessage(last.kind, last.speaker_id, last.speaker, last.text, (), last.player, None))
-    return Lines(replace(lines.history, entries=entries, messages=stored), lines.places * len(entries))
+    return ChatHistory(replace(lines.history, entries=entries, messages=stored), lines.places * len(entries))
 
 
 def _keeps_its_opening(transaction: Transaction, conversation: Conversation, reading: SyncPlan, counted: bool) -> bool:
@@ -114,7 +116,7 @@ def _keeps_its_opening(transaction: Transaction, conversation: Conversation, rea
     return stored is not None and stored.extras.get("rated") is False
 
 
-def _without_other_names(lines: Lines, tree: MessageTree) -> Lines:
+def _without_other_names(lines: ChatHistory, tree: MessageTree) -> ChatHistory:
     """When the player changes persona, the old one's name is put before their earlier messages."""
     entries, stored = list(lines.history.entries), list(lines.history.messages)
     for index, message in enumerate(stored[:-1]):
@@ -125,7 +127,7 @@ def _without_other_names(lines: Lines, tree: MessageTree) -> Lines:
                 entries[index] = entries[index]._replace(text=rest)
                 stored[index] = replace(message, text=message.text[colon.end() :])
                 break
-    return Lines(replace(lines.history, entries=entries, messages=stored), lines.places)
+    return ChatHistory(replace(lines.history, entries=entries, messages=stored), lines.places)
 
 
 def _as_field(name: str) -> str:

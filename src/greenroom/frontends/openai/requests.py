@@ -24,9 +24,9 @@ _SYNONYMS = {
     "repetition_penalty": "repeat_penalty",
     "rep_pen": "repeat_penalty",
 }
-_WHOLE = ("max_tokens", "top_k", "seed")
+_INTEGERS = ("max_tokens", "top_k", "seed")
 # The project chooses the model, and only one text comes back.
-_NOT_THE_CLIENTS = {
+_IGNORED = {
     *("model", "models", "messages", "stream", "stream_options", "n", "best_of", "logprobs", "top_logprobs"),
     *("tools", "tool_choice", "parallel_tool_calls", "functions", "function_call", "modalities", "audio"),
 }
@@ -42,7 +42,7 @@ def reply_request(messages: Sequence[PromptMessage], parameters: Mapping[str, Js
     given = {
         _SYNONYMS.get(name, name): value
         for name, value in arguments.json_object("parameters", parameters).items()
-        if value is not None and name not in _NOT_THE_CLIENTS
+        if value is not None and name not in _IGNORED
     }
     numbers = {name: _number(name, given.pop(name)) for name in ("max_tokens", *SAMPLING) if name in given}
     # Clients say "no limit" with 0 or -1.
@@ -62,7 +62,7 @@ def reply_request(messages: Sequence[PromptMessage], parameters: Mapping[str, Js
     )
 
 
-def unserved(parameters: Mapping[str, Json] | None) -> list[str]:
+def unsupported_warnings(parameters: Mapping[str, Json] | None) -> list[str]:
     """Warnings for what a client asked for and will not get."""
     asked = (name for name in ("tools", "functions", "logprobs", "audio") if parameters and parameters.get(name))
     return [f"The model was called without the request's {name}: only text comes back." for name in asked]
@@ -92,7 +92,7 @@ def _number(name: str, given: Json) -> float:
             raise ValueError(given)
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} should be a number, not {given!r:.60}.") from None
-    return int(number) if name in _WHOLE else number
+    return int(number) if name in _INTEGERS else number
 
 
 def _stop(given: Json) -> tuple[str, ...]:

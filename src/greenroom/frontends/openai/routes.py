@@ -14,10 +14,10 @@ from greenroom.access.grants import Grant
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant, authenticate, bearer_token, large_body
 from greenroom.frontends.http.errors import ErrorRedactor, failure
-from greenroom.frontends.http.service import Service, outcome
-from greenroom.frontends.http.turns import EVENTS, Stream
+from greenroom.frontends.http.service import Service, result_of
+from greenroom.frontends.http.turns import EVENTS, Stream, on_disconnect
+from greenroom.frontends.openai import relay
 from greenroom.frontends.openai.chat import ChatReply
-from greenroom.frontends.openai.relay import Relay
 from greenroom.frontends.openai.wire import (
     DIRECTOR,
     ChatRequest,
@@ -39,17 +39,12 @@ async def respond(request: Request, grant: Grant, asked: ChatRequest) -> Respons
     envelope, stream, stop = Envelope(asked.model or "greenroom"), Stream(EVENTS), asyncio.Event()
     work = _choices(request, grant, asked, envelope, lambda chunk: stream.put(_event(chunk)), stop)
     task = Service.of(request).start(work, grant)
-    watching = asyncio.create_task(_stop_when_gone(request, stop))
-    task.add_done_callback(lambda _: watching.cancel())
-
-    async def ending() -> str:
-        try:
-            await outcome(task)
-        except Exception as error:
-            return _event(error_body(failure(error, request))) + _DONE
-        return _DONE
-
-    return await stream.response(task, ending) if asked.stream else json_response(envelope.whole(await outcome(task)))
+    on_disconnect(request, task, stop.set)
+    if not asked.stream:
+        return json_response(envelope.whole(await result_of(task)))
+    return await stream.response(
+        task, lambda _: _DONE, lambda error: _event(error_body(failure(error, request))) + _DONE
+    )
 
 
 async def _choices(
@@ -69,7 +64,8 @@ async def _choices(
 
     while len(choices) < (asked.n or 1) and not stop.is_set():
         index = len(choices)
-        choice = await Relay(Service.of(request).engine).chat(
+        choice = await relay.answer(
+            Service.of(request).engine,
             asked.messages,
             character=model.removeprefix(DIRECTOR) or None,
             director=model.startswith(DIRECTOR),
@@ -80,7 +76,7 @@ async def _choices(
             on_text=partial(say, index) if asked.stream else None,
             stop=stop,
         )
-        choices.append(ErrorRedactor.of(request).warned(choice))
+        choices.append(ErrorRedactor.of(request).redact_warnings(choice))
         if index not in begun:
             say(index, "")
         emit(envelope.ending(index, choices[index]))
@@ -89,27 +85,20 @@ async def _choices(
     return choices
 
 
-async def _stop_when_gone(request: Request, stop: asyncio.Event) -> None:
-    """The body has been read, so all that can still arrive is the end of the connection."""
-    while (await request.receive())["type"] != "http.disconnect":
-        continue
-    stop.set()
-
-
 def _event(data: JsonObject) -> str:
     return f"data: {json.dumps(data)}\n\n"
 
 
 @router.get("/models")
 async def list_models(engine: CurrentEngine, grant: CurrentGrant) -> Response:
-    characters = await Relay(engine).characters(grant)
+    characters = await relay.characters(engine, grant)
     ids = [*characters, *(DIRECTOR + id for id in characters)]
     return json_response({"object": "list", "data": list(map(listed_model, ids))})
 
 
 @router.get("/models/{model:path}")
 async def get_model(model: str, engine: CurrentEngine, grant: CurrentGrant) -> Response:
-    characters, wanted = await Relay(engine).characters(grant), model.removeprefix(DIRECTOR)
+    characters, wanted = await relay.characters(engine, grant), model.removeprefix(DIRECTOR)
     if wanted not in characters:
         raise NotFoundError(f"There is no character '{wanted}'.{did_you_mean(wanted, characters)}")
     return json_response(listed_model(model))

@@ -8,8 +8,8 @@ from starlette.exceptions import HTTPException
 
 from greenroom.engine.core import Engine
 from greenroom.errors import GreenroomError
-from greenroom.frontends.http import errors, middleware
-from greenroom.frontends.http.middleware import Gate, Origins
+from greenroom.frontends.http import errors
+from greenroom.frontends.http.middleware import AccessMiddleware, OriginMiddleware, decode_ids
 from greenroom.frontends.http.service import Service
 from greenroom.frontends.ollama_chat import routes as ollama
 from greenroom.frontends.openai import routes as openai
@@ -43,7 +43,7 @@ def create_app(engine: Engine, admin_token: str) -> FastAPI:
         title="Greenroom",
         description=_ABOUT,
         version=version("greenroom"),
-        dependencies=[Depends(middleware.decode_ids)],
+        dependencies=[Depends(decode_ids)],
         # Both pages would load scripts from another site.
         docs_url=None,
         redoc_url=None,
@@ -65,7 +65,7 @@ def create_app(engine: Engine, admin_token: str) -> FastAPI:
         app.include_router(part.router)
     for kind in (GreenroomError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, errors.respond)
-    app.add_middleware(Gate, service)
-    app.add_middleware(Origins, service)
-    app.add_middleware(metrics.Measured, engine=engine)
+    app.add_middleware(AccessMiddleware, service)
+    app.add_middleware(OriginMiddleware, service)
+    app.add_middleware(metrics.MetricsMiddleware, engine=engine)
     return app

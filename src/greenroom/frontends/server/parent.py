@@ -9,7 +9,7 @@ import psutil
 _POLL_SECONDS = 0.25
 
 
-def starters() -> list[psutil.Process]:
+def launchers() -> list[psutil.Process]:
     """The parent, and those above it for as long as each only passed our arguments on.
 
     On Windows, greenroom.exe and a virtual environment's python.exe each start the next and wait; so does `uv run`.

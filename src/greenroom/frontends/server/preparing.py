@@ -1,4 +1,4 @@
-"""Gets the models ready while the server already answers."""
+"""Gets the models ready while the server already answers, and logs how downloads are going."""
 
 import logging
 

@@ -16,6 +16,7 @@ from fastapi import FastAPI
 import greenroom
 from greenroom.access.tokens import admin_token
 from greenroom.errors import InputError
+from greenroom.frontends.addresses import local_url
 from greenroom.frontends.http.service import FLUSH_SECONDS, Service
 from greenroom.frontends.server.app import create_app
 from greenroom.frontends.server.preparing import LoggedProgress, prepare
@@ -92,7 +93,7 @@ async def listening(app: FastAPI, host: str, port: int) -> AsyncIterator[str]:
             while not server.started:
                 if (await asyncio.wait([serving], timeout=0.005))[0]:
                     serving.result()
-            yield _address(listener)
+            yield local_url(*listener.getsockname()[:2])
         finally:
             await service.stop()
             server.should_exit = True
@@ -116,9 +117,3 @@ def _bind(host: str, port: int) -> socket.socket:
                 f"Port {port} is in use, perhaps by another Greenroom. Stop that, or choose another with --port."
             ) from None
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Check --host and --port.") from None
-
-
-def _address(listener: socket.socket) -> str:
-    host, port, *_ = listener.getsockname()
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

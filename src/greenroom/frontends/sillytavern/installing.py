@@ -1,4 +1,4 @@
-"""Puts the extension into SillyTavern's user folders, each with a token for its own worlds."""
+"""Puts the extension into SillyTavern's user folders, each with a token for its own worlds, and lets its page in."""
 
 import hashlib
 import json
@@ -27,7 +27,51 @@ _CONNECTION = "connection.json"
 _HOOK = "greenroomAddNotes"
 
 
-def checked(origins: Sequence[str] | str) -> tuple[str, ...]:
+@dataclass(frozen=True)
+class InstalledCopy:
+    """`token` is the token's name, never its secret."""
+
+    user: str
+    folder: Path
+    address: str
+    token: str
+    upgraded: bool
+
+
+@dataclass(frozen=True)
+class Installation:
+    copies: list[InstalledCopy]
+    origins: tuple[str, ...]
+    warnings: list[str]
+
+
+async def install(engine: Engine, tavern: Tavern, address: str | None, more_origins: Sequence[str]) -> Installation:
+    """Everything that can be refused is checked before anything is written."""
+    if engine.folder is None:
+        raise InputError(
+            "The extension needs a project of your own, whose settings can let SillyTavern in. "
+            "Make one with: greenroom init DIR, and add: --project DIR"
+        )
+    pages = _checked_origins([*tavern.origins, *more_origins])
+    folders = [user / "extensions" / "greenroom" for user in tavern.users]
+    for folder in folders:
+        _require_ours(folder)
+    # An address that was asked for once holds for later upgrades.
+    chosen = [address or _read(folder / _CONNECTION).get("chosen_address") for folder in folders]
+    server = engine.project.settings.server
+    addresses = [_checked_address(each) if each else own_address(server, "--address") for each in chosen]
+    try:
+        allow_origins(locate(engine.folder, SETTINGS_FILE), pages)
+        copies = [
+            await _install_in(engine, folder, where, bool(asked))
+            for folder, where, asked in zip(folders, addresses, chosen, strict=True)
+        ]
+    except OSError as error:
+        raise InputError(f"cannot be written ({error.strerror}). Check its permissions.", error.filename) from None
+    return Installation(copies, pages, _warnings(engine.folder, tavern, pages))
+
+
+def _checked_origins(origins: Sequence[str] | str) -> tuple[str, ...]:
     """As browsers send them."""
     try:
         return ServerSettings.model_validate({"origins": origins}).origins
@@ -35,11 +79,11 @@ def checked(origins: Sequence[str] | str) -> tuple[str, ...]:
         raise InputError(explain(error)[1]) from None
 
 
-def allow(file: Path, origins: Sequence[str]) -> None:
+def allow_origins(file: Path, origins: Sequence[str]) -> None:
     data = read_bytes(file)
     document = tomlkit.parse(decode(data))
     given = document.get("server", {}).get("origins", [])
-    listed = checked(given.unwrap() if given else [])
+    listed = _checked_origins(given.unwrap() if given else [])
     missing = [origin for origin in dict.fromkeys(origins) if origin not in listed]
     if not missing or "*" in listed:
         return
@@ -56,51 +100,7 @@ def allow(file: Path, origins: Sequence[str]) -> None:
     staged.replace(file)
 
 
-@dataclass(frozen=True)
-class Copy:
-    """`token` is the token's name, never its secret."""
-
-    user: str
-    folder: Path
-    address: str
-    token: str
-    upgraded: bool
-
-
-@dataclass(frozen=True)
-class Installation:
-    copies: list[Copy]
-    origins: tuple[str, ...]
-    warnings: list[str]
-
-
-async def install(engine: Engine, tavern: Tavern, address: str | None, more_origins: Sequence[str]) -> Installation:
-    """Everything that can be refused is checked before anything is written."""
-    if engine.folder is None:
-        raise InputError(
-            "The extension needs a project of your own, whose settings can let SillyTavern in. "
-            "Make one with: greenroom init DIR, and add: --project DIR"
-        )
-    pages = checked([*tavern.origins, *more_origins])
-    folders = [user / "extensions" / "greenroom" for user in tavern.users]
-    for folder in folders:
-        _require_ours(folder)
-    # An address that was asked for once holds for later upgrades.
-    chosen = [address or _read(folder / _CONNECTION).get("chosen_address") for folder in folders]
-    server = engine.project.settings.server
-    addresses = [_checked(each) if each else own_address(server, "--address") for each in chosen]
-    try:
-        allow(locate(engine.folder, SETTINGS_FILE), pages)
-        copies = [
-            await _install_in(engine, folder, where, bool(asked))
-            for folder, where, asked in zip(folders, addresses, chosen, strict=True)
-        ]
-    except OSError as error:
-        raise InputError(f"cannot be written ({error.strerror}). Check its permissions.", error.filename) from None
-    return Installation(copies, pages, _doubts(engine.folder, tavern, pages))
-
-
-async def _install_in(engine: Engine, folder: Path, address: str, chosen: bool) -> Copy:
+async def _install_in(engine: Engine, folder: Path, address: str, chosen: bool) -> InstalledCopy:
     user, before = folder.parents[1], _read(folder / _CONNECTION)
     # No handle has a colon, so no user's pattern reaches another's worlds.
     prefix = f"sillytavern:{user.name}:"
@@ -117,7 +117,7 @@ async def _install_in(engine: Engine, folder: Path, address: str, chosen: bool) 
         secret = await engine.tokens.create(name, worlds=[f"{prefix}*"], traces=True)
     connection = {"address": address, "token": secret, "prefix": prefix, "chosen_address": address if chosen else None}
     _copy_extension(folder, connection)
-    return Copy(user.name, folder, address, name, upgraded=bool(before))
+    return InstalledCopy(user.name, folder, address, name, upgraded=bool(before))
 
 
 def _copy_extension(folder: Path, connection: JsonObject) -> None:
@@ -145,22 +145,24 @@ def _require_ours(folder: Path) -> None:
         raise InputError("this folder holds something else. Move it away, and run this again.", folder)
 
 
-def _checked(address: str) -> str:
+def _checked_address(address: str) -> str:
     try:
         return check_url(address).removesuffix("/v1")
     except ValueError:
         raise InputError(f"'{address}' is not an address. Write it in full, like http://192.168.1.20:8700.") from None
 
 
-def _doubts(project: Path, tavern: Tavern, pages: Sequence[str]) -> list[str]:
-    settings, doubts = load_project(project).settings, []
+def _warnings(project: Path, tavern: Tavern, pages: Sequence[str]) -> list[str]:
+    settings, warnings = load_project(project).settings, []
     if "*" not in settings.server.origins and not set(pages) <= set(settings.server.origins):
-        doubts.append(f"GREENROOM_SERVER__ORIGINS wins over {SETTINGS_FILE}. Add to it: {' '.join(pages)}")
+        warnings.append(f"GREENROOM_SERVER__ORIGINS wins over {SETTINGS_FILE}. Add to it: {' '.join(pages)}")
     if overruled := sorted(settings.scenario.model_fields_set):
-        doubts.append(f"[scenario] in {SETTINGS_FILE} wins over a card, and so over the panel: {', '.join(overruled)}.")
+        warnings.append(
+            f"[scenario] in {SETTINGS_FILE} wins over a card, and so over the panel: {', '.join(overruled)}."
+        )
     for user in tavern.users:
         others = _read(user / "settings.json").get("extension_settings")
         rival = others.get("behaviortree") if isinstance(others, dict) else None
         if isinstance(rival, dict) and rival.get("enabled"):
-            doubts.append(f"{user.name} has the Behavior Tree extension on. Switch it off, or both will add notes.")
-    return doubts
+            warnings.append(f"{user.name} has the Behavior Tree extension on. Switch it off, or both will add notes.")
+    return warnings

@@ -40,7 +40,7 @@ class Personality(BaseModel):
 @router.get(WORLD + "/characters")
 async def characters(world: World, engine: CurrentEngine, page: Paging, request: Request) -> Page[CastMember]:
     """The project's characters, then the world's own."""
-    members = map(ErrorRedactor.of(request).warned, await engine.cast.all(world=world))
+    members = map(ErrorRedactor.of(request).redact_warnings, await engine.cast.all(world=world))
     return page.of(list(members), lambda member: member.id)
 
 
@@ -58,7 +58,7 @@ async def put_characters(world: World, body: MakingMany, engine: CurrentEngine) 
 
 @router.get(WORLD + "/characters/{id}")
 async def character(world: World, id: PathId, engine: CurrentEngine, request: Request) -> CastMember:
-    return ErrorRedactor.of(request).warned(await engine.cast.get(id, world=world))
+    return ErrorRedactor.of(request).redact_warnings(await engine.cast.get(id, world=world))
 
 
 @router.put(WORLD + "/characters/{id}")

@@ -15,7 +15,7 @@ from greenroom.types import AddedMemory, JournalEntry, MessageRef, Notepad
 router = APIRouter(tags=["memory"])
 
 # In any script, this much still fits in a URL.
-Sought = Annotated[str, Query(max_length=limits.SEARCH_CHARACTERS, description="What to look for.")]
+SearchText = Annotated[str, Query(max_length=limits.SEARCH_CHARACTERS, description="What to look for.")]
 Count = Annotated[int, Query(ge=0, le=limits.SEARCH_RESULTS, description="The most memories.")]
 
 
@@ -55,14 +55,14 @@ async def recall(
     engine: CurrentEngine,
     turns: Turns,
     page: Paging,
-    q: Sought,
+    q: SearchText,
     character: QueryId = None,
     player: QueryId = None,
     k: Count = 10,
 ) -> Page[Recalled]:
     """What the character can recall here, best first."""
-    found = await turns.aside(engine.recall(q, character=character, player=player, k=k, **place.keywords))
-    return page.of(_recalled(found), lambda memory: memory.id)
+    found = await turns.run_read_only(engine.recall(q, character=character, player=player, k=k, **place))
+    return _recalled(found, page)
 
 
 @router.get(WORLD + "/recall")
@@ -71,7 +71,7 @@ async def search(
     engine: CurrentEngine,
     turns: Turns,
     page: Paging,
-    q: Sought,
+    q: SearchText,
     character: QueryId = None,
     player: QueryId = None,
     circle: QueryId = None,
@@ -79,7 +79,7 @@ async def search(
 ) -> Page[Recalled]:
     """What the character could recall in a new conversation: one in `circle`, and in private if there is a `player`."""
     looking = engine.recall(q, character=character, player=player, k=k, world=world, conversation=None, circle=circle)
-    return page.of(_recalled(await turns.aside(looking)), lambda memory: memory.id)
+    return _recalled(await turns.run_read_only(looking), page)
 
 
 @router.get(WORLD + "/memories")
@@ -127,5 +127,5 @@ async def journal(
     return page.of(await engine.memory.journal(character=character, player=player, world=world))
 
 
-def _recalled(found: list[Memory]) -> list[Recalled]:
-    return [Recalled.model_validate(memory) for memory in found]
+def _recalled(found: list[Memory], page: Paging) -> Page[Recalled]:
+    return page.of([Recalled.model_validate(memory) for memory in found], lambda memory: memory.id)

@@ -8,14 +8,14 @@ from fastapi import APIRouter, Depends, Query, Response
 from greenroom import limits
 from greenroom.frontends.http.dependencies import CONVERSATION, CurrentEngine, PathId, Place, require_traces
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, PlayerBody, Text
-from greenroom.frontends.http.turns import Streamable, Turns, gives
-from greenroom.frontends.server.routes.scenes import Occasion
+from greenroom.frontends.http.turns import Streamable, Turns, turn_responses
+from greenroom.frontends.server.routes.scenes import TurnBody
 from greenroom.types import JsonObject, Message, Turn
 
 router = APIRouter(prefix=CONVERSATION, tags=["messages"])
 
 
-class Sending(Occasion):
+class Sending(TurnBody):
     text: Text
     player: PlayerBody
     character: Id | None = None
@@ -58,10 +58,10 @@ class Editing(Body):
     text: Text
 
 
-@router.post("/messages", **gives(Turn))
+@router.post("/messages", **turn_responses(Turn))
 async def send(place: Place, body: Sending, engine: CurrentEngine, turns: Turns) -> Response:
     """Stores a player's message, and has it answered. After a 502 or 504, the same `id` again finishes the turn."""
-    return await turns.take(body, partial(engine.send, **place.keywords, **body.keywords()))
+    return await turns.take(body, partial(engine.send, **place, **body.keywords()))
 
 
 @router.get("/messages")
@@ -72,61 +72,61 @@ async def messages(
     last: Annotated[int | None, Query(ge=0, le=limits.HISTORY_MESSAGES, description="Only the newest few.")] = None,
 ) -> Page[Message]:
     """The live messages, oldest first."""
-    return page.of(await engine.messages(last=last, **place.keywords), lambda message: message.id)
+    return page.of(await engine.messages(last=last, **place), lambda message: message.id)
 
 
 @router.patch("/messages/{id}")
 async def edit(place: Place, id: PathId, body: Editing, engine: CurrentEngine) -> Message:
     """Changes one message, and leaves the later ones standing."""
-    return await engine.edit(id, body.text, **place.keywords)
+    return await engine.edit(id, body.text, **place)
 
 
 @router.post("/messages/{id}/revert")
 async def revert(place: Place, id: PathId, engine: CurrentEngine) -> Message:
     """Takes back the last time that an older reply was written again in place."""
-    return await engine.revert(id, **place.keywords)
+    return await engine.revert(id, **place)
 
 
 @router.delete("/messages/{id}")
 async def delete(place: Place, id: PathId, engine: CurrentEngine) -> Done:
     """Removes one message, and leaves the later ones standing."""
-    await engine.delete(id, **place.keywords)
+    await engine.delete(id, **place)
     return Done()
 
 
 @router.get("/messages/{id}/alternatives")
 async def alternatives(place: Place, id: PathId, engine: CurrentEngine, page: Paging) -> Page[Message]:
     """The message and those on other branches in its place, oldest first. `rewind` goes to any of them."""
-    return page.of(await engine.alternatives(id, **place.keywords), lambda message: message.id)
+    return page.of(await engine.alternatives(id, **place), lambda message: message.id)
 
 
 @router.get("/messages/{id}/trace", dependencies=[Depends(require_traces)])
 async def trace(place: Place, id: PathId, engine: CurrentEngine) -> JsonObject:
     """Explains a reply: the tree's path, what was recalled, each prompt, and time and tokens."""
-    return await engine.trace(id, **place.keywords)
+    return await engine.trace(id, **place)
 
 
 @router.post("/greet")
 async def greet(place: Place, body: Greeting, engine: CurrentEngine) -> Message | None:
     """Opens an empty conversation with the card's greeting. Null if it has none, or the talk has begun."""
-    return await engine.greet(**place.keywords, **body.keywords())
+    return await engine.greet(**place, **body.keywords())
 
 
-@router.post("/regenerate", **gives(Turn))
+@router.post("/regenerate", **turn_responses(Turn))
 async def regenerate(place: Place, engine: CurrentEngine, turns: Turns, body: Regenerating | None = None) -> Response:
     """Writes a reply again: the last as a new branch, an older one in place."""
     body = body or Regenerating()
-    return await turns.take(body, partial(engine.regenerate, body.id, **place.keywords))
+    return await turns.take(body, partial(engine.regenerate, body.id, **place))
 
 
 @router.post("/rewind")
 async def rewind(place: Place, body: Rewinding, engine: CurrentEngine) -> Done:
     """Moves the head to a message on any branch. State, sentiment and memories follow."""
-    await engine.rewind(body.to, **place.keywords)
+    await engine.rewind(body.to, **place)
     return Done()
 
 
 @router.post("/cancel")
 async def cancel(place: Place, engine: CurrentEngine, body: Cancelling | None = None) -> dict[str, bool]:
     """Ends a turn that is under way. Its message is kept, and its request gets a 409 with the code `stopped`."""
-    return {"cancelled": await engine.cancel(**place.keywords, **(body or Cancelling()).keywords())}
+    return {"cancelled": await engine.cancel(**place, **(body or Cancelling()).keywords())}

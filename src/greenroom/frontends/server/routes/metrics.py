@@ -33,7 +33,7 @@ async def metrics(request: Request, engine: CurrentEngine) -> PlainTextResponse:
     return PlainTextResponse(await engine.metrics(), media_type="text/plain; version=0.0.4")
 
 
-class Measured:
+class MetricsMiddleware:
     """A request goes by its route's pattern, never by its path or query, which may hold names and tokens."""
 
     def __init__(self, app: ASGIApp, engine: Engine) -> None:

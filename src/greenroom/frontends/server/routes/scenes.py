@@ -1,4 +1,4 @@
-"""What a game does besides passing on a player's words: cues, authored lines, events, outcomes and state."""
+"""What a game does besides passing on a player's words: speaking first, authored lines, events, outcomes and state."""
 
 from functools import partial
 from typing import Annotated
@@ -12,13 +12,13 @@ from greenroom.engine.scenarios import ScenarioState
 from greenroom.frontends.http.dependencies import CONVERSATION, CurrentEngine, PathId, Place
 from greenroom.frontends.http.schemas import Body, Done, Id, PlayerBody, Present, QueryId, Text
 from greenroom.frontends.http.service import Service
-from greenroom.frontends.http.turns import Streamable, Turns, gives
+from greenroom.frontends.http.turns import Streamable, Turns, turn_responses
 from greenroom.types import Json, JsonObject, Turn
 
 router = APIRouter(prefix=CONVERSATION, tags=["scenes"])
 
 
-class Setting(Streamable):
+class SceneBody(Streamable):
     present: Present = Field(default_factory=list)
     circle: Id | None = None
     """Conversations in one circle share public knowledge. The first message fixes it."""
@@ -28,26 +28,26 @@ class Setting(Streamable):
     """An ISO time, for a game with its own clock."""
 
 
-class Moment(Setting):
+class MessageBody(SceneBody):
     id: Id | None = None
     """Your own id for it, unique in the conversation. Sending it again never makes a second turn."""
 
 
-class Occasion(Moment):
+class TurnBody(MessageBody):
     facts: JsonObject = Field(default_factory=dict)
     """What the game knows now. They reach the prompt and the scenario."""
     actions: list[str | JsonObject] = Field(default_factory=list)
     """More actions for this turn: names from the project, or whole declarations."""
 
 
-class Speaking(Occasion):
+class Speaking(TurnBody):
     player: PlayerBody
     character: Id | None = None
     direction: Text = ""
     """What the character should bring up. No player sees it."""
 
 
-class Saying(Moment):
+class Saying(MessageBody):
     text: Text
     character: Id | None = None
     player: PlayerBody | None = None
@@ -56,7 +56,7 @@ class Saying(Moment):
     """Let the others who are present answer it."""
 
 
-class Happening(Occasion):
+class Happening(TurnBody):
     what: Id
     who: PlayerBody | None = None
     """The player who did it."""
@@ -69,7 +69,7 @@ class Happening(Occasion):
     """Whether anyone remarks on it. Default: by chance."""
 
 
-class Idling(Setting):
+class Idling(SceneBody):
     players: Annotated[list[PlayerBody], Field(max_length=limits.PRESENT)] = Field(default_factory=list)
     """The players who are there. With none, nobody speaks."""
     topics: list[Text] = Field(default_factory=list)
@@ -104,41 +104,41 @@ class StateEdit(Body):
     """Where a conversation that has no message yet is going to be."""
 
 
-@router.post("/speak", **gives(Turn))
+@router.post("/speak", **turn_responses(Turn))
 async def speak(place: Place, body: Speaking, engine: CurrentEngine, turns: Turns) -> Response:
     """Has a character speak first."""
-    return await turns.take(body, partial(engine.scenes.speak, **place.keywords, **body.keywords()))
+    return await turns.take(body, partial(engine.scenes.speak, **place, **body.keywords()))
 
 
-@router.post("/say", **gives(Turn))
+@router.post("/say", **turn_responses(Turn))
 async def say(place: Place, body: Saying, engine: CurrentEngine, turns: Turns) -> Response:
     """Records a line that the game's author wrote as the character's own."""
-    return await turns.take(body, partial(engine.scenes.say, **place.keywords, **body.keywords()))
+    return await turns.take(body, partial(engine.scenes.say, **place, **body.keywords()))
 
 
-@router.post("/event", **gives(Turn))
+@router.post("/event", **turn_responses(Turn))
 async def event(place: Place, body: Happening, engine: CurrentEngine, turns: Turns) -> Response:
     """Reports something that those present remember, and may remark on."""
-    return await turns.take(body, partial(engine.scenes.event, **place.keywords, **body.keywords()))
+    return await turns.take(body, partial(engine.scenes.event, **place, **body.keywords()))
 
 
-@router.post("/idle", **gives(Turn | None))
+@router.post("/idle", **turn_responses(Turn | None))
 async def idle(place: Place, body: Idling, engine: CurrentEngine, turns: Turns) -> Response:
     """Gives those present a chance of idle chatter. Null if nobody takes it."""
-    return await turns.take(body, partial(engine.scenes.idle, **place.keywords, **body.keywords()))
+    return await turns.take(body, partial(engine.scenes.idle, **place, **body.keywords()))
 
 
 @router.post("/messages/{id}/outcome", response_model=Turn)
 async def outcome(place: Place, id: PathId, body: Outcome, engine: CurrentEngine) -> Response:
     """Tells those present how an action in that reply turned out."""
-    turn = await engine.scenes.outcome(id, **place.keywords, **body.keywords())
+    turn = await engine.scenes.outcome(id, **place, **body.keywords())
     return JSONResponse(turn.to_json())
 
 
 @router.post("/lookups/{id}")
 async def answer_lookup(place: Place, id: PathId, body: LookupAnswer, request: Request) -> Done:
     """Answers a `lookup` event, for which a reply is waiting."""
-    Service.of(request).lookups.answer(id, body.answer, **place.keywords)
+    Service.of(request).lookups.answer(id, body.answer, **place)
     return Done()
 
 
@@ -151,10 +151,10 @@ async def state(
     circle: QueryId = None,
 ) -> ScenarioState:
     """The scenario's state for a character and a player."""
-    return await engine.scenarios.state(player=player, character=character, circle=circle, **place.keywords)
+    return await engine.scenarios.state(player=player, character=character, circle=circle, **place)
 
 
 @router.patch("/state")
 async def set_state(place: Place, body: StateEdit, engine: CurrentEngine) -> ScenarioState:
     """Clears the state or removes keys, then sets `values`. The edit is rewound with the newest message."""
-    return await engine.scenarios.edit(**place.keywords, **body.keywords())
+    return await engine.scenarios.edit(**place, **body.keywords())

@@ -4,13 +4,10 @@ import sqlalchemy as sa
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from greenroom.access.grants import Grant
 from greenroom.frontends.http.dependencies import CurrentEngine, CurrentGrant
 from greenroom.frontends.http.schemas import ErrorBody
-from greenroom.storage.database import Transaction
 from greenroom.storage.schema import worlds
 from greenroom.storage.tables import jobs
-from greenroom.types import JobCounts
 
 router = APIRouter(tags=["status"])
 
@@ -42,10 +39,6 @@ async def health() -> dict[str, str]:
 @router.get("/v1/status")
 async def status(engine: CurrentEngine, grant: CurrentGrant) -> Status:
     """The background work of the worlds that the token reaches."""
-    counts = await engine.database.read(count_jobs, grant)
-    return Status(jobs=Jobs(pending=counts.pending, failed=counts.failed))
-
-
-def count_jobs(transaction: Transaction, grant: Grant) -> JobCounts:
-    counts = [(total, pending) for world, total, pending in transaction.execute(_BY_WORLD) if grant.allows(world)]
-    return JobCounts(sum(pending for _, pending in counts), sum(total - pending for total, pending in counts), [])
+    rows = await engine.database.read(lambda transaction: transaction.execute(_BY_WORLD).all())
+    counts = [(pending, total - pending) for world, total, pending in rows if grant.allows(world)]
+    return Status(jobs=Jobs(pending=sum(each for each, _ in counts), failed=sum(each for _, each in counts)))

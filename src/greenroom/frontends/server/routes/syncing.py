@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from greenroom import limits
 from greenroom.frontends.http.dependencies import CONVERSATION, CurrentEngine, Place, large_body
 from greenroom.frontends.http.schemas import Body, Id, Page, PlayerBody, Present, Text
-from greenroom.frontends.http.turns import Turns, gives
+from greenroom.frontends.http.turns import Turns, turn_responses
 from greenroom.types import Action, Notes
 
 router = APIRouter(prefix=CONVERSATION, tags=["sync"])
@@ -74,10 +74,10 @@ class Noting(Body):
 @large_body
 async def sync(place: Place, body: Syncing, engine: CurrentEngine) -> Page[str]:
     """Makes the live messages those of the client's history, and gives their ids. It calls no model."""
-    return Page(items=await engine.sync(**place.keywords, **body.keywords()), next=None)
+    return Page(items=await engine.sync(**place, **body.keywords()), next=None)
 
 
-@router.post("/notes", **gives(Notes))
+@router.post("/notes", **turn_responses(Notes))
 async def notes(place: Place, body: Noting, engine: CurrentEngine, turns: Turns) -> Response:
     """This turn's notes, for the client to add to its own prompt. The scenario runs once for a message.
 
@@ -85,7 +85,7 @@ async def notes(place: Place, body: Noting, engine: CurrentEngine, turns: Turns)
     """
 
     async def take(**listening: Any) -> Notes:
-        given = await engine.notes(**place.keywords, **body.keywords(), on_stage=listening.get("on_stage"))
+        given = await engine.notes(**place, **body.keywords(), on_stage=listening.get("on_stage"))
         return given if turns.grant.traces else replace(given, why=None)
 
     return await turns.take_notes(body.stream, take)

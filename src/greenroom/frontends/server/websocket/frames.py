@@ -13,7 +13,7 @@ from starlette.types import Message, Scope
 from greenroom import limits
 from greenroom.arguments import identifier
 from greenroom.errors import InputError, NotFoundError, did_you_mean
-from greenroom.frontends.http.turns import SOCKET, SocketHold
+from greenroom.frontends.http.turns import SOCKET, SocketContext
 from greenroom.types import Json, JsonObject
 
 
@@ -44,7 +44,7 @@ class RouteRequest:
     query: str
     body: bytes
 
-    async def send(self, websocket: WebSocket, token: str, hold: SocketHold) -> tuple[int, Json, float | None]:
+    async def send(self, websocket: WebSocket, token: str, context: SocketContext) -> tuple[int, Json, float | None]:
         """Gives the status, the body, and the seconds to wait before trying again if the route named any."""
         scope: Scope = {
             "type": "http",
@@ -58,7 +58,7 @@ class RouteRequest:
             "raw_path": self.path.encode(),
             "query_string": self.query.encode(),
             "headers": [(b"authorization", f"Bearer {token}".encode()), (b"content-type", b"application/json")],
-            SOCKET: hold,
+            SOCKET: context,
         }
         unread: list[Message] = [{"type": "http.request", "body": self.body}]
         answer: list[Message] = []

@@ -13,7 +13,7 @@ from greenroom.frontends.http.dependencies import bearer_token
 from greenroom.frontends.http.errors import StoppingError, failure
 from greenroom.frontends.http.middleware import check_size
 from greenroom.frontends.http.service import FLUSH_SECONDS, Service
-from greenroom.frontends.http.turns import SocketHold
+from greenroom.frontends.http.turns import SocketContext
 from greenroom.frontends.server.websocket.frames import ClientFrame, Operations, RouteRequest
 from greenroom.types import Json
 
@@ -74,7 +74,7 @@ class SocketSession:
     async def run(self) -> None:
         delivering = asyncio.create_task(self._outbox.deliver())
         ends = [asyncio.create_task(each) for each in (self._read(), self._watch(), self._outbox.closed.wait())]
-        self._service.see_out(delivering)
+        self._service.flush_on_stop(delivering)
         try:
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
             self._outbox.close(status.WS_1000_NORMAL_CLOSURE)
@@ -92,7 +92,7 @@ class SocketSession:
                 async with asyncio.timeout(None if self._token else SIGN_IN_SECONDS):
                     message = await self._websocket.receive()
             except TimeoutError:
-                return self._turn_away(None, UnauthorizedError(_SIGN_IN))
+                return self._reject_and_close(None, UnauthorizedError(_SIGN_IN))
             if message["type"] == "websocket.disconnect":
                 break
             await self._take(message.get("bytes") or (message.get("text") or "").encode())
@@ -123,7 +123,7 @@ class SocketSession:
                 raise UnauthorizedError("token: a socket signs in with one token, as text, and keeps it.")
             grant = await self._service.admit(token)
         except Exception as error:
-            return self._turn_away(ref, error)
+            return self._reject_and_close(ref, error)
         self._token = token
         self._outbox.put(ref, "ready", {"name": grant.name, "worlds": grant.worlds, "traces": grant.traces})
         return None
@@ -133,7 +133,7 @@ class SocketSession:
             stored.set()
             self._outbox.put(ref, event, data)
 
-        code, body, wait = await request.send(self._websocket, self._token, SocketHold(emit, stored.set))
+        code, body, wait = await request.send(self._websocket, self._token, SocketContext(emit, stored.set))
         if code < status.HTTP_400_BAD_REQUEST:
             emit("result", body)
         else:
@@ -148,14 +148,14 @@ class SocketSession:
     async def _refuse(self, ref: Json, error: Exception) -> None:
         """A frame that reaches no route still counts against the token's rate."""
         if not self._token:
-            return self._turn_away(ref, error)
+            return self._reject_and_close(ref, error)
         try:
             await self._service.admit(self._token)
         except Exception as refusal:
             error = refusal
         return self._outbox.put(ref, "error", failure(error, self._websocket).to_event())
 
-    def _turn_away(self, ref: Json, error: Exception) -> None:
+    def _reject_and_close(self, ref: Json, error: Exception) -> None:
         failed = failure(error, self._websocket)
         self._outbox.put(ref, "error", failed.to_event())
         self._outbox.close(status.WS_1008_POLICY_VIOLATION, failed.code)
@@ -171,5 +171,5 @@ class SocketSession:
                     with suppress(StorageError):
                         await self._service.identify(self._token)
             except UnauthorizedError as error:
-                return self._turn_away(None, error)
+                return self._reject_and_close(None, error)
         return self._outbox.close(status.WS_1001_GOING_AWAY, "The server is stopping.")

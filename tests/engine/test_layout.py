@@ -4,6 +4,8 @@ import sys
 import threading
 from pathlib import Path
 
+import pytest
+
 import greenroom
 from greenroom.testing import ScriptedModel
 
@@ -11,7 +13,8 @@ SOURCE = Path(greenroom.__file__).parent
 MOST_FILES = 70
 
 
-async def test_a_message_passes_through_few_files(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("earlier", "ranks"), [(1, False), (60, True)])
+async def test_a_message_passes_through_few_files(tmp_path, monkeypatch, earlier, ranks):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GREENROOM_DATA", str(tmp_path))
     called = set()
@@ -23,7 +26,8 @@ async def test_a_message_passes_through_few_files(tmp_path, monkeypatch):
     threading.setprofile(note)
     try:
         async with greenroom.open(models={"default": ScriptedModel(["Aye.", "Up you go."])}) as engine:
-            await engine.send("What happened to you?", player="Ann")
+            for _ in range(earlier):
+                await engine.send("What happened to you?", player="Ann")
             await engine.drain()
             called.clear()
             sys.setprofile(note)
@@ -34,4 +38,5 @@ async def test_a_message_passes_through_few_files(tmp_path, monkeypatch):
         sys.setprofile(None)
         threading.setprofile(None)
     ours = sorted(str(file.relative_to(SOURCE)) for file in files if SOURCE in file.parents and file.stem != "testing")
+    assert (SOURCE / "memory/recall/ranking.py" in files) == ranks
     assert len(ours) <= MOST_FILES, f"{len(ours)}: {' '.join(ours)}"

@@ -3,8 +3,9 @@ import asyncio
 import pytest
 
 from greenroom import ConflictError, InputError, ModelError, StoppedError
-from greenroom.scenes.names import is_ignored, named
+from greenroom.scenes.names import named
 from greenroom.testing import ScriptedModel
+from greenroom.turn.receive import is_ignored
 
 from support.gates import Gate, numbered
 from support.projects import directs

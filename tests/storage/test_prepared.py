@@ -5,7 +5,7 @@ import gc
 import pytest
 import sqlalchemy as sa
 
-from greenroom.storage.prepared import Prepared
+from greenroom.storage.database import Prepared
 
 things = sa.Table(
     "things",

@@ -87,20 +87,14 @@ def named(text: str, names: Mapping[str, Sequence[str]]) -> list[str]:
     return list(dict.fromkeys(use.id for use in sorted(counted)))
 
 
-def is_ignored(text: str, prefixes: Sequence[str]) -> bool:
-    """A prefix that ends in a letter must end a word too, so "go" does not swallow "good morning"."""
-    text = text.lstrip()
-    return any(text.startswith(prefix) and not _joined(prefix[-1], text[len(prefix) :][:1]) for prefix in prefixes)
-
-
 def _places(name: str, text: str, any_case: bool) -> Iterator[tuple[int, int]]:
     # Compiling a pattern for each name of a crowd would take longer than the turn.
     if name and name.casefold() in text.casefold():
         flags = regex.V1 | (regex.IGNORECASE if any_case else 0)
         for start, stop in (each.span() for each in regex.finditer(regex.escape(name), text, flags)):
-            if not (_joined(text[start - 1 : start], name[0]) or _joined(name[-1], text[stop : stop + 1])):
+            if not (in_one_word(text[start - 1 : start], name[0]) or in_one_word(name[-1], text[stop : stop + 1])):
                 yield start, stop
 
 
-def _joined(one: str, other: str) -> bool:
+def in_one_word(one: str, other: str) -> bool:
     return bool(_IS_LETTER(one) and _IS_LETTER(other))

@@ -12,7 +12,7 @@ from greenroom.project.settings.scenes import WHISPER, SceneSettings
 from greenroom.replies.actions import ActionSpec, from_request
 from greenroom.scenario import stories
 from greenroom.scenes import answerers
-from greenroom.scenes.names import is_ignored
+from greenroom.scenes.names import in_one_word
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations, messages, rewinding
 from greenroom.timeline.conversations import Conversation
@@ -165,3 +165,9 @@ def player_message(
         at=arguments.moment(at),
         extras=extras,
     )
+
+
+def is_ignored(text: str, prefixes: Sequence[str]) -> bool:
+    """A prefix that ends in a letter must end a word too, so "go" does not swallow "good morning"."""
+    text = text.lstrip()
+    return any(text.startswith(prefix) and not in_one_word(prefix[-1], text[len(prefix) :][:1]) for prefix in prefixes)

@@ -17,10 +17,10 @@ import sqlalchemy as sa
 from greenroom.memory.recall import ranking, reading
 from greenroom.memory.recall.index import MemoryIndex
 from greenroom.memory.recall.query import SearchQuery
+from greenroom.memory.recall.ranking import SearchView
 from greenroom.memory.recall.reading import CHARACTER, WORLD, Among, MemoryChange, Select
 from greenroom.memory.recall.store import CATEGORIES
 from greenroom.memory.recall.tables import hearers, memories, passages
-from greenroom.memory.recall.view import SearchView
 from greenroom.storage.database import Transaction
 from greenroom.timeline.scopes import Viewpoint, heard_by
 from greenroom.timeline.tables import messages

@@ -17,10 +17,9 @@ from greenroom.memory.recall.cache import IndexCache
 from greenroom.memory.recall.candidates import Candidates
 from greenroom.memory.recall.index import MemoryIndex, pack
 from greenroom.memory.recall.query import SearchQuery, read_query
-from greenroom.memory.recall.ranking import Hit, rank
+from greenroom.memory.recall.ranking import Hit, SearchView, rank
 from greenroom.memory.recall.store import AddedKind, Memory
 from greenroom.memory.recall.tables import memories, passages
-from greenroom.memory.recall.view import SearchView
 from greenroom.models.builtin.reranker import Reranker
 from greenroom.models.builtin.work import in_background
 from greenroom.models.protocol import Progress

@@ -138,7 +138,7 @@ async def test_one_structured_call_with_a_confidence_for_each_answer(served):
     with FakeOpenAI(Say('{"1":"yes","2":"no","3":"yes"}', logprobs=tokens)) as server:
         models = served(server)
         answers = await models.ask(SCENE, [*QUESTIONS, QUESTIONS[0]], Caller())
-        assert await models.lookahead(Caller()) == 24
+        assert models.lookahead(Caller()) == 24
     assert answers == [Answer(True, 0.8), Answer(False, 1), Answer(True, 0.6), Answer(True, 0.8)]
     [body] = server.requests
     assert body["response_format"]["json_schema"]["schema"]["required"] == ["1", "2", "3"]
@@ -173,7 +173,7 @@ async def test_one_failed_call_leaves_the_other_answers(served):
 async def test_one_at_a_time(served, fake, kind):
     with fake(by_question) as server:
         models = served(server, kind, provider="queue = 0")
-        assert await models.lookahead(Caller()) == 1
+        assert models.lookahead(Caller()) == 1
         assert [answer.value for answer in await models.ask(SCENE, QUESTIONS, Caller())] == [True, False, True]
 
 

@@ -98,9 +98,9 @@ async def test_what_is_slow_to_make_is_kept_until_its_own_settings_change(tmp_pa
         chat = models.pool.backend(models.choices.chain("reply", None)[0])
         kept = {name: getattr(engine, name) for name in ("database", "active", "worker")}
         return kept | {
-            "embeddings": turns.recall.embeddings,
-            "recall": turns.recall,
-            "knowledge": turns.knowledge,
+            "embeddings": turns.gatherer.recall.embeddings,
+            "recall": turns.gatherer.recall,
+            "knowledge": turns.gatherer.knowledge,
             "chat": chat,
         }
 

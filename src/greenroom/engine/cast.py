@@ -17,7 +17,7 @@ from greenroom.errors import ConflictError, InputError, ModelError, NotFoundErro
 from greenroom.models.protocol import Caller
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline.conversations import find_world, open_world
-from greenroom.turn.run import TurnRunner
+from greenroom.turn.gather import Gatherer
 from greenroom.types import Json, Role
 
 
@@ -33,15 +33,15 @@ class CharacterInfo:
 
 
 class Characters:
-    def __init__(self, turns: TurnRunner) -> None:
-        self._turns = turns
+    def __init__(self, gatherer: Gatherer) -> None:
+        self._gatherer = gatherer
 
     def ids(self) -> list[str]:
-        return list(self._turns.roster.catalog.files())
+        return list(self._gatherer.roster.catalog.files())
 
     def get(self, character: str | None = None) -> CharacterInfo:
         """With no id, the project's only character."""
-        actor = self._turns.roster.catalog.get(character)
+        actor = self._gatherer.roster.catalog.get(character)
         file = Path(actor.character.document.file)
         scenario = actor.tree_file or (file if actor.tree else None)
         return CharacterInfo(actor.id, actor.character.name, file, scenario, actor.doubts)
@@ -50,15 +50,15 @@ class Characters:
         """The id for a character's id or a card's path, which is then added. With no name, the only character's."""
         if name and name not in self.ids() and (Path(name).is_file() or Path(name).stem != name):
             return self.add(name)
-        return self._turns.roster.catalog.resolve(name)
+        return self._gatherer.roster.catalog.resolve(name)
 
     def add(self, card: str | PathLike[str]) -> str:
         """Brings in a card from outside the project until the engine closes. Returns its id, the file's stem."""
-        return self._turns.roster.catalog.add(Path(card).expanduser())
+        return self._gatherer.roster.catalog.add(Path(card).expanduser())
 
     def use_scenario(self, character: str | None, tree: str | PathLike[str]) -> None:
         """Gives the character this tree in place of its own until the engine closes."""
-        catalog = self._turns.roster.catalog
+        catalog = self._gatherer.roster.catalog
         catalog.set_scenario(catalog.resolve(character), Path(tree).expanduser())
 
     async def prepare(self, character: str | None = None) -> list[str]:
@@ -66,23 +66,23 @@ class Characters:
 
         Raises if there can be no replies. Returns a warning for each other model that could not be loaded.
         """
-        actor, warnings = self._turns.roster.catalog.get(character), list[str]()
+        actor, warnings = self._gatherer.roster.catalog.get(character), list[str]()
         needed: dict[Role, bool] = {
             "reply": True,
             "judge": actor.tree is not None,
-            "sentiment": self._turns.project.settings.sentiment.enabled,
+            "sentiment": self._gatherer.project.settings.sentiment.enabled,
         }
         needed |= dict.fromkeys(("thought", "theory", "reflect"), actor.settings.mind == "deep")
         for role in filter(needed.get, needed):
             try:
-                await self._turns.models.prepare([role], Caller(actor.id))
+                await self._gatherer.models.prepare([role], Caller(actor.id))
             except ModelError as error:
                 if role == "reply" and not actor.settings.fallback_line:
                     raise
                 warnings.append(str(error))
-        if self._turns.project.settings.recall.enabled:
-            await self._turns.recall.embeddings.prepare()
-        await self._turns.knowledge.refresh()
+        if self._gatherer.project.settings.recall.enabled:
+            await self._gatherer.recall.embeddings.prepare()
+        await self._gatherer.knowledge.refresh()
         return list(dict.fromkeys(warnings))
 
 

@@ -69,8 +69,8 @@ class Engine(Wiring):
 
     def use_settings(self, project: Project, first: bool = False) -> None:
         super().use_settings(project, first)
-        database, timeline, roster, recall = self.database, self.timeline, self.roster, self.turns.recall
-        self.characters = Characters(self.turns)
+        database, timeline, roster, recall = self.database, self.timeline, self.roster, self.gatherer.recall
+        self.characters = Characters(self.gatherer)
         self.cast = Cast(database, roster)
         self.scenarios = Scenarios(database, roster)
         self.relationships = Relationships(database, roster, self.history_sync.ledger, self.cast)
@@ -234,7 +234,9 @@ class Engine(Wiring):
             return Viewpoint(key, id, circle or "", in_private_with) if key else None
 
         viewpoint = await self.database.read(look)
-        return await self.turns.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []
+        return (
+            await self.gatherer.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []
+        )
 
     async def regenerate(
         self,

@@ -48,7 +48,7 @@ async def open(
     given = Given(model, dict(models or {}), {spec.name: spec for spec in specs}, progress, load_again)
     async with AsyncExitStack() as closing:
         engine = await start(closing, loaded, given)
-        await engine.database.write(engine.turns.recall.reindex_if_needed)
+        await engine.database.write(engine.gatherer.recall.reindex_if_needed)
         if background:
             await engine.worker.start()
         _run_until(closing, engine.reloader.tidy(prunes=background or watch))

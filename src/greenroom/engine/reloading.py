@@ -22,7 +22,7 @@ from greenroom.storage.schema import Now
 from greenroom.telemetry import logs
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.tables import traces
-from greenroom.turn.run import TurnRunner
+from greenroom.turn.gather import Gatherer
 
 log = logging.getLogger(__name__)
 
@@ -139,12 +139,12 @@ class Reloader:
         differences = list(_differences(engine.project, project))
         changed = [name for name in differences if not name.startswith(_READ_ONCE)]
         if differences:
-            older = engine.turns
+            older = engine.gatherer
             engine.use_settings(project)
             engine.monitor.follow(project)
             logs.follow(project)
             self._prune_at = 0
-            await self._catch_up(older, engine.turns)
+            await self._catch_up(older, engine.gatherer)
         self._tell(None)
         if changed:
             log.info("settings reloaded", extra={"changed": ", ".join(changed)})
@@ -152,7 +152,7 @@ class Reloader:
             log.warning("A restart is needed for the change to %s.", ", ".join(need_restart))
         return Reloaded(changed, need_restart)
 
-    async def _catch_up(self, older: TurnRunner, newer: TurnRunner) -> None:
+    async def _catch_up(self, older: Gatherer, newer: Gatherer) -> None:
         if newer.recall is not older.recall:
             # Or the old embedder's vectors could land after they were cleared away.
             await self._engine.worker.put_back([service.JOB])

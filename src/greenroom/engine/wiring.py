@@ -24,6 +24,7 @@ from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.rewinding import Feature, Timeline
 from greenroom.turn.active import ActiveTurns
+from greenroom.turn.gather import Gatherer
 from greenroom.turn.receive import Inbox
 from greenroom.turn.run import TurnRunner
 from greenroom.turn.sync import HistorySync
@@ -46,7 +47,7 @@ class Wiring:
     project: Project
     roster: Roster
     models: Models
-    turns: TurnRunner
+    gatherer: Gatherer
 
     def __init__(self, given: Given, database: Database, monitor: Monitor) -> None:
         self._given, self.database, self.monitor = given, database, monitor
@@ -61,8 +62,8 @@ class Wiring:
         models = Models(project, database, given.progress, roles, given.model, self.monitor, older)
         embeddings, knowledge = self._indexes(project, models)
         same_index = not first and _index_settings(self.project) == _index_settings(project)
-        if same_index and self.turns.recall.embeddings is embeddings:
-            recall = self.turns.recall
+        if same_index and self.gatherer.recall.embeddings is embeddings:
+            recall = self.gatherer.recall
         else:
             recall = Recall(database, embeddings, settings.recall)
         writer = NoteWriter(models, project, partial(_voice, roster))
@@ -81,9 +82,8 @@ class Wiring:
         self.worker.handlers = timeline.jobs
         self.inbox = Inbox(settings.scenes, database, timeline, roster, self.active)
         self.history_sync = HistorySync(database, timeline, ledger.Ledger(settings.sentiment))
-        self.turns = TurnRunner(
-            project, database, timeline, self.active, roster, models, recall, knowledge, self.monitor
-        )
+        self.gatherer = Gatherer(project, database, roster, models, recall, knowledge)
+        self.turns = TurnRunner(project, database, timeline, self.active, roster, models, self.gatherer, self.monitor)
 
     def _indexes(self, project: Project, models: Models) -> tuple[Embeddings, Knowledge]:
         settings, progress, pool = project.settings, self._given.progress, models.pool

@@ -131,7 +131,7 @@ class Models:
             return [next(read) if each.note == FOREIGN else each for each in answers]
         return answers
 
-    async def lookahead(self, caller: Caller) -> int:
+    def lookahead(self, caller: Caller) -> int:
         """How many questions are worth asking at once."""
         return self.judge("judge", self._chain("judge", caller)[0]).lookahead
 

@@ -1,11 +1,13 @@
 """For a client whose own model writes the reply: its turn ends with notes for that model's prompt."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from greenroom.models.chat_judge import judge_prompt
 from greenroom.models.output import without_thinking
-from greenroom.models.protocol import Completion
+from greenroom.models.protocol import MODEST_CAPACITY, Completion
 from greenroom.models.verdicts import read_answer
 from greenroom.project.folder import Project
 from greenroom.quoting import disarm
@@ -13,8 +15,9 @@ from greenroom.scenario.stories import Step
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn.active import Lease
-from greenroom.turn.context import TurnContext
-from greenroom.turn.gather import Retrieved, memory_notes
+from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.gather import Gatherer, Retrieved, memory_notes, run_scenario
+from greenroom.turn.listener import Listener
 from greenroom.turn.notes import sentiment_note
 from greenroom.types import Answer, Line, Notes, OpenQuestion, Question
 
@@ -40,13 +43,36 @@ class ClientModel:
         """For a client whose model Greenroom calls: calls it, and returns what to store."""
         return None
 
-    def in_sight(self, context: TurnContext) -> TurnContext:
+    async def take_notes(self, gatherer: Gatherer, request: TurnRequest, lease: Lease, listener: Listener) -> None:
+        """Runs the scenario and recall, and stores the run. If the client's judge must answer first, `notes` ask it."""
+        self.trace.warnings += request.actor.warnings
+        context = await gatherer.database.read(read_context, gatherer.project, request, MODEST_CAPACITY, self.trace)
+        context = self._in_sight(context)
+        recalling = gatherer.retrieve(context) if self.memory else asyncio.sleep(0, Retrieved([], []))
+        try:
+            step, retrieved = await listener.side_by_side(self._scenario(gatherer, context, listener), recalling)
+        except _UnansweredError as unanswered:
+            self.notes = Notes(request.message.id, questions=unanswered.questions)
+        else:
+            await gatherer.database.write(_store_run, lease, context, step)
+            self.notes = self._as_notes(context, step, retrieved)
+
+    async def _scenario(self, gatherer: Gatherer, context: TurnContext, listener: Listener) -> Step:
+        async def ask_our_judge(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
+            listener.show("questions", {"questions": [question.text for question in questions]})
+            return await gatherer.models.ask(transcript, questions, context.caller)
+
+        if self.answers is None:
+            return await run_scenario(context, ask_our_judge, gatherer.lookahead(context))
+        return await run_scenario(context, partial(_ask_the_client, context.project, self.answers), lookahead=1)
+
+    def _in_sight(self, context: TurnContext) -> TurnContext:
         message = context.request.message
         history = [each for each in context.inputs.history if each.key < message.key]
         first = [*history, message][-max(self.recent, 1) :][0]
         return replace(context, inputs=replace(context.inputs, history=history, history_start=first.key))
 
-    def take_notes(self, context: TurnContext, step: Step, retrieved: Retrieved) -> None:
+    def _as_notes(self, context: TurnContext, step: Step, retrieved: Retrieved) -> Notes:
         request, feels = context.request, self.sentiment and context.feels
         block = step.outcome.block if step.outcome else ""
         notes = [
@@ -54,7 +80,7 @@ class ClientModel:
             sentiment_note(context.project.prompts, request.player.name, context.sentiment) if feels else "",
             *(memory_notes(context, retrieved).values() if self.memory else ()),
         ]
-        self.notes = Notes(
+        return Notes(
             message=request.message.id,
             text=disarm("\n\n".join(note.strip() for note in notes if note)),
             block=block,
@@ -68,12 +94,12 @@ class ClientModel:
         )
 
 
-class UnansweredError(Exception):
+class _UnansweredError(Exception):
     def __init__(self, questions: list[OpenQuestion]) -> None:
         self.questions = questions
 
 
-async def ask_the_client(
+async def _ask_the_client(
     project: Project,
     answers: Mapping[str, str | bool | None],
     transcript: Sequence[Line],
@@ -83,7 +109,7 @@ async def ask_the_client(
     prompts = project.prompts
     if unanswered := [question.text for question in questions if question.text not in answers]:
         asking = ((text, prompts.render("judge_one", question=text)) for text in unanswered)
-        raise UnansweredError(
+        raise _UnansweredError(
             [OpenQuestion(text, *judge_prompt(prompts, transcript, line, _TRANSCRIPT_TOKENS)) for text, line in asking]
         )
     markers = project.settings.replies.thinking_markers
@@ -94,7 +120,7 @@ async def ask_the_client(
     ]
 
 
-def store_run(transaction: Transaction, lease: Lease, context: TurnContext, step: Step) -> None:
+def _store_run(transaction: Transaction, lease: Lease, context: TurnContext, step: Step) -> None:
     transaction.lock_world(context.request.conversation.world)
     context.request.check_still_live(transaction)
     lease.confirm(transaction)

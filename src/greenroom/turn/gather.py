@@ -1,4 +1,4 @@
-"""What goes into the prompt beside the chat: the scenario's direction, memories, knowledge and lore."""
+"""Gathers what goes into the prompt: the chat, the scenario's direction, memories, knowledge and lore."""
 
 import asyncio
 import logging
@@ -8,17 +8,24 @@ from datetime import datetime
 from functools import partial
 from typing import TypeAlias, TypeVar
 
-from greenroom.errors import GreenroomError
+from greenroom.cast.catalog import Roster
+from greenroom.errors import GreenroomError, ModelError
 from greenroom.macros import Macros
 from greenroom.memory.knowledge import Excerpt, Knowledge
 from greenroom.memory.lore import Activation, LoreScene, activate
 from greenroom.memory.recall import Memory, Recall
 from greenroom.memory.recall.store import within_budget
+from greenroom.models.protocol import MODEST_CAPACITY
+from greenroom.models.registry import Models
+from greenroom.project.folder import Project
 from greenroom.scenario.stories import RunOutcome, Step
 from greenroom.scenario.tree import RunInputs
+from greenroom.storage.database import Database
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn import notes
-from greenroom.turn.context import TurnContext
+from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.deep import DeepMind, Thinking
+from greenroom.turn.listener import Listener
 from greenroom.turn.prompt import PromptInputs
 from greenroom.types import Answer, JsonObject, Line, Question
 
@@ -50,6 +57,65 @@ class Retrieved:
         return {"memories": [dict(vars(each)) for each in self.memories], "knowledge": [*map(asdict, self.excerpts)]}
 
 
+@dataclass(frozen=True)
+class Gatherer:
+    project: Project
+    database: Database
+    roster: Roster
+    models: Models
+    recall: Recall
+    knowledge: Knowledge
+
+    async def read(self, request: TurnRequest, trace: Trace, listener: Listener) -> TurnContext:
+        try:
+            capacity = await listener.unless_stopped(self.models.capacity("reply", request.caller(trace)))
+        except ModelError:
+            # The draft will fail too, and the character may have a line for that.
+            capacity = MODEST_CAPACITY
+        with trace.step("read"):
+            context = await self.database.read(read_context, self.project, request, capacity, trace)
+        company = await self.roster.shown_names(request.conversation.world_name, context.present)
+        language = context.inputs.language or await notes.players_language(context.inputs)
+        return context.fitted(company=company, language=language)
+
+    async def scenario(self, context: TurnContext, listener: Listener) -> Step:
+        step = await run_scenario(context, partial(self.models.ask, caller=context.caller), self.lookahead(context))
+        if step.outcome:
+            listener.show("scenario", context.trace.details["scenario"])
+        return step
+
+    def lookahead(self, context: TurnContext) -> int:
+        return self.models.lookahead(context.caller) if context.request.actor.tree else 1
+
+    async def recall_and_think(
+        self, context: TurnContext, deep: DeepMind | None, listener: Listener
+    ) -> tuple[Retrieved, Thinking | None]:
+        retrieved, thinking = await self.retrieve(context), None
+        if deep:
+            thinking = await deep.think(with_notes(context, context.plan.start.state, None, retrieved)[0])
+            retrieved = await self.retrieve(context, thinking.categories, thinking.theory.get("what", ""))
+        listener.show("recall", retrieved.to_json())
+        return retrieved, thinking
+
+    async def retrieve(self, context: TurnContext, categories: Sequence[str] = (), wish: str = "") -> Retrieved:
+        """`categories` come from the deep mind's thought, and `wish` is its theory of what the player wants."""
+        request, trace = context.request, context.trace
+        # A cue with no words of its own brings to mind whom the character is with.
+        query = request.message.text or (request.player.name if request.message.kind == "cue" else "")
+        share = int((context.capacity.context - context.capacity.output) * _SHARE)
+        passages = self.knowledge.search(
+            request.actor.id, [*filter(None, (query, wish))], min(share, _KNOWLEDGE_TOKENS)
+        )
+        with trace.step("recall"):
+            memories, excerpts = await asyncio.gather(
+                _or_nothing("Recall", _memories(self.recall, context, query, categories, share), trace),
+                _or_nothing("Knowledge", passages, trace),
+            )
+        for warning in self.knowledge.warnings:
+            trace.warn(warning)
+        return Retrieved(memories, excerpts)
+
+
 async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> Step:
     request, trace = context.request, context.trace
     trace.details["scenario"] = None
@@ -58,9 +124,9 @@ async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> S
     window = context.heard[-request.actor.settings.query_length :]
     transcript = [message.line(request.player.id) for message in window]
     now = datetime.fromisoformat(request.message.at).timestamp()
-    scene = RunInputs(context.inputs.macros, context.sentiment, request.facts, now)
+    inputs = RunInputs(context.inputs.macros, context.sentiment, request.facts, now)
     with trace.step("scenario"):
-        step = await context.director.run(context.plan, scene, window, partial(ask, transcript), lookahead)
+        step = await context.director.run(context.plan, inputs, window, partial(ask, transcript), lookahead)
     if outcome := step.outcome:
         shown = {"reused": bool(context.plan.reused), "block": outcome.block, "vars": outcome.vars}
         trace.details["scenario"] = shown | outcome.account
@@ -69,27 +135,12 @@ async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> S
     return step
 
 
-async def retrieve(
-    recall: Recall, knowledge: Knowledge, context: TurnContext, categories: Sequence[str] = (), wish: str = ""
-) -> Retrieved:
-    """`categories` come from the deep mind's thought, and `wish` is its theory of what the player wants."""
-    request, trace = context.request, context.trace
-    # A cue with no words of its own brings to mind whom the character is with.
-    query = request.message.text or (request.player.name if request.message.kind == "cue" else "")
-    share = int((context.capacity.context - context.capacity.output) * _SHARE)
-    passages = knowledge.search(request.actor.id, [*filter(None, (query, wish))], min(share, _KNOWLEDGE_TOKENS))
-    with trace.step("recall"):
-        memories, excerpts = await asyncio.gather(
-            _or_nothing("Recall", _memories(recall, context, query, categories, share), trace),
-            _or_nothing("Knowledge", passages, trace),
-        )
-    for warning in knowledge.warnings:
-        trace.warn(warning)
-    return Retrieved(memories, excerpts)
-
-
 def with_notes(
-    context: TurnContext, state: JsonObject, outcome: RunOutcome | None, retrieved: Retrieved
+    context: TurnContext,
+    state: JsonObject,
+    outcome: RunOutcome | None,
+    retrieved: Retrieved,
+    thinking: Thinking | None = None,
 ) -> tuple[PromptInputs, Activation]:
     """The prompt's inputs with all that was gathered, and the lore that is on."""
     request = context.request
@@ -107,7 +158,8 @@ def with_notes(
         **notes.occasion_notes(inputs, feeling, context.sentiment),
     )
     lore = _lore(context, state, macros) if request.actor.books else Activation([], {}, [], [])
-    return notes.with_lore(inputs, lore.entries).noting(**memory_notes(context, retrieved)), lore
+    inputs = notes.with_lore(inputs, lore.entries).noting(**memory_notes(context, retrieved))
+    return inputs.noting(**thinking.notes(inputs)) if thinking else inputs, lore
 
 
 def memory_notes(context: TurnContext, retrieved: Retrieved) -> dict[str, str]:

@@ -83,12 +83,8 @@ class Answering:
         self.listener.replay(turn)
         return turn
 
-    async def request(
-        self, message: StoredMessage, character: str, replaced: StoredMessage | None = None
-    ) -> TurnRequest:
-        return await make_request(
-            self.turns.database, self.turns.roster, self.conversation, message, character, replaced
-        )
+    async def request(self, message: StoredMessage, character: str) -> TurnRequest:
+        return await make_request(self.turns.database, self.turns.roster, self.conversation, message, character)
 
     def handle(self) -> AbstractContextManager[TurnHandle]:
         return self.turns.active.handle(self.conversation, self.id, self.listener)

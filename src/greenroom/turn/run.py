@@ -6,37 +6,30 @@
 `receive.py` stores the message first. Nothing else is stored until the end, so a turn that fails leaves only that.
 """
 
-import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
 from greenroom.cast.catalog import Roster
-from greenroom.errors import ModelError
-from greenroom.memory.knowledge import Knowledge
-from greenroom.memory.recall import Recall
-from greenroom.models.protocol import MODEST_CAPACITY
 from greenroom.models.registry import Models
 from greenroom.project.folder import Project
 from greenroom.scenario.director import OvertakenError
-from greenroom.scenario.stories import Step
 from greenroom.storage.database import Database
 from greenroom.telemetry.monitor import Monitor
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline.rewinding import Timeline
-from greenroom.turn import client_model, gather, speak
+from greenroom.turn import gather, speak
 from greenroom.turn.active import ActiveTurns, Lease, TurnHandle
 from greenroom.turn.client_model import ClientModel
-from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.context import TurnRequest
 from greenroom.turn.decide import ActionOffer
-from greenroom.turn.deep import DeepMind, Thinking
-from greenroom.turn.gather import Retrieved
+from greenroom.turn.deep import DeepMind
+from greenroom.turn.gather import Gatherer
 from greenroom.turn.listener import Listener
-from greenroom.turn.notes import players_language
 from greenroom.turn.store import TurnResult, store_turn
-from greenroom.types import Answer, Line, MessageRef, Notes, Question, Turn
+from greenroom.types import MessageRef, Turn
 
 # Runs under the lease, so that what it reads cannot change. A Turn from it is one that needs no model.
 Prepare: TypeAlias = Callable[[], Awaitable[TurnRequest | Turn]]
@@ -50,8 +43,7 @@ class TurnRunner:
     active: ActiveTurns
     roster: Roster
     models: Models
-    recall: Recall
-    knowledge: Knowledge
+    gatherer: Gatherer
     monitor: Monitor
 
     async def run(
@@ -79,6 +71,7 @@ class TurnRunner:
             try:
                 turn = await self._reply(request, handle, lease, speaking_to)
             except OvertakenError:
+                # Another conversation moved the story on. Start again, unless some of the reply has been heard.
                 if speaking_to.has_spoken:
                     raise
                 turn = await self._reply(request, handle, lease, speaking_to)
@@ -90,90 +83,36 @@ class TurnRunner:
         self.read_ahead(request)
         return turn
 
-    def read_ahead(self, request: TurnRequest) -> None:
-        """While the player types, the built-in model reads the start of the next prompts."""
-        prompts = partial(speak.upcoming_prompts, self.database, self.models, self.project, request)
-        self.models.read_ahead(request.caller(Trace()), prompts)
-
     async def _reply(self, request: TurnRequest, handle: TurnHandle, lease: Lease, listener: Listener) -> Turn:
-        place, settings = request.conversation, self.project.settings.replies
         trace = Trace(warnings=list(request.actor.warnings), watcher=self.monitor)
-        with trace.turn(place.world_name, place.name, request.actor.id):
-            context = await self._read(request, trace, listener)
-            thinks = request.actor.settings.mind == "deep"
-            deep = DeepMind(self.models, context.caller, settings, listener) if thinks else None
+        with trace.turn(request.conversation.world_name, request.conversation.name, request.actor.id):
+            context = await self.gatherer.read(request, trace, listener)
+            deep = DeepMind.of(self.models, context, listener)
             step, (retrieved, thinking) = await listener.side_by_side(
-                self._scenario(context, listener), self._recall_and_think(context, deep, listener)
+                self.gatherer.scenario(context, listener), self.gatherer.recall_and_think(context, deep, listener)
             )
-            state = step.story_state.state
-            inputs, lore = gather.with_notes(context, state, step.outcome, retrieved)
-            inputs = inputs.noting(**thinking.notes(inputs)) if thinking else inputs
+            inputs, lore = gather.with_notes(context, step.story_state.state, step.outcome, retrieved, thinking)
             offer = ActionOffer.of(self.roster.catalog.actions, context, step)
             decision, draft = await speak.decide_and_speak(self.models, context, inputs, offer, deep, listener)
             speak.check_replacement(context, draft, listener)
             result = TurnResult(step, retrieved, thinking, draft, offer.settle(decision, draft.commands, trace), lore)
             gather.explain(context, retrieved, lore)
             handle.settle()
-            store = partial(store_turn, self.timeline, self.recall, context, result)
+            store = partial(store_turn, self.timeline, self.gatherer.recall, context, result)
             return await self.active.leases.write_and_release(lease, store)
 
     async def _for_client(
         self, client: ClientModel, request: TurnRequest | Turn, handle: TurnHandle, lease: Lease, listener: Listener
     ) -> Turn:
         if isinstance(request, TurnRequest):
-            client.trace.warnings += request.actor.warnings
-            context = await self.database.read(read_context, self.project, request, MODEST_CAPACITY, client.trace)
-            context = client.in_sight(context)
-            recalling = self._retrieve(context) if client.memory else asyncio.sleep(0, Retrieved([], []))
-            try:
-                step, retrieved = await listener.side_by_side(self._scenario(context, listener, client), recalling)
-            except client_model.UnansweredError as unanswered:
-                client.notes = Notes(request.message.id, questions=unanswered.questions)
-            else:
-                await self.database.write(client_model.store_run, lease, context, step)
-                client.take_notes(context, step, retrieved)
+            await client.take_notes(self.gatherer, request, lease, listener)
         store = await client.reply()
         handle.settle()
         if store:
             await self.active.leases.write_and_release(lease, store)
         return Turn(MessageRef(client.notes.message or ""))
 
-    async def _read(self, request: TurnRequest, trace: Trace, listener: Listener) -> TurnContext:
-        try:
-            capacity = await listener.unless_stopped(self.models.capacity("reply", request.caller(trace)))
-        except ModelError:
-            # The draft will fail too, and the character may have a line for that.
-            capacity = MODEST_CAPACITY
-        with trace.step("read"):
-            context = await self.database.read(read_context, self.project, request, capacity, trace)
-        company = await self.roster.shown_names(request.conversation.world_name, context.present)
-        language = context.inputs.language or await players_language(context.inputs)
-        return context.fitted(company=company, language=language)
-
-    async def _scenario(self, context: TurnContext, listener: Listener, client: ClientModel | None = None) -> Step:
-        async def ask(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
-            if client:
-                listener.show("questions", {"questions": [question.text for question in questions]})
-            return await self.models.ask(transcript, questions, context.caller)
-
-        if client and client.answers is not None:
-            ask_client = partial(client_model.ask_the_client, self.project, client.answers)
-            return await gather.run_scenario(context, ask_client, lookahead=1)
-        lookahead = await self.models.lookahead(context.caller) if context.request.actor.tree else 1
-        step = await gather.run_scenario(context, ask, lookahead)
-        if step.outcome and not client:
-            listener.show("scenario", context.trace.details["scenario"])
-        return step
-
-    async def _recall_and_think(
-        self, context: TurnContext, deep: DeepMind | None, listener: Listener
-    ) -> tuple[Retrieved, Thinking | None]:
-        retrieved, thinking = await self._retrieve(context), None
-        if deep:
-            thinking = await deep.think(gather.with_notes(context, context.plan.start.state, None, retrieved)[0])
-            retrieved = await self._retrieve(context, thinking.categories, thinking.theory.get("what", ""))
-        listener.show("recall", retrieved.to_json())
-        return retrieved, thinking
-
-    async def _retrieve(self, context: TurnContext, categories: Sequence[str] = (), wish: str = "") -> Retrieved:
-        return await gather.retrieve(self.recall, self.knowledge, context, categories, wish)
+    def read_ahead(self, request: TurnRequest) -> None:
+        """While the player types, the built-in model reads the start of the next prompts."""
+        prompts = partial(speak.upcoming_prompts, self.database, self.models, self.project, request)
+        self.models.read_ahead(request.caller(Trace()), prompts)

@@ -34,7 +34,7 @@ async def share_channel(engine: Engine, world: str, guild: str, channel: str, sh
     """What was said while everyone could read it is the server's only for as long as they can."""
     opened, closed = ChannelPlace.shared(guild, channel), ChannelPlace.restricted(guild, channel)
     circles = (closed.circle, opened.circle) if shared else (opened.circle, closed.circle)
-    await move_messages(engine.database, engine.timeline, engine.turns.recall, world, opened.conversation, *circles)
+    await move_messages(engine.database, engine.timeline, engine.gatherer.recall, world, opened.conversation, *circles)
 
 
 async def _find(bot: Bot, guild: discord.Guild, id: int) -> object:

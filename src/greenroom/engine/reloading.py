@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from greenroom.challenge import store
 from greenroom.engine.wiring import Wiring
 from greenroom.errors import GreenroomError, InputError
@@ -17,11 +15,10 @@ from greenroom.memory.recall import service
 from greenroom.project.files import locate, stamp
 from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE, Project
 from greenroom.project.settings.frontends import LogSettings
-from greenroom.storage.database import Database, Transaction
-from greenroom.storage.schema import Now
+from greenroom.storage.database import Database
 from greenroom.telemetry import logs
 from greenroom.telemetry.monitor import Monitor
-from greenroom.timeline.tables import traces
+from greenroom.timeline import turns
 from greenroom.turn.gather import Gatherer
 
 log = logging.getLogger(__name__)
@@ -42,25 +39,6 @@ _READ_ONCE = (
     "GREENROOM_ADMIN_TOKEN",
     "OTEL_",
 )
-
-
-sa.Index("ix_traces_written", traces.c.written)
-
-
-async def prune(database: Database, monitor: Monitor, settings: LogSettings) -> None:
-    await monitor.conversations.prune(settings.conversation_days)
-    await database.write(store.prune)
-    while deleted := await database.write(_delete_old_traces, settings.trace_days):
-        log.debug("old traces deleted", extra={"count": deleted})
-        await asyncio.sleep(_PAUSE_SECONDS)
-
-
-def _delete_old_traces(transaction: Transaction, days: float) -> int:
-    # PostgreSQL's clock moves during a statement, so it would not use the index for it.
-    oldest_kept = transaction.execute(sa.select(Now())).scalar_one() - days * 86400
-    old = sa.select(traces.c.world, traces.c.key).where(traces.c.written < oldest_kept).limit(TRACES_AT_ONCE)
-    batch = sa.tuple_(traces.c.world, traces.c.key).in_(old.with_for_update(skip_locked=True))
-    return transaction.execute(traces.delete().where(batch)).rowcount
 
 
 @dataclass(frozen=True)
@@ -118,7 +96,7 @@ class Reloader:
                 await resources.close_unheld()
                 if prunes and time.monotonic() >= self._prune_at:
                     self._prune_at = time.monotonic() + _PRUNE_SECONDS
-                    await prune(engine.database, engine.monitor, self._engine.project.settings.logs)
+                    await _prune(engine.database, engine.monitor, engine.project.settings.logs)
             except Exception as error:
                 log.warning("Tidying up failed: %s", error, exc_info=not isinstance(error, GreenroomError))
 
@@ -190,3 +168,11 @@ def _differing(old: object, new: object, path: tuple[str, ...] = ()) -> Iterator
             yield from _differing(old.get(name), new.get(name), (*path, name))
     elif old != new:
         yield ".".join(path)
+
+
+async def _prune(database: Database, monitor: Monitor, settings: LogSettings) -> None:
+    await monitor.conversations.prune(settings.conversation_days)
+    await database.write(store.prune)
+    while deleted := await database.write(turns.delete_old_traces, settings.trace_days, TRACES_AT_ONCE):
+        log.debug("old traces deleted", extra={"count": deleted})
+        await asyncio.sleep(_PAUSE_SECONDS)

@@ -8,21 +8,18 @@ from typing import Unpack
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.comparisons import is_number
-from greenroom.errors import ConflictError, InputError, NotFoundError
+from greenroom.errors import InputError
 from greenroom.project.settings.scenes import WHISPER
-from greenroom.scenes import answerers, names
+from greenroom.scenes import answerers, names, outcomes
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage
-from greenroom.timeline.tables import messages as rows
 from greenroom.turn.listener import Listener, Listening
 from greenroom.turn.receive import ConversationAddress, Inbox
 from greenroom.turn.rounds import Answering
 from greenroom.turn.run import TurnRunner
 from greenroom.types import Json, MessageRef, Turn
-
-_OUTCOME = rows.c.extras["outcome"].as_string()
 
 
 class Scenes:
@@ -243,38 +240,11 @@ class Scenes:
         """Tells those present how an action of the reply `id` went. `action` is its type, or its place in the list."""
         address, when = ConversationAddress(world, conversation), arguments.moment(at)
         id, detail = arguments.identifier("id", id), arguments.text(detail, "detail")
+        prompts = self._turns.project.prompts
 
         def store(transaction: Transaction) -> str:
             conversations.require(transaction, world, conversation)
             opened = address.enter(transaction, None)
-            reply = messages.by_id(transaction, opened, id)
-            places = _places_of(action, reply)
-            if messages.idle_cue_of(transaction, opened.world, reply):
-                return id
-            if not reply.live:
-                raise ConflictError(f"The reply '{id}' was rewound, so its actions have no outcome.")
-            slots = {"char": reply.speaker, "action": reply.actions[places[0]]["type"], "detail": detail}
-            text = self._turns.project.prompts.render("outcome", result="worked" if ok else "failed", **slots).strip()
-            marks = [f"{reply.revision}-{place}" for place in places]
-            told = messages.live(transaction, opened, rows.c.key > reply.key, _OUTCOME.in_(marks))
-            # A type that the reply holds twice means the first that has no outcome yet.
-            waiting = [mark for mark in marks if all(each.extras["outcome"] != mark for each in told)]
-            if not waiting:
-                if same := [each.id for each in told if each.text == text]:
-                    return same[-1]
-                raise ConflictError(f"That action has another outcome. Delete the message '{told[-1].id}' first.")
-            own, moment = {"outcome": waiting[0], **reply.whispered}, when or reply.at
-            hearers = messages.present_at(transaction, opened.world, reply.key)
-            new = NewMessage(
-                "event", reply.speaker_id, reply.speaker, text, hearers, reply.player, None, at=moment, extras=own
-            )
-            return self._turns.timeline.append(transaction, opened, new).id
+            return outcomes.tell(transaction, self._turns.timeline, prompts, opened, id, action, ok, detail, when)
 
         return Turn(MessageRef(await self._turns.database.write(store)))
-
-
-def _places_of(action: str | int, reply: StoredMessage) -> list[int]:
-    types = [each["type"] for each in reply.actions]
-    if places := [place for place, each in enumerate(types) if action in (place, each)]:
-        return places
-    raise NotFoundError(f"The reply '{reply.id}' has no action {action!r:.60}. It has: {', '.join(types) or 'none'}.")

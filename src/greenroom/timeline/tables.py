@@ -147,6 +147,7 @@ traces = sa.Table(
     sa.Column("written", sa.Float, nullable=False),
     sa.Column("trace", sa.JSON, nullable=False),
     belongs_to("key", "turns"),
+    sa.Index("ix_traces_written", "written"),
 )
 
 # A digest of a text and of whose chat it was said in. It goes with its revision when a player is forgotten.

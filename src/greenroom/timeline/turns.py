@@ -100,3 +100,11 @@ def trace_of(transaction: Transaction, world: int, message: StoredMessage) -> Js
     return transaction.execute(
         sa.select(traces.c.trace).where(traces.c.world == world, traces.c.key == keys[-1])
     ).scalar()
+
+
+def delete_old_traces(transaction: Transaction, days: float, most: int) -> int:
+    # PostgreSQL's clock moves during a statement, so it would not use the index for it.
+    oldest_kept = transaction.execute(sa.select(Now())).scalar_one() - days * 86400
+    old = sa.select(traces.c.world, traces.c.key).where(traces.c.written < oldest_kept).limit(most)
+    batch = sa.tuple_(traces.c.world, traces.c.key).in_(old.with_for_update(skip_locked=True))
+    return transaction.execute(traces.delete().where(batch)).rowcount

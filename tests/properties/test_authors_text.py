@@ -129,7 +129,7 @@ def test_the_stepping_walk_agrees_with_plain_recursion(tree):
     if _by_the_book(tree, said, counted):
         said.append("end")
     run = asyncio.run(walk(sequence(tree, say("end"))))
-    assert (run.scenarios, run.position.state.get("n", 0), run.warnings) == (said, len(counted), [])
+    assert (run.scenarios, run.tree_state.state.get("n", 0), run.warnings) == (said, len(counted), [])
 
 
 @given(TREES, st.data())

@@ -28,7 +28,7 @@ def test_looking_ahead_changes_nothing_but_the_number_of_waits(value, seed, smal
                 assert len(asked) == len(set(asked))
                 assert all(len(call) <= bound for call in judge.calls)
             assert len(judge.calls) == (1 if plain.asked else 0)
-            position = replace(plain.position, turn=position.turn + 1)
+            position = replace(plain.tree_state, turn=position.turn + 1)
 
     asyncio.run(play())
 

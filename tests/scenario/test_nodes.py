@@ -31,7 +31,7 @@ async def test_labels_do_not_outlive_their_run():
     value = sequence(succeed(declare), node("set_vars", {"v": 9}))
     first = await walk(value)
     assert "V: 9%" in first.block
-    assert (await walk(value, Judge(default=False), first.position)).block == ""
+    assert (await walk(value, Judge(default=False), first.tree_state)).block == ""
 
 
 async def test_fragments_take_macros_and_may_be_empty():
@@ -43,7 +43,7 @@ async def test_fragments_take_macros_and_may_be_empty():
 async def test_unknown_fails_fires_neither_block_and_is_never_cached():
     query = node("query", "Q?", name="q", cacheYes=True, cacheNo=True, **BLOCKS)
     result = await walk(either(query), Judge(default=Answer(None, note="it rambled")))
-    assert (result.scenarios, result.position.state) == (["no"], {})
+    assert (result.scenarios, result.tree_state.state) == (["no"], {})
     assert result.path[2].items() >= {"answer": None, "note": "it rambled", "result": "failure"}.items()
 
 
@@ -53,7 +53,7 @@ async def test_unknown_fails_fires_neither_block_and_is_never_cached():
 )
 async def test_only_a_confident_answer_becomes_permanent(confidence, state, cache):
     result = await walk(node("query", "Q?", name="q", cacheNo=True, **BLOCKS), Judge(default=Answer(False, confidence)))
-    assert (result.scenarios, result.position.state, result.path[0]["cache"]) == (["N"], state, cache)
+    assert (result.scenarios, result.tree_state.state, result.path[0]["cache"]) == (["N"], state, cache)
 
 
 async def test_a_failed_judge_is_tried_once_and_the_run_goes_on():
@@ -68,7 +68,7 @@ async def test_a_failed_judge_is_tried_once_and_the_run_goes_on():
     )
     result = await walk(value, judge)
     assert calls == [[Question("A Ann?", "Ann is A.")]]
-    assert (result.scenarios, result.asked, result.position.state) == (["z"], ["A Ann?", "B?"], {})
+    assert (result.scenarios, result.asked, result.tree_state.state) == (["z"], ["A Ann?", "B?"], {})
     assert len(result.warnings) == 1
     assert "no answer from the server" in result.warnings[0]
 
@@ -81,9 +81,9 @@ async def test_a_query_that_writes_its_own_name_fires_once():
 async def test_a_cache_without_a_name_is_kept_under_the_question():
     cached = node("query", "Is {{user}} in?", cacheYes=True)
     first = await walk(cached)
-    assert first.position.state == {"Is Ann in?": "YES"}
+    assert first.tree_state.state == {"Is Ann in?": "YES"}
     edited = sequence(say("new"), cached, either(node("query", "Is {{user}} in?")))
-    second = await walk(edited, Judge(default=False), first.position)
+    second = await walk(edited, Judge(default=False), first.tree_state)
     assert (second.scenarios, second.asked) == (["new", "no"], ["Is Ann in?"])
 
 
@@ -145,23 +145,23 @@ async def test_sentiment_is_compared_without_rounding_errors(sentiment, expected
 async def test_counters_start_at_zero_and_leave_other_values_alone():
     value = node("loop", loop=3, node=node("increment_state", {"new": 1, "debt": -0.1, "name": 1}))
     result = await walk(value, position=TreeState({"debt": 1, "name": "Ann"}))
-    assert json.dumps(result.position.state) == '{"debt": 0.7, "name": "Ann", "new": 3}'
+    assert json.dumps(result.tree_state.state) == '{"debt": 0.7, "name": "Ann", "new": 3}'
     assert ["'name' holds \"Ann\"" in warning for warning in result.warnings] == [True]
 
 
 async def test_a_loop_stops_when_its_child_fails():
     child = sequence(node("check_state", {"state": "n", "below": 4}), node("increment_state", {"n": 1}))
     result = await walk(either(node("loop", node=child)))
-    assert (result.scenarios, result.position.state, result.warnings) == (["no"], {"n": 4}, [])
+    assert (result.scenarios, result.tree_state.state, result.warnings) == (["no"], {"n": 4}, [])
 
 
 async def test_endless_loops_are_bounded_even_when_nested():
     count = node("loop", node=node("increment_state", {"n": 1}))
     result = await walk(count)
-    assert result.position.state == {"n": 100}
+    assert result.tree_state.state == {"n": 100}
     assert "100 rounds" in result.warnings[0]
     result = await walk(sequence(node("loop", node=node("loop", node=node("loop", node=count))), say("after")))
-    assert result.position.state["n"] <= 10_000
+    assert result.tree_state.state["n"] <= 10_000
     assert result.scenarios == ["after"]
 
 
@@ -180,7 +180,7 @@ async def test_cooldown(fields, times, expected):
         result = await walk(
             either(node("cooldown", node=sequence(), **fields)), None, replace(position, turn=turn), now=now
         )
-        position = TreeState(**json.loads(json.dumps(asdict(result.position))))
+        position = TreeState(**json.loads(json.dumps(asdict(result.tree_state))))
         got += result.scenarios
     assert " ".join(got) == expected
 
@@ -188,13 +188,13 @@ async def test_cooldown(fields, times, expected):
 async def test_a_cooldown_survives_an_edit_elsewhere_and_keeps_to_itself():
     rain, wind = (succeed(node("cooldown", turns=5, node=say(text))) for text in ("rain", "wind"))
     first = await walk(rain)
-    assert (await walk(sequence(wind, rain), position=first.position)).scenarios == ["wind"]
+    assert (await walk(sequence(wind, rain), position=first.tree_state)).scenarios == ["wind"]
 
 
 async def test_dice_rewind_and_go_on_from_where_they_stopped():
     ten = node("loop", loop=10, node=DIE)
     first = await walk(ten, position=TreeState(seed="s"))
-    second = await walk(ten, position=first.position)
+    second = await walk(ten, position=first.tree_state)
     assert first.rolls + second.rolls == (await walk(sequence(ten, ten), position=TreeState(seed="s"))).rolls
     assert first.rolls != second.rolls
     assert first.rolls != (await walk(ten, position=TreeState(seed="t"))).rolls
@@ -236,5 +236,5 @@ async def test_a_players_name_and_facts_are_never_expanded():
 async def test_a_result_shares_nothing_with_the_position_that_went_in():
     position = TreeState({"bag": ["rope"]})
     result = await walk(node("cooldown", node=sequence(DIE, node("set_state", {"k": 1}))), position=position)
-    result.position.state["bag"].append("key")
+    result.tree_state.state["bag"].append("key")
     assert position == TreeState({"bag": ["rope"]})

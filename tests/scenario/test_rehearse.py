@@ -118,7 +118,7 @@ async def test_answers_in_every_spelling(rehearse):
     answers = ["No", None, "unknown", {"answer": "yes", "confidence": "0.5"}, True]
     outcome = await rehearse(PAID, *({"say": "Hm.", "answers": {"Did {{user}} pay?": each}} for each in answers))
     assert [each.answers["Did Ann pay?"].value for each in outcome.runs] == [False, None, None, True, True]
-    assert [each.position.state for each in outcome.runs[-2:]] == [{}, {"paid": "YES"}]
+    assert [each.tree_state.state for each in outcome.runs[-2:]] == [{}, {"paid": "YES"}]
 
 
 async def test_a_turn_sets_the_scene(rehearse):

@@ -127,7 +127,7 @@ def test_what_is_said_never_to_happen_never_happens_in_play(value, seed):
             happened |= {(visit["node"], None) for visit in result.path}
             decided = [visit for visit in result.path if visit.get("answer", True) is not None]
             happened |= {(visit["node"], visit["result"] == "success") for visit in decided}
-            position = replace(result.position, turn=position.turn + 1)
+            position = replace(result.tree_state, turn=position.turn + 1)
         return happened
 
     with pytest.MonkeyPatch.context() as patch:

@@ -65,7 +65,7 @@ def rehearsals_from(documents: list[Document], path: Path) -> list[Rehearsal]:
             found += [(value, SourceLocation(document, (index,))) for index, value in enumerate(document.value)]
         else:
             found.append((document.value, SourceLocation(document, ())))
-    reader = _Reader()
+    reader = _RehearsalReader()
     rehearsals = [
         reader.rehearsal(value, place, f"{path.stem}-{number}" if len(found) > 1 else path.stem)
         for number, (value, place) in enumerate(found, 1)
@@ -74,7 +74,7 @@ def rehearsals_from(documents: list[Document], path: Path) -> list[Rehearsal]:
     return rehearsals
 
 
-class _Reader(Fields):
+class _RehearsalReader(Fields):
     def raise_first(self) -> None:
         if self.mistakes:
             raise self.mistakes[0].place.error(self.mistakes[0].cause)

@@ -130,14 +130,14 @@ class _Stage:
         self._scene = RunInputs(
             replace(macros, char=script.char or macros.char, seed=seed), sentiment, now=-SECONDS_PER_TURN
         )
-        self._position = TreeState(seed=seed)
+        self._tree_state = TreeState(seed=seed)
         self._transcript = [Line(self._scene.macros.char, script.greeting)] if script.greeting else []
 
     async def play(self, turn: ScriptedTurn) -> None:
         self._set(turn)
         result = await run(
             self._source.tree,
-            self._position,
+            self._tree_state,
             self._scene,
             self._source.settings,
             lambda questions: self._ask(turn, questions),
@@ -152,16 +152,16 @@ class _Stage:
             self._outcome.failures.append(Mismatch(self._about(turn, "not as expected.", "expect"), found, result.path))
         self._outcome.runs.append(result)
         self._outcome.warnings += result.warnings
-        self._position = result.position
+        self._tree_state = result.tree_state
         if turn.reply:
             self._transcript.append(Line(self._scene.macros.char, turn.reply))
 
     def _set(self, turn: ScriptedTurn) -> None:
         if turn.clear_all:
-            self._position = replace(self._position, state={}, cooldowns={})
-        state = {key: value for key, value in self._position.state.items() if key not in turn.clear_state}
-        number = self._position.turn + 1 if turn.turn is None else turn.turn
-        self._position = replace(self._position, state=state | turn.set_state, turn=number)
+            self._tree_state = replace(self._tree_state, state={}, cooldowns={})
+        state = {key: value for key, value in self._tree_state.state.items() if key not in turn.clear_state}
+        number = self._tree_state.turn + 1 if turn.turn is None else turn.turn
+        self._tree_state = replace(self._tree_state, state=state | turn.set_state, turn=number)
         self._scene = RunInputs(
             replace(self._scene.macros, turn=str(number)),
             self._scene.sentiment if turn.sentiment is None else turn.sentiment,
@@ -210,8 +210,8 @@ class _Stage:
 
     def _roll(self, turn: ScriptedTurn, rolled: int, low: int, high: int) -> int:
         if turn.rolls is None:
-            return seeded_dice(self._position.seed)(rolled, low, high)
-        index = rolled - self._position.rolled
+            return seeded_dice(self._tree_state.seed)(rolled, low, high)
+        index = rolled - self._tree_state.rolled
         if index >= len(turn.rolls):
             cause = f"the tree needs more than {counted(index, 'roll')}. Add one from {low} to {high} to 'rolls'."
         elif not low <= turn.rolls[index] <= high:
@@ -233,6 +233,6 @@ def _result(result: Run) -> JsonObject:
         "asked": result.asked,
         "vars": result.vars,
         "scenarios": result.scenarios,
-        "state": result.position.state,
+        "state": result.tree_state.state,
         "block": result.block,
     }

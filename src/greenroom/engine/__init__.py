@@ -1,1 +1,1 @@
-"""Opens a project and wires its parts. `Engine` is the object that every front end holds."""
+"""Opens a project and makes its services. `Engine` is the object that every front end holds."""

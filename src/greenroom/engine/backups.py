@@ -1,6 +1,7 @@
 """Backs up, restores and moves a project's database. No engine is opened, since a broken project needs these most."""
 
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -44,11 +45,8 @@ class Moved:
 async def back_up(project: Project, to: Path | None = None) -> Backup:
     """To a new file, or under a dated name in a folder: by default, the project's."""
     path = _destination(project, to)
-    database = await _open(project)
-    try:
+    async with _database_of(project) as database:
         return await database.read(backups.back_up, path)
-    finally:
-        await database.close()
 
 
 async def restore(project: Project, path: Path) -> Restored:
@@ -85,11 +83,8 @@ async def migrate(project: Project, url: str | None = None) -> Moved:
     source = _sqlite_file(project)
     if not source.is_file():
         raise InputError("there is no SQLite database to copy. Check --project.", source)
-    database = await open_database(target, project.data)
-    try:
+    async with _database_of(project, target) as database:
         worlds, rows = await database.write(moving.move, source, project.data, [cache_epoch])
-    finally:
-        await database.close()
     return Moved(source, sa.make_url(target).set(query={}).render_as_string(), worlds, rows, in_use=target == own)
 
 
@@ -104,15 +99,17 @@ async def _replace(project: Project, backup: Staged) -> Path:
             forgetting.carry_over(transaction, notes, saves.lock_with_copies(transaction, world), backup.header.at)
         return kept.file
 
-    database = await _open(project)
-    try:
+    async with _database_of(project) as database:
         return await database.write(replace)
+
+
+@asynccontextmanager
+async def _database_of(project: Project, url: str | None = None) -> AsyncIterator[Database]:
+    database = await open_database(url or project.settings.storage.url, project.data, project.root)
+    try:
+        yield database
     finally:
         await database.close()
-
-
-async def _open(project: Project) -> Database:
-    return await open_database(project.settings.storage.url, project.data, project.root)
 
 
 def _sqlite_file(project: Project) -> Path:

@@ -182,27 +182,19 @@ class Engine(Wiring):
         With `fresh`, the scenario starts over here, whatever the two have played elsewhere.
         """
         address = ConversationAddress(world, conversation, circle, private, fresh)
-        listener, when = arguments.player(player), arguments.moment(at)
+        greeted, when = arguments.player(player), arguments.moment(at)
         actor = await self.roster.get(world, character)
 
         def store(transaction: Transaction) -> tuple[Conversation, Message | None]:
-            opened = address.enter(transaction, listener)
+            opened = address.enter(transaction, greeted)
             if not actor.character.greetings or messages.newest(transaction, opened):
                 return opened, None
-            greeting = regenerate.greeting(opened, actor, listener, 0, when)
+            greeting = regenerate.greeting(opened, actor, greeted, 0, when)
             return opened, self.timeline.append(transaction, opened, greeting).public()
 
         opened, greeting = await self.database.write(store)
-        self.turns.read_ahead(
-            TurnRequest(
-                opened,
-                actor,
-                messages.upcoming(opened, listener.id),
-                listener,
-                {},
-                self.roster.catalog.actions_of(actor),
-            ),
-        )
+        upcoming, actions = messages.upcoming(opened, greeted.id), self.roster.catalog.actions_of(actor)
+        self.turns.read_ahead(TurnRequest(opened, actor, upcoming, greeted, {}, actions))
         return greeting
 
     async def recall(
@@ -372,10 +364,8 @@ class Engine(Wiring):
         `generating` keeps the world's background calls waiting until the next sync without it.
         With `fresh`, this chat has a scenario state of its own.
         """
-        speaker, address = (
-            arguments.optional_player(player),
-            ConversationAddress(world, conversation, circle, private, fresh),
-        )
+        speaker = arguments.optional_player(player)
+        address = ConversationAddress(world, conversation, circle, private, fresh)
         # A long history is stored in steps, and a later one must not overtake it.
         async with self._syncing.setdefault((world, conversation), asyncio.Lock()):
             history = await read_history(self.roster, world, messages, character, speaker, present)

@@ -87,10 +87,8 @@ class Scenes:
     ) -> Turn:
         """Records a line that the game wrote as the character's own. With `reply`, another may take it up."""
         listener = Listener(**listening)
-        address, addressed = (
-            ConversationAddress(world, conversation, circle, private),
-            arguments.optional_player(player),
-        )
+        address = ConversationAddress(world, conversation, circle, private)
+        addressed = arguments.optional_player(player)
         hearers = await self._turns.roster.names(world, [character, *arguments.several("present", present)])
         speaker = next(iter(hearers))
         channel = None if channel is None else answerers.known_channel(self._turns.project.settings.scenes, channel)

@@ -74,8 +74,8 @@ class Embeddings:
         # By hash, so that no words are kept.
         self._queries: dict[int, Floats] = {}
         # A thread each, so that a query never waits behind a backlog.
-        self._query_lane = ThreadPoolExecutor(1, thread_name_prefix="greenroom-query")
-        self._backlog_lane = ThreadPoolExecutor(1, thread_name_prefix="greenroom-embed")
+        self._query_thread = ThreadPoolExecutor(1, thread_name_prefix="greenroom-query")
+        self._backlog_thread = ThreadPoolExecutor(1, thread_name_prefix="greenroom-embed")
 
     async def prepare(self) -> None:
         """Fetches and loads the model. After a failure it tries again only every few minutes."""
@@ -89,13 +89,13 @@ class Embeddings:
         """A row for each text. A few texts count as queries: they overtake any backlog, and are remembered."""
         if backlog or len(texts) > _MOST_QUERIES:
             await self.prepare()
-            return await self._embed_new(self._backlog_lane, texts)
+            return await self._embed_new(self._backlog_thread, texts)
         # A player waits for the first attempt at loading, but not for each later one.
         if self.problem is None:
             await self.prepare()
         if not self.loaded:
             return None
-        vectors = await self._embed_new(self._query_lane, texts)
+        vectors = await self._embed_new(self._query_thread, texts)
         if vectors is not None:
             self._queries.update(zip(map(hash, texts), vectors, strict=True))
             while len(self._queries) > _QUERIES_KEPT:
@@ -109,8 +109,8 @@ class Embeddings:
         if self._loading:
             self._loading.cancel()
             await asyncio.gather(self._loading, return_exceptions=True)
-        for lane in (self._query_lane, self._backlog_lane):
-            await asyncio.to_thread(lane.shutdown, cancel_futures=True)
+        for thread in (self._query_thread, self._backlog_thread):
+            await asyncio.to_thread(thread.shutdown, cancel_futures=True)
 
     @property
     def loaded(self) -> bool:
@@ -132,23 +132,23 @@ class Embeddings:
         _unit_vectors(model, ["ready"])
         return model
 
-    async def _embed_new(self, lane: ThreadPoolExecutor, texts: Sequence[str]) -> Floats | None:
+    async def _embed_new(self, thread: ThreadPoolExecutor, texts: Sequence[str]) -> Floats | None:
         """A player's message is first a query and then a memory, and is embedded once."""
         found = {text: self._queries[hash(text)] for text in texts if hash(text) in self._queries}
         missing = [text for text in dict.fromkeys(texts) if text not in found]
-        vectors = await self._embed(lane, missing)
+        vectors = await self._embed(thread, missing)
         if vectors is None:
             return None
         found.update(zip(missing, vectors, strict=True))
         return np.array([found[text] for text in texts], np.float32)
 
-    async def _embed(self, lane: ThreadPoolExecutor, texts: Sequence[str]) -> Floats | None:
+    async def _embed(self, thread: ThreadPoolExecutor, texts: Sequence[str]) -> Floats | None:
         model, run = self._model, asyncio.get_running_loop().run_in_executor
         if model is None:
             return None
         try:
             batches = [
-                await run(lane, _unit_vectors, model, list(texts[start : start + _TEXTS_AT_ONCE]))
+                await run(thread, _unit_vectors, model, list(texts[start : start + _TEXTS_AT_ONCE]))
                 for start in range(0, len(texts), _TEXTS_AT_ONCE)
             ]
             vectors = np.concatenate(batches) if batches else np.empty((0, 0), np.float32)

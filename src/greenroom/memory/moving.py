@@ -58,13 +58,13 @@ async def move_messages(
 
 
 def _drop_what_was_written(transaction: Transaction, timeline: Timeline, world: int, keys: list[int]) -> None:
-    menders = timeline.menders
+    hooks = timeline.edit_hooks
     written = (
         sa.select(*record_rows.c["key", "kind", "subject", "player"])
         .select_from(record_rows.join(sources).join(revisions))
-        .where(revisions.c.world == world, revisions.c.message.in_(keys), record_rows.c.kind.in_([RECORD, *menders]))
+        .where(revisions.c.world == world, revisions.c.message.in_(keys), record_rows.c.kind.in_([RECORD, *hooks]))
     )
     found = transaction.execute(written.distinct()).all()
-    for series in {Series(world, *row[1:]) for row in found if row.kind in menders}:
-        menders[series.kind](transaction, series, 0)
+    for series in {Series(world, *row[1:]) for row in found if row.kind in hooks}:
+        hooks[series.kind](transaction, series, 0)
     records.delete(transaction, world, [row.key for row in found])

@@ -23,11 +23,11 @@ from greenroom.telemetry.monitor import Monitor
 from greenroom.telemetry.tracing import Call
 from greenroom.types import Answer, Line, Question, Rating, Role
 
+T = TypeVar("T")
+
 # A call has had its retries by the time that it counts. One timeout is enough: the next player would wait as long.
 _FAILURES_IN_A_ROW = 3
 FIRST_WAIT, _LONGEST_WAIT = 1.0, 30.0
-
-T = TypeVar("T")
 
 THINKING_TOKENS = 2048
 _PROBE_SECONDS = 3
@@ -35,6 +35,8 @@ _PROBE_AGAIN_SECONDS = 10
 
 
 class Outage:
+    """Tells when a model keeps failing, and probes it until it answers again."""
+
     def __init__(self, probe: Callable[[], Awaitable[None]]) -> None:
         self._probe, self._failures = probe, 0
         self._probing: asyncio.Task[None] | None = None

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 @dataclass(eq=False)
-class _Place:
+class _QueuedCall:
     background: bool
     started: asyncio.Event = field(default_factory=asyncio.Event)
     gives_way: asyncio.Task[Any] | None = None
@@ -31,9 +31,9 @@ class Load:
 class Dispatcher:
     def __init__(self, name: str, workers: int, queue: int) -> None:
         self._name, self._workers, self._queue = name, workers, queue
-        self._running: set[_Place] = set()
-        self._foreground: deque[_Place] = deque()
-        self._background: deque[_Place] = deque()
+        self._running: set[_QueuedCall] = set()
+        self._foreground: deque[_QueuedCall] = deque()
+        self._background: deque[_QueuedCall] = deque()
 
     @property
     def load(self) -> Load:
@@ -48,37 +48,37 @@ class Dispatcher:
         """With one worker, `repeatable` background work is cancelled for a turn's call, and run again later."""
         again = False
         while True:
-            place = self._join(background, first=again)
+            call = self._join(background, first=again)
             try:
-                await place.started.wait()
+                await call.started.wait()
                 if not (background and repeatable and self._workers == 1):
                     return await work()
                 if not self._foreground:
-                    place.gives_way = task = asyncio.create_task(work())
+                    call.gives_way = task = asyncio.create_task(work())
                     try:
                         return await task
                     except asyncio.CancelledError:
                         if _being_cancelled():
                             raise
             finally:
-                self._leave(place)
+                self._leave(call)
             again = True
 
     async def when_idle(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:
         """Work that is only worth doing before the next turn's call, which cancels it for good."""
-        place = self._join(background=True, first=False)
+        call = self._join(background=True, first=False)
         try:
-            await place.started.wait()
+            await call.started.wait()
             if not self._foreground:
-                place.gives_way = asyncio.current_task()
+                call.gives_way = asyncio.current_task()
                 await work()
         finally:
-            self._leave(place)
+            self._leave(call)
 
-    def _join(self, background: bool, first: bool) -> _Place:
-        place = _Place(background)
+    def _join(self, background: bool, first: bool) -> _QueuedCall:
+        call = _QueuedCall(background)
         if background:
-            self._background.insert(0 if first else len(self._background), place)
+            self._background.insert(0 if first else len(self._background), call)
         else:
             yielding = [each.gives_way for each in self._running if each.gives_way]
             # Background work beyond half of the queue waits outside it.
@@ -88,30 +88,30 @@ class Dispatcher:
                     f"The provider '{self._name}' is busy: its queue is full. Try again in a moment, "
                     "or raise its concurrency or queue."
                 )
-            self._foreground.append(place)
+            self._foreground.append(call)
             for task in yielding:
                 if not task.cancelling():
                     task.cancel()
         self._start_next()
-        return place
+        return call
 
-    def _leave(self, place: _Place) -> None:
-        if place in self._running:
-            self._running.remove(place)
+    def _leave(self, call: _QueuedCall) -> None:
+        if call in self._running:
+            self._running.remove(call)
         else:
-            (self._background if place.background else self._foreground).remove(place)
+            (self._background if call.background else self._foreground).remove(call)
         self._start_next()
 
     def _start_next(self) -> None:
         while len(self._running) < self._workers:
             if self._foreground:
-                place = self._foreground.popleft()
+                call = self._foreground.popleft()
             elif self._background and sum(each.background for each in self._running) < max(1, self._workers // 2):
-                place = self._background.popleft()
+                call = self._background.popleft()
             else:
                 return
-            self._running.add(place)
-            place.started.set()
+            self._running.add(call)
+            call.started.set()
 
 
 def _being_cancelled() -> bool:

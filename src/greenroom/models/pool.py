@@ -43,7 +43,7 @@ T = TypeVar("T", bound=Closable)
 class SharedResources:
     """A key holds every setting that its item was made from.
 
-    An item stays open for as long as one of its holders exists. A turn refers to the parts that it began with,
+    An item stays open for as long as one of its holders exists. A turn refers to the pool that it began with,
     so nothing is closed under it.
     """
 

@@ -27,8 +27,11 @@ from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
 from greenroom.types import JsonObject, Rating
 
+KIND = "sentiment"
+_DIRECTION = {"POSITIVE": 1, "NEUTRAL": 0, "NEGATIVE": -1}
 _DAY_SECONDS = 86_400
 
+# A kind message is compared with this many before it, to tell whether it is a repeat.
 REMEMBERED = 50
 # Enough to make "thank" and "thanks" one word, in most languages.
 _STEM_LETTERS = 5
@@ -38,8 +41,6 @@ _FILLERS = ("much", "very", "many", "more", "again", "really", "indeed", "kindly
 _WORD = re.compile(r"[^\W\d_]+")
 _ADDRESS = re.compile(r", [A-Z][a-z]+\W*$")
 
-KIND = "sentiment"
-_DIRECTION = {"POSITIVE": 1, "NEUTRAL": 0, "NEGATIVE": -1}
 
 Entry = sa.Row[*tuple[Any, ...]]
 

@@ -79,7 +79,7 @@ class Director:
         return RunPlan(found, start, earlier, replace(earlier.step, story_state=now), earlier.position)
 
     async def run(
-        self, plan: RunPlan, scene: RunInputs, window: Sequence[StoredMessage], ask: Ask, lookahead: int
+        self, plan: RunPlan, inputs: RunInputs, window: Sequence[StoredMessage], ask: Ask, lookahead: int
     ) -> Step:
         if plan.reused or self.tree is None:
             return plan.reused or Step(plan.found.step.story_state)
@@ -90,12 +90,12 @@ class Director:
             changes = [Change("track", self.character, {"seed": seed, "turn": turn, "wait": wait - 1})]
             return Step(plan.start.changed(changes), skipped, changes)
         # Seeded as a rehearsal can seed them, so that a recording plays back.
-        scene = replace(scene, macros=replace(scene.macros, seed=seed, turn=str(turn)))
-        position = TreeState(plan.start.state, before.cooldowns, seed, before.rolled, turn)
-        run = await interpreter.run(self.tree, position, scene, self.settings, ask, lookahead)
+        inputs = replace(inputs, macros=replace(inputs.macros, seed=seed, turn=str(turn)))
+        tree_state = TreeState(plan.start.state, before.cooldowns, seed, before.rolled, turn)
+        run = await interpreter.run(self.tree, tree_state, inputs, self.settings, ask, lookahead)
         account = {
-            "now": scene.now,
-            "sentiment": scene.sentiment,
+            "now": inputs.now,
+            "sentiment": inputs.sentiment,
             "asked": run.asked,
             "answers": {question: dict(vars(answer)) for question, answer in run.answers.items()},
             "rolls": run.rolls,
@@ -114,11 +114,11 @@ class Director:
             run.warnings,
             account,
         )
-        track = {"seed": seed, "rolled": run.position.rolled, "turn": turn, "wait": self.settings.frequency - 1}
+        track = {"seed": seed, "rolled": run.tree_state.rolled, "turn": turn, "wait": self.settings.frequency - 1}
         changes = [
             *run.changes,
             Change("track", self.character, track),
-            Change("cooldowns", self.character, difference(before.cooldowns, run.position.cooldowns)[0]),
+            Change("cooldowns", self.character, difference(before.cooldowns, run.tree_state.cooldowns)[0]),
         ]
         return Step(plan.start.changed(changes), outcome, changes)
 

@@ -1,4 +1,4 @@
-"""Runs a tree once. It needs no database and no model: a position goes in; a position, a block and a path come out."""
+"""Runs a tree once. It needs no database and no model: a `TreeState` goes in; the next, a block and a path come out."""
 
 import copy
 from collections.abc import Awaitable, Callable, Sequence
@@ -38,7 +38,7 @@ class Run:
     `locked`, `did` (the effects of a `yes` or `no` block) and `error`.
     """
 
-    position: TreeState
+    tree_state: TreeState
     changes: list[Change]
     vars: dict[str, float]
     scenarios: list[str]
@@ -54,15 +54,15 @@ class Run:
 
 async def run(
     tree: Tree,
-    position: TreeState,
-    scene: RunInputs,
+    tree_state: TreeState,
+    inputs: RunInputs,
     settings: ScenarioSettings,
     ask: Ask,
     lookahead: int = 1,
     dice: Dice | None = None,
 ) -> Run:
-    """`ask` gets at most `lookahead` questions at a time, and no question twice. `dice` replaces the position's."""
-    walk = Walk(tree, position, scene, dice or seeded_dice(position.seed), settings.cache_confidence)
+    """`ask` gets at most `lookahead` questions at a time, and no question twice. `dice` replaces the seeded ones."""
+    walk = Walk(tree, tree_state, inputs, dice or seeded_dice(tree_state.seed), settings.cache_confidence)
     walk.record = record = WalkOutput()
     failure: GreenroomError | None = None
     ahead: LookAhead | None = None
@@ -81,7 +81,7 @@ async def run(
     expanded = partial(_expanded, Expander(walk.macros), record)
     scenarios = [expanded(node, text) for node, text in record.scenarios]
     return Run(
-        position=replace(position, state=copy.deepcopy(walk.state), cooldowns=walk.cooldowns, rolled=walk.rolled),
+        tree_state=replace(tree_state, state=copy.deepcopy(walk.state), cooldowns=walk.cooldowns, rolled=walk.rolled),
         changes=record.changes,
         vars=walk.vars,
         scenarios=scenarios,

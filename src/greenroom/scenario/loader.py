@@ -54,7 +54,7 @@ def read_tree(document: Document, location: Location = (), root: Path | None = N
     value = document.value
     for step in location:
         value = value[step]
-    reader = _Reader(root)
+    reader = _TreeReader(root)
     top = reader.node(
         value, SourceLocation(document, tuple(location)), 1, (Path(document.file).resolve() if root else Path(),)
     )
@@ -96,7 +96,7 @@ class _Head(TypedDict):
     characters: int
 
 
-class _Reader:
+class _TreeReader:
     def __init__(self, root: Path | None) -> None:
         self.fields = Fields()
         self.documents: dict[Path, Document] = {}

@@ -181,17 +181,19 @@ class Frame(NamedTuple):
 class Walk:
     """`node` is the next node to run, and None at the end. Only a walk with a `record` keeps its output."""
 
-    def __init__(self, tree: Tree, position: TreeState, scene: RunInputs, dice: Dice, cache_confidence: float) -> None:
+    def __init__(
+        self, tree: Tree, tree_state: TreeState, inputs: RunInputs, dice: Dice, cache_confidence: float
+    ) -> None:
         self.node: Node | None = tree.root
         self.stack: list[Frame] = []
-        self.state = dict(position.state)
-        self.cooldowns = dict(position.cooldowns)
+        self.state = dict(tree_state.state)
+        self.cooldowns = dict(tree_state.cooldowns)
         self.vars: dict[str, float] = {}
-        self.rolled = position.rolled
+        self.rolled = tree_state.rolled
         self.told: dict[Key, Json] = {}
         self.record: WalkOutput | None = None
         self.steps = self._characters = 0
-        self._turn, self._scene, self._dice, self.cache_confidence = position.turn, scene, dice, cache_confidence
+        self._turn, self._inputs, self._dice, self.cache_confidence = tree_state.turn, inputs, dice, cache_confidence
 
     def step(self) -> None:
         node = self.node
@@ -221,7 +223,7 @@ class Walk:
 
     @property
     def macros(self) -> Macros:
-        return self._scene.macros.with_tables(state=self.state, var=self.vars, fact=self._scene.facts)
+        return self._inputs.macros.with_tables(state=self.state, var=self.vars, fact=self._inputs.facts)
 
     def question(self, text: str, statement: str | None) -> Question:
         return Question(self.macros.expand(text), statement and self.macros.expand(statement))
@@ -262,18 +264,18 @@ class Walk:
     def look_up(self, source: str, key: str) -> Json:
         if source == "sentiment":
             # Steps of 0.1 add up to 0.7999999999999999, which an author means as 0.8.
-            return round(self._scene.sentiment, 9)
-        return find_fact(self._scene.facts, key, UNSET) if source == "fact" else self.state.get(key, UNSET)
+            return round(self._inputs.sentiment, 9)
+        return find_fact(self._inputs.facts, key, UNSET) if source == "fact" else self.state.get(key, UNSET)
 
     def is_cooling_down(self, key: str, seconds: float, turns: int) -> bool:
         began = self.cooldowns.get(key)
         if began is None:
             return False
         sits_out = turns > 0 and 0 <= self._turn - began["turn"] <= turns
-        return bool(sits_out or 0 <= self._scene.now - began["at"] < seconds)
+        return bool(sits_out or 0 <= self._inputs.now - began["at"] < seconds)
 
     def start_cooldown(self, key: str) -> None:
-        self.cooldowns[key] = {"turn": self._turn, "at": self._scene.now}
+        self.cooldowns[key] = {"turn": self._turn, "at": self._inputs.now}
 
     def fire(self, node: Node, succeeded: bool, effects: Effects, visit: JsonObject) -> bool:
         """Runs a condition's `yes` or `no` block."""

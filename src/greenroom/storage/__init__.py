@@ -1,1 +1,1 @@
-"""Connections, migrations and the job queue."""
+"""Transactions, migrations, the job queue and backups."""

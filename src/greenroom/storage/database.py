@@ -22,7 +22,7 @@ Parameters: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 _Convert: TypeAlias = Callable[[Any], Any] | None
 P = ParamSpec("P")
 T = TypeVar("T")
-_Mode: TypeAlias = Literal["read", "write", "jot"]
+_Mode: TypeAlias = Literal["read", "write", "unsynced"]
 
 _KEYS_AT_ONCE = 8
 _RESERVE_KEYS = (
@@ -225,9 +225,11 @@ class Database:
         """Commits when `work` returns. Cancelling the caller does not stop a write that was asked for."""
         return await _shielded(self._run(lambda transaction: work(transaction, *args, **kwargs), "write"))
 
-    async def jot(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def write_unsynced(
+        self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
         """Like `write`, for what is simply done again after a power cut: SQLite does not wait for the disk."""
-        return await _shielded(self._run(lambda transaction: work(transaction, *args, **kwargs), "jot"))
+        return await _shielded(self._run(lambda transaction: work(transaction, *args, **kwargs), "unsynced"))
 
     async def purge(self) -> None:
         """Rewrites an SQLite file, so that deleted text is gone from its free pages and its log too."""

@@ -138,7 +138,7 @@ class Worker:
             self._silence_alarm()
             try:
                 if self._running and time.monotonic() - renewed > self._pace.lease / 3:
-                    await self._database.jot(jobs.renew, list(self._running.values()), self._pace.lease)
+                    await self._database.write_unsynced(jobs.renew, list(self._running.values()), self._pace.lease)
                     renewed = time.monotonic()
                 if time.monotonic() - revived > wait and not self._draining:
                     wait = min(wait * 2, self._pace.revive) if await self._revive() else first_wait
@@ -171,7 +171,7 @@ class Worker:
         kinds = [kind for kind in self.handlers if running[kind] < most]
         free = most - max((running[kind] for kind in kinds), default=most)
         self._more_are_due = True
-        claimed = await self._database.jot(jobs.claim, kinds, free, self._pace.lease) if free else []
+        claimed = await self._database.write_unsynced(jobs.claim, kinds, free, self._pace.lease) if free else []
         self._more_are_due = len(claimed) == free or len(kinds) < len(self.handlers)
         if claimed and len(claimed) == free:
             self.wake()
@@ -188,7 +188,7 @@ class Worker:
     async def _run(self, job: Job) -> None:
         try:
             with self._monitor.job(job.kind) if self._monitor else nullcontext():
-                if await self._database.jot(_finish, job, await self.handlers[job.kind](job)):
+                if await self._database.write_unsynced(_finish, job, await self.handlers[job.kind](job)):
                     self.wake()
             self._kinds_that_work.add(job.kind)
         except BudgetError as error:

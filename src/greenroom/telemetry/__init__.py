@@ -1,1 +1,1 @@
-"""Logs, metrics and spans."""
+"""Logs, metrics, spans and traces."""

@@ -24,9 +24,9 @@ from greenroom.timeline.tables import sources
 from greenroom.types import Action
 
 # Told the lowest position in a series at which a record came or went.
-Watcher: TypeAlias = Callable[[Transaction, Series, int], None]
+ChangeHook: TypeAlias = Callable[[Transaction, Series, int], None]
 # Told of each new revision of a message.
-Reader: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
+MessageHook: TypeAlias = Callable[[Transaction, Conversation, StoredMessage], None]
 
 _UPDATE = rows.update().where(given(*rows.c["world", "key"]))
 _LEAVE_PATH = (
@@ -59,10 +59,10 @@ class Feature:
     """
 
     kind: str
-    on_message: Reader | None = None
+    on_message: MessageHook | None = None
     on_answered: Callable[[Transaction, int, str, StoredMessage], None] | None = None
-    on_change: Watcher | None = None
-    on_edit: Watcher | None = None
+    on_change: ChangeHook | None = None
+    on_edit: ChangeHook | None = None
     job: Handler | None = None
     job_calls_a_model: bool = True
 
@@ -71,8 +71,8 @@ class Timeline:
     def __init__(self, *features: Feature) -> None:
         self.features = features
         self.jobs = {each.kind: each.job for each in features if each.job}
-        self.menders = {each.kind: each.on_edit for each in features if each.on_edit}
-        self._watchers = {each.kind: each.on_change for each in features if each.on_change}
+        self.edit_hooks = {each.kind: each.on_edit for each in features if each.on_edit}
+        self._change_hooks = {each.kind: each.on_change for each in features if each.on_change}
 
     def answered(self, transaction: Transaction, world: int, character: str, message: StoredMessage) -> None:
         """Call it once the character's reply to this message is stored."""
@@ -129,15 +129,15 @@ class Timeline:
         """Takes back an edit or a deletion on the path. What was made from that revision comes back with it."""
         transaction.execute(_UPDATE, {"of_world": world, "of_key": message, "revision": revision})
         for series, position in self._flip(transaction, world, [current], [revision], moved=[]).items():
-            if (mender := self.menders.get(series.kind)) and _drop_retellings(transaction, series):
-                mender(transaction, series, position)
+            if (on_edit := self.edit_hooks.get(series.kind)) and _drop_retellings(transaction, series):
+                on_edit(transaction, series, position)
         unredact(transaction, self, world, players_among(transaction, world, [message]))
 
     def retract(self, transaction: Transaction, world: int, revisions: Sequence[int | None]) -> None:
         """Ends revisions that no message points to any more."""
         for series, position in self._flip(transaction, world, dying=revisions, living=[], moved=[]).items():
-            if mender := self.menders.get(series.kind):
-                mender(transaction, series, position)
+            if on_edit := self.edit_hooks.get(series.kind):
+                on_edit(transaction, series, position)
 
     def announce(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> StoredMessage:
         for feature in self.features:
@@ -162,8 +162,8 @@ class Timeline:
         records.set_revisions_live(transaction, world, alive, True)
         lowest = records.reconsider(transaction, world, dead + alive, moved)
         for series, position in lowest.items():
-            if watcher := self._watchers.get(series.kind):
-                watcher(transaction, series, position)
+            if on_change := self._change_hooks.get(series.kind):
+                on_change(transaction, series, position)
         return lowest
 
 

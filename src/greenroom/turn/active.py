@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 _RETRY_SECONDS = 0.1
 _TOKEN_BYTES = 8
+GAVE_WAY = "The remark gave way to a reply."
 _LOST = "The turn was cancelled, or another process took it over, so the reply was discarded."
 _EXTEND = conversations.update().where(THIS_ROW).values(lease_until=Now() + sa.bindparam("seconds", type_=sa.Float))
 _TAKE = _EXTEND.where(sa.or_(conversations.c.lease_holder.is_(None), conversations.c.lease_until < Now()))
@@ -32,8 +33,6 @@ _RELEASE = (
     .where(THIS_ROW, given(conversations.c.lease_holder))
     .values(lease_holder=None, lease_until=None)
 )
-
-GAVE_WAY = "The remark gave way to a reply."
 
 
 @dataclass
@@ -97,7 +96,7 @@ class Leases:
                 renewing.cancel()
                 if not lease.released:
                     with suppress(StorageError):
-                        await self._database.jot(lease.release)
+                        await self._database.write_unsynced(lease.release)
 
     async def write_and_release(self, lease: Lease, work: Callable[[Transaction], T]) -> T:
         """A holder's last write. Like `confirm`, it stores nothing if the lease was lost."""
@@ -114,7 +113,7 @@ class Leases:
         return done
 
     async def _take(self, lease: Lease) -> bool:
-        taking = asyncio.ensure_future(self._database.jot(lease.take))
+        taking = asyncio.ensure_future(self._database.write_unsynced(lease.take))
         try:
             return await asyncio.shield(taking)
         except asyncio.CancelledError:
@@ -126,7 +125,7 @@ class Leases:
         while True:
             await asyncio.sleep(self._seconds / 3)
             with suppress(StorageError):
-                await self._database.jot(lease.renew)
+                await self._database.write_unsynced(lease.renew)
 
 
 class DroppedError(StoppedError):
@@ -143,7 +142,7 @@ class TurnHandle:
         self, conversation: Conversation, message: str, stop: asyncio.Event | None, twins: Sequence[asyncio.Event]
     ) -> None:
         self.conversation = conversation
-        self.stand: QueuePlace | None = None
+        self.queue_place: QueuePlace | None = None
         self.message = self.answers = message
         self.stop = stop
         self.twins = twins
@@ -165,7 +164,7 @@ class TurnHandle:
         try:
             async with scope:
                 self._scope = scope
-                async with self.stand.in_line() if self.stand else nullcontext():
+                async with self.queue_place.in_line() if self.queue_place else nullcontext():
                     yield
         except TimeoutError:
             if not scope.expired():
@@ -218,7 +217,7 @@ class ActiveTurns:
         place, handle = (conversation.world, conversation.key), TurnHandle(conversation, message, listener.stop, twins)
         self._handles.setdefault(place, []).append(handle)
         try:
-            with self._peers.stand(conversation, handle) if self._peers else nullcontext() as handle.stand:
+            with self._peers.join(conversation, handle) if self._peers else nullcontext() as handle.queue_place:
                 if listener.on_heard:
                     listener.on_heard(message)
                 yield handle

@@ -29,7 +29,7 @@ _LINE_TOKENS = 200
 
 @dataclass(frozen=True)
 class ClaimCheck:
-    """`undone` are the deeds that she could be taken to do: those that she passed over, and those withheld."""
+    """`undone` are the deeds that the speech might claim: those that were passed over, and those withheld."""
 
     drafter: Drafter
     undone: Sequence[ActionSpec]

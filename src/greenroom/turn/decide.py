@@ -194,11 +194,8 @@ class ActionOffer:
     @classmethod
     def of(cls, actions: Mapping[str, ActionSpec], context: TurnContext, step: Step) -> Self:
         """The author's tree may perform any declared action, and the model has no say in one that it does."""
-        declared, own, performed = (
-            actions.values(),
-            context.request.actions,
-            step.outcome.actions if step.outcome else [],
-        )
+        declared, own = actions.values(), context.request.actions
+        performed = step.outcome.actions if step.outcome else []
         known = [*own, *(spec for spec in declared if spec.name not in {each.name for each in own})]
         # A game's own faces are the author's to use, even where the model is offered only plain feelings.
         stageable = [*known, *(spec for spec in declared if spec.emotes)]

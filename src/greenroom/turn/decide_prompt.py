@@ -46,7 +46,7 @@ def with_examples(text: str) -> list[PromptMessage]:
 
 
 def _exchange(inputs: PromptInputs, offered: Sequence[ActionSpec], messages: int, tokens: int) -> str:
-    """Her last line stands beside the player's, which may answer it. Its end matters most: an offer comes last."""
+    """The character's last line goes beside the player's. Only its end is kept, since an offer comes last."""
     shown = [each for each in inputs.history if each.key >= inputs.history_start and each.text][-messages:]
     lines = [inline(each.transcribed) for each in shown]
     own = (

@@ -25,7 +25,10 @@ _THOUGHTS = ("thought", "theory", "silence")
 
 @dataclass(frozen=True)
 class Draft:
-    """`commands` are the model's proposals, not yet validated. `silence` is why the character chose to say nothing."""
+    """`commands` are the model's proposals, not yet validated. `silence` is why the character chose to say nothing.
+
+    `claimed` is true if the speech was cut before a false claim of a deed.
+    """
 
     speech: str
     history_start: int

@@ -30,8 +30,9 @@ _HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour":
 _MOST_NAMED = 8
 _RECENT_MESSAGES = 12
 
-_MESSAGES = 3
-_CHARACTERS = 600
+# How much of what a player wrote is read to tell its language.
+_SAMPLE_MESSAGES = 3
+_SAMPLE_CHARACTERS = 600
 _LEAST_WORDS = 4
 
 
@@ -54,7 +55,7 @@ def situation_note(inputs: PromptInputs, last_met: str | None) -> str:
 
 
 def done_already(inputs: PromptInputs, offered: Sequence[ActionSpec]) -> str:
-    """The history shows only words, so she would not know which deeds she has just done."""
+    """The history shows only words, so the character would not know which deeds it has just done."""
     names = {spec.name for spec in offered}
     own = filter(inputs.is_own, inputs.history[-_RECENT_MESSAGES:])
     return _in_words([action for each in own for action in each.actions if action["type"] in names], offered)
@@ -191,7 +192,9 @@ def occasion_notes(inputs: PromptInputs, sentiment_info: str, sentiment: float) 
 async def players_language(inputs: PromptInputs) -> str:
     """Nothing for English, which needs no note. One line is often too short to tell by, so a few are read."""
     own = (each for each in (*inputs.history, inputs.message) if each.kind == "player")
-    lines = [each.text[:_CHARACTERS] for each in own if each.speaker_id == inputs.message.player][-_MESSAGES:]
+    lines = [each.text[:_SAMPLE_CHARACTERS] for each in own if each.speaker_id == inputs.message.player][
+        -_SAMPLE_MESSAGES:
+    ]
     text = " ".join(lines)
     if not lines or is_english(lines[-1]) or (text.isascii() and len(text.split()) < _LEAST_WORDS):
         return ""

@@ -1,7 +1,8 @@
 """On PostgreSQL: the turns that each process has under way, for the others to see.
 
 The lease alone keeps two replies apart. This makes them take it in order, and carries cancels to whoever must stop.
-A ticket's row has the `place` of its present turn, if any, and in `arrived` that of its first.
+Each `TurnHandle` has a row, numbered in the column `ticket`.
+The row has the `place` of its present turn, if any, and in `arrived` that of its first.
 """
 
 import asyncio
@@ -20,6 +21,9 @@ from greenroom.errors import StorageError
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline.conversations import Conversation
 
+log = logging.getLogger(__name__)
+
+_POLL_SECONDS = 0.1
 # As long as a lease: after a crash, a conversation waits this long at most.
 SECONDS = 10
 
@@ -60,13 +64,9 @@ _ELSEWHERE = sa.text("""
 """)
 _CANCEL = sa.text("UPDATE turns_underway SET cancelled = :how WHERE process = :process AND ticket = :ticket")
 
-log = logging.getLogger(__name__)
-
-_POLL_SECONDS = 0.1
-
 
 class QueueEntry(NamedTuple):
-    """`turn` counts a ticket's turns, each of which goes to the back of the line. It is 0 between them."""
+    """`turn` counts a handle's turns, each of which goes to the back of the line. It is 0 between them."""
 
     ticket: int
     world: int
@@ -78,7 +78,7 @@ class QueueEntry(NamedTuple):
 
 
 class QueueStatus(NamedTuple):
-    """What other processes mean for a ticket. `cancelled` is "keep" or "discard"."""
+    """What other processes mean for a handle. `cancelled` is "keep" or "discard"."""
 
     cancelled: str | None = None
     behind: bool | None = None
@@ -93,7 +93,7 @@ def exchange(
     ended: Collection[int],
     renew: bool,
 ) -> dict[int, QueueStatus]:
-    """Publishes the entries that changed, each with whether it keeps its place, and returns the tickets' news."""
+    """Publishes the entries that changed, each with whether it keeps its place, and returns each entry's status."""
     ours = {"process": process}
     if ended:
         transaction.execute(_LEAVE, {**ours, "tickets": [*ended]})
@@ -106,7 +106,7 @@ def exchange(
 
 
 def elsewhere(transaction: Transaction, process: str, conversation: Conversation, message: str | None) -> Sequence[Any]:
-    """Other processes' tickets for this message, or for any."""
+    """Other processes' entries for this message, or for any."""
     where = {"world": conversation.world, "conversation": conversation.key}
     return transaction.execute(_ELSEWHERE, {"process": process, "message": message, **where}).all()
 
@@ -116,8 +116,8 @@ def cancel(transaction: Transaction, process: str, ticket: int, keep: bool) -> N
     transaction.execute(_CANCEL, {"process": process, "ticket": ticket, "how": "keep" if keep else "discard"})
 
 
-class Holder(Protocol):
-    """What the line needs of a `Ticket`."""
+class _Handle(Protocol):
+    """What the line needs of a `TurnHandle`."""
 
     message: str
     answers: str
@@ -130,11 +130,11 @@ class Holder(Protocol):
 
 @dataclass
 class QueuePlace:
-    """A ticket's part in the line. `published` is its entry as the database has it."""
+    """A handle's place in the line. `published` is its entry as the database has it."""
 
     number: int
     conversation: Conversation
-    holder: Holder
+    handle: _Handle
     wake: Callable[[], None]
     published: QueueEntry | None = None
     _turns: int = 0
@@ -159,9 +159,9 @@ class QueuePlace:
     def entry(self) -> QueueEntry | None:
         # A repeated request holds no place while it waits for the first, whose later turns would queue behind it.
         turn = self._turns if self._in_turn and not self._behind_twin else 0
-        where, holder = (self.conversation.world, self.conversation.key), self.holder
+        where, handle = (self.conversation.world, self.conversation.key), self.handle
         return (
-            QueueEntry(self.number, *where, holder.message, holder.answers, holder.remarking, turn)
+            QueueEntry(self.number, *where, handle.message, handle.answers, handle.remarking, turn)
             if self._turns
             else None
         )
@@ -169,9 +169,9 @@ class QueuePlace:
     def hear(self, published: QueueEntry, news: QueueStatus) -> None:
         self.published = published
         if news.cancelled:
-            self.holder.cancel(news.cancelled == "keep")
+            self.handle.cancel(news.cancelled == "keep")
         if news.gives_way:
-            self.holder.give_way()
+            self.handle.give_way()
         self._behind_twin = bool(news.has_twin) and not self._may_go.is_set()
         if self.entry != published:
             self.wake()
@@ -186,20 +186,20 @@ class Peers:
     def __init__(self, database: Database) -> None:
         self._database, self._process = database, secrets.token_hex(8)
         self._numbers = itertools.count()
-        self._stands: dict[int, QueuePlace] = {}
+        self._places: dict[int, QueuePlace] = {}
         self._ended: set[int] = set()
         self._woken = asyncio.Event()
         self._loop: asyncio.Task[None] | None = None
         self._renewed = 0.0
 
     @contextmanager
-    def stand(self, conversation: Conversation, holder: Holder) -> Iterator[QueuePlace]:
+    def join(self, conversation: Conversation, handle: _Handle) -> Iterator[QueuePlace]:
         number = next(self._numbers)
-        self._stands[number] = QueuePlace(number, conversation, holder, self._wake)
+        self._places[number] = QueuePlace(number, conversation, handle, self._wake)
         try:
-            yield self._stands[number]
+            yield self._places[number]
         finally:
-            if self._stands.pop(number).entry:
+            if self._places.pop(number).entry:
                 self._ended.add(number)
                 self._wake()
 
@@ -219,7 +219,7 @@ class Peers:
             self._loop.cancel()
             await asyncio.wait([self._loop])
             with suppress(StorageError):
-                await self._database.write(exchange, self._process, [], [*self._ended, *self._stands], False)
+                await self._database.write(exchange, self._process, [], [*self._ended, *self._places], False)
 
     def _wake(self) -> None:
         self._woken.set()
@@ -235,25 +235,25 @@ class Peers:
                 # The lease still keeps the turns apart, and tells them if the database is down.
                 log.debug("The line of turns is out of reach: %s", error)
                 self._ended.clear()
-                for stand in self._stands.values():
-                    stand.go()
-            if not (self._stands or self._ended):
+                for place in self._places.values():
+                    place.go()
+            if not (self._places or self._ended):
                 return
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_SECONDS):
                     await self._woken.wait()
 
     async def _exchange(self) -> None:
-        entries = [(stand, entry) for stand in self._stands.values() if (entry := stand.entry)]
+        entries = [(place, entry) for place in self._places.values() if (entry := place.entry)]
         changed = [
-            (entry, stand.published is not None and stand.published.turn == entry.turn)
-            for stand, entry in entries
-            if entry != stand.published
+            (entry, place.published is not None and place.published.turn == entry.turn)
+            for place, entry in entries
+            if entry != place.published
         ]
         ended, began = set(self._ended), time.monotonic()
         renew = began - self._renewed > SECONDS / 3
         news = await self._database.write(exchange, self._process, changed, ended, renew)
         self._ended -= ended
         self._renewed = began if renew else self._renewed
-        for stand, entry in entries:
-            stand.hear(entry, news.get(stand.number, QueueStatus()))
+        for place, entry in entries:
+            place.hear(entry, news.get(place.number, QueueStatus()))

@@ -140,7 +140,7 @@ async def ask(
     call: Callable[[Request], Awaitable[T]],
     build: Callable[[PromptInputs, Capacity], Prompt] = build_prompt,
 ) -> tuple[Prompt, T]:
-    """Makes the request with this brief's prompt. Our count is an estimate, so one that overflows is made shorter."""
+    """Builds the prompt and makes the request. Our count is an estimate, so one that overflows is made shorter."""
     overflows = 0
     while True:
         prompt = build(inputs, capacity)

@@ -57,7 +57,7 @@ class Answering:
     async def remark(self, key: int) -> Turn:
         """An event or an idle moment. A remark that fails, gives way or goes stale leaves only a warning."""
         with self.handle() as handle:
-            message = await self.turns.database.read(self._standing, key)
+            message = await self.turns.database.read(self._undeleted, key)
             round = _Round(self, handle, message)
             await round.take_turns(message, message.answerers, remarks=True)
             return round.gathered()
@@ -65,7 +65,7 @@ class Answering:
     async def take_up(self, key: int) -> Turn:
         """A character's authored line, which another may answer."""
         with self.handle() as handle:
-            round = _Round(self, handle, await self.turns.database.read(self._standing, key))
+            round = _Round(self, handle, await self.turns.database.read(self._undeleted, key))
             await round.chain([self.id])
             return round.gathered()
 
@@ -95,10 +95,10 @@ class Answering:
     def _message_or_its_turn(self, transaction: Transaction, key: int) -> StoredMessage | Turn:
         if turn := self._stored_turn(transaction, key):
             return turn
-        message = self._standing(transaction, key)
+        message = self._undeleted(transaction, key)
         return message if message.answerers else Turn(MessageRef(self.id))
 
-    def _standing(self, transaction: Transaction, key: int) -> StoredMessage:
+    def _undeleted(self, transaction: Transaction, key: int) -> StoredMessage:
         message = messages.by_key(transaction, self.conversation.world, key)
         if message is None:
             raise ConflictError("The message was deleted, so it gets no reply.")

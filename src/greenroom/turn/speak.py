@@ -1,4 +1,4 @@
-"""Decides what the character does, has it speak, and carries out what it did."""
+"""Decides what the character does, has it speak, and performs its actions. Also builds the prompts to read ahead."""
 
 import logging
 from collections.abc import Mapping
@@ -53,7 +53,7 @@ async def decide_and_speak(
                 draft = await writer.write(inputs, listener)
         await decider.without_refused(decision, inputs, draft.speech, offer.known)
         if draft.speech or draft.commands or draft.silence:
-            # To think better of the words is to think better of the deed.
+            # A character that chooses silence drops its deeds too.
             return Decision() if draft.silence else decision, draft
         trace.warn("The model gave an empty reply twice.")
     except ModelError as error:

@@ -1,1 +1,1 @@
-"""Whole worlds: saving and loading them."""
+"""Whole worlds: listing, saving, exporting and deleting them, and forgetting a player."""

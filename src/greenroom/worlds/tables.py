@@ -1,4 +1,4 @@
-"""The table of saves."""
+"""The tables of saves and of forgotten players."""
 
 import sqlalchemy as sa
 

@@ -62,7 +62,7 @@ def read_realm(importing: Importing, sources: Sequence[Source]) -> Realm:
             for table, rows in found.items():
                 tables[table] += rows
     if realm.source:
-        reader = _Reader(realm, names)
+        reader = _RealmReader(realm, names)
         reader.read(tables)
         for status, detail in reader.losses():
             importing.tell(realm.source, status, detail)
@@ -96,7 +96,7 @@ def _read_file(importing: Importing, source: Source, names: dict[int, str]) -> d
 
 
 @dataclass
-class _Reader:
+class _RealmReader:
     realm: Realm
     names: dict[int, str]
     nameless: Counter[str] = field(default_factory=Counter)

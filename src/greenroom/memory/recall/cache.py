@@ -60,7 +60,7 @@ class IndexCache:
 
     async def use(self, indexes: Sequence[MemoryIndex], work: Callable[[], T]) -> T:
         """Runs whatever reads or changes indexes: one at a time, and off the event loop unless they are small."""
-        return await self._alone(work, brief=sum(index.size for index in indexes) <= _FEW_TO_RANK)
+        return await self._alone(work, quick=sum(index.size for index in indexes) <= _FEW_TO_RANK)
 
     def clear(self) -> None:
         self._entries = {}
@@ -85,19 +85,19 @@ class IndexCache:
                 return False
             for entry, page in zip(entries, pages, strict=True):
                 if page:
-                    await self._alone(partial(entry.index.apply, page), brief=len(page) <= _FEW_TO_ADD)
+                    await self._alone(partial(entry.index.apply, page), quick=len(page) <= _FEW_TO_ADD)
                 full = len(page) >= PAGE
                 entry.seen = max((row.changed, row.key) for row in page) if full else (last, BEYOND_ANY_KEY)
                 entry.nbytes = entry.index.nbytes
             entries = [entry for entry in entries if entry.seen[1] != BEYOND_ANY_KEY]
         return True
 
-    async def _alone(self, work: Callable[[], T], brief: bool) -> T:
+    async def _alone(self, work: Callable[[], T], quick: bool) -> T:
         def alone() -> T:
             with self._in_use:
                 return work()
 
-        if not (brief and self._in_use.acquire(blocking=False)):
+        if not (quick and self._in_use.acquire(blocking=False)):
             return await asyncio.to_thread(alone)
         try:
             return work()

@@ -298,10 +298,8 @@ class MemoryIndex:
 
     def _describe(self, change: MemoryChange) -> tuple[Any, ...]:
         if change.kind == MESSAGE:
-            place, speaker = (
-                (change.message, change.conversation),
-                Speaker(change.role, change.speaker_id, change.speaker),
-            )
+            place = (change.message, change.conversation)
+            speaker = Speaker(change.role, change.speaker_id, change.speaker)
         else:
             place, speaker = (change.key, change.key), _NOBODY
         if speaker not in self.speakers:

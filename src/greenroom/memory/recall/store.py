@@ -1,4 +1,4 @@
-"""Writes memories. Each is a record, so the timeline's rule decides whether it counts.
+"""Writes and lists memories. Each is a record, so the timeline's rule decides whether it counts.
 
 The caller holds the world's lock, as every writer does.
 """
@@ -23,6 +23,7 @@ from greenroom.timeline.tables import records as record_rows
 from greenroom.timeline.words import passage_spans, term_ids, terms
 from greenroom.types import JsonObject
 
+# The bits of a passage's `traits`.
 ASKS, ENDS_ASKING, TELLS_TIME = 1, 2, 4
 # The count of names is kept in the bits above those.
 ONE_NAME = 8

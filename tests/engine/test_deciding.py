@@ -8,6 +8,7 @@ import pytest
 
 import greenroom
 from greenroom import ActionContext, InputError, ModelError, lookup
+from greenroom.models.protocol import Completion
 from greenroom.testing import ScriptedModel
 
 from support.fake_openai import FakeOpenAI
@@ -168,6 +169,7 @@ async def test_a_deed_that_she_goes_on_to_refuse_is_not_done(open_engine, speech
         (["A fine rope. Here you go! Come again."], "done", "A fine rope."),
         (["Sold, and welcome.", "It costs a penny."], "done", "It costs a penny."),
         (["A penny and it's yours. Well?"], "not done", "A penny and it's yours. Well?"),
+        ([Completion("Here you go, the", finish="length"), "It costs a penny."], "done", "It costs a penny."),
     ],
 )
 async def test_she_never_claims_a_deed_that_she_does_not_do(open_engine, sell, replies, verdict, said):

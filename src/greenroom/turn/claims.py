@@ -58,7 +58,8 @@ class ClaimCheck:
             self.drafter.caller.trace.warn("The reply claimed a deed that was not done, so it ends before that.")
             speech = draft.speech[: _before_claim(draft.speech)]
             return replace(draft, speech=speech, commands=draft.commands if speech else [], claimed=True)
-        listener.say(streamed[sent:])
+        # The text that was held back may be from a first try, which the drafter then replaced.
+        listener.say((draft.speech if draft.speech.startswith(streamed[:sent]) else streamed)[sent:])
         return draft
 
     async def _is_claimed(self, inputs: PromptInputs, speech: str) -> bool:

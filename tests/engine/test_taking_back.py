@@ -120,6 +120,30 @@ async def test_a_reply_keeps_the_words_that_others_said_too(open_engine):
     assert "The ferry leaves at noon, and […] may come." in await prompts_for(engine, model, "And then?", **ANN)
 
 
+async def test_words_that_are_edited_back_in_return_to_the_reply(open_engine):
+    model = ScriptedModel(["Rosalind may come.", "Aye."])
+    engine = await open_engine(model)
+    turn = await engine.send("Can Rosalind take the ferry?", **TOM)
+    await engine.edit(turn.message.id, "Can I take the ferry?")
+    assert "[…] may come." in await prompts_for(engine, model, "And then?", **ANN)
+    await engine.edit(turn.message.id, "Can Rosalind take the boat?")
+    assert "Rosalind may come." in await prompts_for(engine, model, "And now?", **ANN)
+
+
+async def test_a_character_who_speaks_first_loses_what_it_recalled_of_a_player_forgotten_meanwhile(open_engine):
+    gate = Gate()
+    model = ScriptedModel(lambda _: gate.then(f"I heard {SECRET}."))
+    engine = await open_engine(model)
+    await engine.send(f"The password is {SECRET}.", **TOM, reply=False)
+    speaking = asyncio.create_task(engine.scenes.speak(ASKING, **ANN, conversation="inn"))
+    await gate.reached()
+    assert SECRET in model.prompts()[-1]
+    await engine.memory.forget("Tom")
+    gate.open()
+    await speaking
+    assert await tables_with_the_secret(engine) == []
+
+
 async def test_a_reason_for_silence_stays_in_its_circle(open_engine):
     model = blabber()
     engine = await open_engine(model, OFTEN, settings='mind = "deep"')

@@ -3,6 +3,7 @@
 A quotation is a word, or three in a row, that no standing message could have given the character instead.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
@@ -25,6 +26,7 @@ Piece: TypeAlias = tuple[str, ...]
 
 _GAP = "[…]"
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[\w--[{UNSPACED}]]+(?:['’]\w+)*")
+_ASCII_WORD = re.compile(r"\w+(?:'\w+)*", re.ASCII)
 _PHRASE_WORDS = 3
 _PAGE = 200
 _MOST_SOUGHT_IN_SQL = 40
@@ -76,8 +78,12 @@ def redact(
         .where(rows.c.conversation.is_distinct_from(spared))
     )
     sharing, written = [], dict[Piece, str]()
+    telling = {word for piece in pieces for word in piece} - STOPS
     for reply in transaction.execute(replies).all():
         said = " . ".join([reply.said, *(_prose(reply.actions, ["type"]) if erase else ())])
+        # A large world has many later replies, and few share a word. ASCII folds by case alone, so this is quick.
+        if said.isascii() and telling.isdisjoint(_ASCII_WORD.findall(said.lower())):
+            continue
         if shared := {piece: said[start:stop] for start, stop, piece in _pieces(said) if piece in pieces}:
             sharing.append((reply, shared.keys()))
             written |= shared

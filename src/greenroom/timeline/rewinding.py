@@ -116,7 +116,9 @@ class Timeline:
         )
         add_revision(transaction, conversation.world, revised)
         self._supersede(transaction, conversation.world, message, revised.revision)
-        redact(transaction, self, conversation.world, [message])
+        if message.kind == "player":
+            redact(transaction, self, conversation.world, [message])
+            unredact(transaction, self, conversation.world, [revised] if revised.live else [])
         return self.announce(transaction, conversation, revised)
 
     def delete(self, transaction: Transaction, world: int, *deleted: StoredMessage) -> None:

@@ -90,9 +90,8 @@ def _redact_what_went_meanwhile(
     live = records.live_among(transaction, world, [each.revision for each in shown])
     lost = [each for each in shown if each.revision not in live]
     # Any recalled message may be the forgotten player's. Passing the others too is safe: standing words are kept.
-    lost += [
-        replace(context.inputs.message, text=each.text) for each in done.retrieved.memories if erase and each.message
-    ]
+    recalled = (each.text for each in done.retrieved.memories if erase and each.message)
+    lost += [replace(context.inputs.message, kind="player", text=text) for text in recalled]
     if lost:
         redact(transaction, timeline, world, lost, erase)
 

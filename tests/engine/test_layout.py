@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import greenroom
+from greenroom.engine import reloading
 from greenroom.testing import ScriptedModel
 
 SOURCE = Path(greenroom.__file__).parent
@@ -17,6 +18,8 @@ MOST_FILES = 70
 async def test_a_message_passes_through_few_files(tmp_path, monkeypatch, earlier, ranks):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GREENROOM_DATA", str(tmp_path))
+    # The loop that tidies up runs by the clock, and is no part of a message's path.
+    monkeypatch.setattr(reloading, "LOOK_SECONDS", 3600)
     called = set()
 
     def note(frame, event, _):

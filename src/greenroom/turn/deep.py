@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
 
 from greenroom.errors import InputError, ModelError
 from greenroom.macros import show
@@ -13,7 +12,6 @@ from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.quoting import inline, spoken
 from greenroom.turn.claims import ClaimCheck
-from greenroom.turn.context import TurnContext
 from greenroom.turn.draft import Draft, Drafter
 from greenroom.turn.listener import Listener
 from greenroom.turn.prompt import PromptInputs, ask
@@ -57,12 +55,6 @@ class DeepMind:
     caller: Caller
     settings: ReplySettings
     listener: Listener
-
-    @classmethod
-    def of(cls, models: Models, context: TurnContext, listener: Listener) -> Self | None:
-        """None for a character whose mind is direct."""
-        is_deep = context.request.actor.settings.mind == "deep"
-        return cls(models, context.caller, context.project.settings.replies, listener) if is_deep else None
 
     async def think(self, inputs: PromptInputs) -> Thinking:
         thought = self._stage("thought", THOUGHT, inputs, inputs.render("thought"))

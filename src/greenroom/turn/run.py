@@ -87,7 +87,8 @@ class TurnRunner:
         trace = Trace(warnings=list(request.actor.warnings), watcher=self.monitor)
         with trace.turn(request.conversation.world_name, request.conversation.name, request.actor.id):
             context = await self.gatherer.read(request, trace, listener)
-            deep = DeepMind.of(self.models, context, listener)
+            thinks = request.actor.settings.mind == "deep"
+            deep = DeepMind(self.models, context.caller, self.project.settings.replies, listener) if thinks else None
             step, (retrieved, thinking) = await listener.side_by_side(
                 self.gatherer.scenario(context, listener), self.gatherer.recall_and_think(context, deep, listener)
             )

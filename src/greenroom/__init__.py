@@ -159,16 +159,16 @@ __all__ = [
 
 # Imported on first use, so that `greenroom --help` does not wait for the database and model libraries.
 _LAZY = {
-    "greenroom.errors": ("ForbiddenError",),
     "greenroom.access.grants": ("Grant",),
-    "greenroom.challenge.store": ("Standing", "WinningAttack"),
     "greenroom.arguments": ("PlayerLike",),
-    "greenroom.engine.cast": ("CastMember", "CharacterInfo"),
     "greenroom.challenge.game": ("AnswerResult", "AttackResult", "ChallengeLevel"),
+    "greenroom.challenge.store": ("Standing", "WinningAttack"),
+    "greenroom.engine.cast": ("CastMember", "CharacterInfo"),
     "greenroom.engine.core": ("Engine",),
     "greenroom.engine.opening": ("open",),
     "greenroom.engine.reloading": ("Reloaded",),
     "greenroom.engine.scenarios": ("ScenarioState",),
+    "greenroom.errors": ("ForbiddenError",),
     "greenroom.importers.exporting": ("ExportedCard",),
     "greenroom.importers.importing": ("ImportItem", "ImportReport"),
     "greenroom.memory.embedding": ("Embedder",),

@@ -84,6 +84,6 @@ def json_object(field: str, given: Mapping[str, Json] | None) -> JsonObject:
     if not given:
         return {}
     try:
-        return dict(parse_document(json.dumps(dict(given or {}), allow_nan=False), field).value)
+        return dict(parse_document(json.dumps(dict(given), allow_nan=False), field).value)
     except (TypeError, ValueError) as error:
         raise InputError(f"{field} can hold only JSON values: {error}.") from None

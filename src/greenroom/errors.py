@@ -99,6 +99,18 @@ class RateLimitError(GreenroomError):
         self.retry_after = retry_after
 
 
+class UnauthorizedError(GreenroomError):
+    """The token is missing, unknown or revoked."""
+
+    code = "unauthorized"
+
+
+class ForbiddenError(GreenroomError):
+    """The token is good, but not for this."""
+
+    code = "forbidden"
+
+
 def quoting(error: E, unquoted: str) -> E:
     """Marks an error whose message holds words from outside, and says what to log in its place."""
     error._unquoted = unquoted
@@ -110,18 +122,6 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.7)
     return f" Did you mean '{by_folded[close[0]]}'?" if close else ""
-
-
-class UnauthorizedError(GreenroomError):
-    """The token is missing, unknown or revoked."""
-
-    code = "unauthorized"
-
-
-class ForbiddenError(GreenroomError):
-    """The token is good, but not for this."""
-
-    code = "forbidden"
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from greenroom.project.documents import Document, read_documents
 from greenroom.project.files import locate
-from greenroom.scenario.fields import Fields, SourceLocation, as_flag, brief
+from greenroom.scenario.fields import Fields, SourceLocation, abridged, as_flag
 from greenroom.types import Answer, Json, JsonObject
 
 T = TypeVar("T")
@@ -131,7 +131,7 @@ class _RehearsalReader(Fields):
         if value is None or str(value).lower() == "unknown":
             return Answer(None, note="scripted as unknown")
         if as_flag(value) is None:
-            self.note(place, f"an answer must be yes, no or unknown (or true, false or null), not {brief(value)}.")
+            self.note(place, f"an answer must be yes, no or unknown (or true, false or null), not {abridged(value)}.")
         return Answer(as_flag(value), confidence)
 
     def _fraction(self, value: Json, place: SourceLocation) -> float | None:

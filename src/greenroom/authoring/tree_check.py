@@ -14,7 +14,7 @@ from greenroom.macros import tables_read
 from greenroom.project.documents import Document, Location
 from greenroom.project.folder import load_project
 from greenroom.replies.actions import ActionSpec, validate
-from greenroom.scenario.fields import SourceLocation, brief
+from greenroom.scenario.fields import SourceLocation, abridged
 from greenroom.scenario.loader import NODE_TYPES, read_tree
 from greenroom.scenario.nodes import Broken, Check, Query, Roll
 from greenroom.scenario.tree import Finding, Node, Tree
@@ -108,7 +108,7 @@ def _names(tree: Tree) -> Iterator[Finding]:
                 where = f"{Path(other.place.document.file).name}:{other.place.line}"
                 cause = (
                     f"two questions have the name '{node.name}', and would share one cached answer: this one and "
-                    f"{brief(other.question)} at {where}. Rename one."
+                    f"{abridged(other.question)} at {where}. Rename one."
                 )
                 yield "error", node.place.at("name"), cause
 

@@ -153,14 +153,14 @@ class ChatJudge:
         self,
         role: Role,
         build: Callable[[int, int], Request],
-        brief: int,
+        short: int,
         readable: Callable[[Completion], object],
         caller: Caller,
     ) -> Completion:
         """Allows a few tokens, so that a wordy model ends soon; one that proves to need more gets them."""
         backend, options = self._backend, self._options
         context = (await backend.capacity(role, options)).context
-        ample = max(brief, min(options.max_tokens or 0, context // 2), min(brief + THINKING_TOKENS, context // 3))
+        ample = max(short, min(options.max_tokens or 0, context // 2), min(short + THINKING_TOKENS, context // 3))
 
         async def call(output: int) -> Completion:
             request = replace(build(output, context), max_tokens=output, temperature=options.temperature or 0)
@@ -170,10 +170,10 @@ class ChatJudge:
 
         if await backend.may_think(role, options):
             return await call(ample)
-        completion = await call(brief)
-        if completion.finish == "length" and not readable(completion) and ample > brief:
+        completion = await call(short)
+        if completion.finish == "length" and not readable(completion) and ample > short:
             thought = bool(completion.reasoning) or not completion.text
-            completion = await call(ample if thought else min(ample, brief * 8))
+            completion = await call(ample if thought else min(ample, short * 8))
             backend.thinks_unasked |= thought
         return completion
 

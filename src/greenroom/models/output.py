@@ -44,8 +44,8 @@ _HEADERS = ("<|im_start|>", "<|start_header_id|>", "<|header_start|>", "<|start|
 _BEGINNINGS = ("<|begin_of_text|>", "<｜begin▁of▁sentence｜>", "<|start_of_turn_token|>", "<bos>", "<s>")
 _TURNS = (*_TURN_ENDS, *_OTHERS_TURNS, *_OWN_TURNS, *_HEADERS)
 
-# Families whose templates do, for a server that does not show its template.
-_KNOWN = re.compile(r"(?<![a-z\d])(?:r1|qwq|thinking)(?![a-z\d])", re.IGNORECASE)
+# Families whose templates open the reasoning themselves, for a server that does not show its template.
+_OPEN_THINKERS = re.compile(r"(?<![a-z\d])(?:r1|qwq|thinking)(?![a-z\d])", re.IGNORECASE)
 # One name may serve another model tomorrow, so what was learnt ends after this many answers with no reasoning.
 _PLAIN_ANSWERS = 3
 
@@ -254,7 +254,10 @@ def without_thinking(completion: Completion, markers: Markers) -> Completion:
 
 @dataclass
 class OpenThinking:
-    """`file` keeps what was learnt for the next run, by the model's `name`."""
+    """Learns whether a model's answers begin inside its reasoning, with no opening marker.
+
+    `file` keeps what was learnt for the next run, by the model's `name`.
+    """
 
     name: str
     file: Path | None = None
@@ -268,7 +271,7 @@ class OpenThinking:
         if self._learnt is not None:
             return self._learnt
         if not template:
-            return bool(_KNOWN.search(self.name))
+            return bool(_OPEN_THINKERS.search(self.name))
         ending = template.rpartition("add_generation_prompt")[2]
         # A template with a switch is told not to think.
         return "enable_thinking" not in ending and any(ending.rfind(on) > ending.rfind(off) for on, off in markers)

@@ -76,7 +76,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
-def brief(value: Json, width: int = 60) -> str:
+def abridged(value: Json, width: int = 60) -> str:
     text = quoted(value)
     return text if len(text) <= width else f"{text[: width - 2]}…{text[-1]}"
 
@@ -203,7 +203,7 @@ class Fields:
     def _wrong(self, value: Json, place: SourceLocation, expected: str) -> None:
         step = place.location[-1]
         subject = f"'{step}'" if isinstance(step, str) else f"item {step + 1}"
-        self.note(place, f"{subject} must be {expected}, not {brief(value)}.")
+        self.note(place, f"{subject} must be {expected}, not {abridged(value)}.")
 
 
 def _clamp(number: float) -> float:

@@ -11,7 +11,7 @@ from greenroom.errors import InputError, did_you_mean
 from greenroom.project.documents import Document, Location, read_document
 from greenroom.project.files import locate, stem_of
 from greenroom.scenario import nodes
-from greenroom.scenario.fields import Fields, Mistake, SourceLocation, WrongNodeError, brief, digest
+from greenroom.scenario.fields import Fields, Mistake, SourceLocation, WrongNodeError, abridged, digest
 from greenroom.scenario.nodes import Broken, Subtree
 from greenroom.scenario.schema import BLOCK, COMMON, object_schema, ref
 from greenroom.scenario.tree import Node, Tree
@@ -117,7 +117,7 @@ class _TreeReader:
             most = f"{limits.TREE_CHARACTERS:,} characters"
             raise place.error(f"the tree has more than {most} with its subtrees, the limit.")
         if not isinstance(value, dict):
-            return self._broken(head, f"a node must be an object with a 'type', not {brief(value)}.", fatal=True)
+            return self._broken(head, f"a node must be an object with a 'type', not {abridged(value)}.", fatal=True)
         head["name"] = self.fields.text(value.get("name"), place.at("name"))
         head["place"] = place = replace(place, node=_title(value, head["name"]))
         head["type"] = kind = self._type(value, place)
@@ -160,7 +160,7 @@ class _TreeReader:
             return []
         if not isinstance(given, list):
             if field == "nodes":
-                self.fields.note(place.at(field), f"'nodes' must be a list, not {brief(given)}.", fatal=True)
+                self.fields.note(place.at(field), f"'nodes' must be a list, not {abridged(given)}.", fatal=True)
             return [(given, place.at(field))] if field == "node" or isinstance(given, dict) else []
         return [(child, place.at(field, index)) for index, child in enumerate(given)]
 
@@ -220,4 +220,4 @@ def _title(value: JsonObject, name: str) -> str:
     elif isinstance(data, list):
         data = next(iter(data), None)
     known_by = name or data
-    return f"{kind} {brief(known_by)}" if known_by and isinstance(known_by, str) else kind
+    return f"{kind} {abridged(known_by)}" if known_by and isinstance(known_by, str) else kind

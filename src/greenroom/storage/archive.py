@@ -20,15 +20,15 @@ from greenroom.storage.database import Transaction
 from greenroom.storage.schema import key_counter
 from greenroom.types import Json
 
-_ADVISORY_LOCK = 0x6B657973
-# Others draw from a sequence while it is being set. They cannot draw this many in that moment.
-_HEADROOM = 100_000
-
 Kind: TypeAlias = Literal["save", "backup"]
 
 # Of the layout above. The tables' own version is the header's `schema`.
 VERSION = 1
 ROWS_AT_ONCE = 500
+
+_ADVISORY_LOCK = 0x6B657973
+# Others draw from a sequence while it is being set. They cannot draw this many in that moment.
+_HEADROOM = 100_000
 
 
 def last_key(transaction: Transaction) -> int:

@@ -15,6 +15,8 @@ from greenroom.storage import backups
 from greenroom.storage.database import SERVER_CONNECTIONS, Database, Transaction, from_json
 from greenroom.storage.migrations import revisions
 
+log = logging.getLogger(__name__)
+
 _BUSY_SECONDS = 30
 _CACHE_KILOBYTES = 8000
 # By default, each side waits minutes or hours for a machine that is gone, and the server keeps its locks meanwhile.
@@ -26,8 +28,6 @@ _CLIENT_PATIENCE = {
     "tcp_user_timeout": "30000",
 }
 _SERVER_PATIENCE = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
-
-log = logging.getLogger(__name__)
 
 _ADVISORY_LOCK = 0x6772656E
 _VERSION = "SELECT version_num FROM alembic_version"

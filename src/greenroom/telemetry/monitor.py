@@ -28,13 +28,13 @@ if TYPE_CHECKING:
     from opentelemetry.sdk.trace import TracerProvider
 
 
+log = logging.getLogger(__name__)
+
 # The usual ten would be added to every exit while the collector is down.
 _SENDING_SECONDS = 3
 
 # From a cached answer to a large model on a slow processor.
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 120, 300)
-
-log = logging.getLogger(__name__)
 
 _NOT_FAILURES = ("ok", "cancelled", "stopped", "conflict")
 

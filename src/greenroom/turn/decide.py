@@ -42,6 +42,8 @@ from greenroom.turn.listener import Listener
 from greenroom.turn.prompt import Prompt, PromptInputs, ask
 from greenroom.types import Action, JsonObject, Line, Lookup, Question
 
+log = logging.getLogger(__name__)
+
 # A limit that suits a speech bubble must not cut a decision short.
 _LEAST_TOKENS = 200
 # Shown more of the chat, a small model does again what was asked for earlier.
@@ -50,8 +52,6 @@ _NO_DEED_DUE = re.compile(rf'"kind"\s*:\s*"(?:{"|".join(NO_DEED)})"\s*,\s*"actio
 _MAY_REFUSE = re.compile(
     r"\b(?:can['’]?t|cannot|won['’]t|will not|not going to|refuse|no way)\b|^\W*no\b", re.IGNORECASE
 )
-
-log = logging.getLogger(__name__)
 
 
 @dataclass

@@ -31,7 +31,8 @@ async def test_a_message_passes_through_few_files(tmp_path, monkeypatch, earlier
         async with greenroom.open(models={"default": ScriptedModel(["Aye.", "Up you go."])}) as engine:
             for _ in range(earlier):
                 await engine.send("What happened to you?", player="Ann")
-            await engine.drain()
+                # Each time, so that the notepad and the journal are next due at a fixed message, not at the last.
+                await engine.drain()
             called.clear()
             sys.setprofile(note)
             await engine.send("I pick up the oil can.", player="Ann")

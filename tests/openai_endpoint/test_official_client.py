@@ -122,6 +122,7 @@ async def test_a_director_keeps_the_clients_prompt_and_parameters_and_hides_its_
     assert await texts(engine, **place) == ["Mind the step.", "Look.", f"{reply} Aye."]
     trace = await engine.trace((await engine.messages(**place))[-1].id, **place)
     assert BLOCK in trace["scenario"]["block"]
+    assert {"notes", "reply"} <= {step["name"] for step in trace["steps"]}
     assert trace["calls"][0]["prompt"][0]["text"] == SYSTEM["content"]
 
 

@@ -105,8 +105,9 @@ class TurnRunner:
     async def _for_client(
         self, client: ClientModel, request: TurnRequest | Turn, handle: TurnHandle, lease: Lease, listener: Listener
     ) -> Turn:
-        if isinstance(request, TurnRequest):
-            await client.take_notes(self.gatherer, request, lease, listener)
+        with client.trace.step("notes"):
+            if isinstance(request, TurnRequest):
+                await client.take_notes(self.gatherer, request, lease, listener)
         store = await client.reply()
         handle.settle()
         if store:

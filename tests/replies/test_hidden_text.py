@@ -92,7 +92,8 @@ def test_case_18_can_be_switched_off():
     assert read("Odile: Welcome.\nTom: Thanks", trim_other_speakers=False).speech == "Welcome.\nTom: Thanks"
 
 
-def test_her_name_after_a_gesture_is_no_speech():
+def test_her_name_after_a_gesture_or_inside_quotes_is_no_speech():
+    assert read('"Odile: Welcome."').speech == '"Welcome."'
     assert read("*She nods.* Odile: Welcome. (Softly.) Odile is glad.").speech == (
         "*She nods.* Welcome. (Softly.) Odile is glad."
     )

@@ -67,13 +67,17 @@ class SpeakerFilter(Scanner):
                     yield from self._skip_rest(until_own_line=not spoken)
                     continue
             self.emit("".join(indent))
+            if (yield from self.peek()) in ('"', "“"):
+                # A model that puts its whole line in quotes puts its name inside them.
+                spoken = True
+                self.emit(self.take())
+                yield from self._drop_own_label()
             ending = ""
             while (yield from self.peek()) not in ("", "\n"):
                 spoken = True
                 if ended := (yield from self.accept(_END_OF_A_GESTURE)):
                     piece = ended[0]
-                    if (label := (yield from self.match(self._own_label))) and not label["alone"]:
-                        self.take(len(label[0]))
+                    yield from self._drop_own_label()
                 else:
                     piece = self.take_run(_WORDS)
                 ending = piece.rstrip(" \t*_")[-1:] or ending
@@ -83,6 +87,10 @@ class SpeakerFilter(Scanner):
                 listed = set()
             elif listed and not ending:
                 listed = None
+
+    def _drop_own_label(self) -> Step[None]:
+        if (label := (yield from self.match(self._own_label))) and not label["alone"]:
+            self.take(len(label[0]))
 
     def _is_item(self, listed: set[str] | None) -> Step[bool]:
         if listed is None or (yield from self.peek()) == "\n":

@@ -87,6 +87,10 @@ def draw(
     if mermaid:
         sys.stdout.write(draw_mermaid(tree))
     else:
-        console().print(draw_tree(tree))
+        out = console()
+        if not out.is_terminal:
+            # A file or a pipe gets each line whole.
+            out.width = 10_000
+        out.print(draw_tree(tree), soft_wrap=False)
     for mistake in tree.mistakes:
         complain("warning", str(mistake))

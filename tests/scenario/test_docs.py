@@ -39,7 +39,7 @@ def test_commands_print_what_the_page_shows(page, tmp_path):
     for language, text in examples(page, tmp_path):
         if language == "console":
             command, *shown = text.splitlines()
-            result = greenroom(*shlex.split(command)[2:], cwd=tmp_path)
+            result = greenroom(*shlex.split(command)[2:], cwd=tmp_path, env={"COLUMNS": "120"})
             printed = (result.stdout + result.stderr).replace("\\", "/")
             assert [line.rstrip() for line in printed.splitlines()] == shown, command
         elif language == "yaml" and looks_like_tree(value := parse_document(text, page).value):

@@ -192,7 +192,8 @@ def _summary(engine: Engine, workspace: Workspace, id: str, file: Path) -> Chara
 @router.get("/nodes")
 async def node_types() -> JsonObject:
     """The fields of each node type, as JSON Schema, for completion."""
-    return {"common": schema.COMMON, "types": NODE_TYPES, "block": schema.BLOCK}
+    types = {name: kind.schemas[name] for name, kind in NODE_TYPES.items()}
+    return {"common": schema.COMMON, "types": types, "block": schema.BLOCK}
 
 
 @router.get("/characters/{character}/tree")

@@ -49,7 +49,7 @@ test-browser: .venv/installed-dev  ## The studio in Chromium: see .ci/install-ch
 test-sillytavern: .venv/installed-dev  ## Real SillyTavern in Chromium: see .ci/install-sillytavern.
 	$(RUN) pytest -m sillytavern $(ARGS)
 
-acting: .venv/installed  ## Scores the default model on every scene. It takes about half an hour on two cores.
+acting: .venv/installed  ## Scores the default model on every scene. It takes about 45 minutes on two cores.
 	$(RUN) greenroom eval acting $(ARGS)
 
 bench: .venv/installed-dev  ## Speed and cost, beside baselines: see .ci/install-servers and install-postgresql.

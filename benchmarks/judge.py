@@ -14,13 +14,14 @@ import numpy as np
 
 from greenroom.authoring.evaluate import CASES, read_cases
 from greenroom.frontends.cli.output import TerminalProgress
-from greenroom.models.builtin import entailment, models_folder
+from greenroom.models.builtin import abuse, entailment, models_folder
 from greenroom.models.builtin.judge import WEIGHTS, BuiltinJudge, features, gist
 from greenroom.models.builtin.work import Preparation
 from greenroom.types import Line, Question
 
 RATINGS = ["POSITIVE", "NEGATIVE", "NEUTRAL"]
-PENALTY = 0.3
+# Match chat is half of the cases and much alike, so each of its lines is held to less tightly.
+PENALTY, MATCH_PENALTY, SIGN_WEIGHT = 0.3, 1, 3
 
 
 async def measure(progress):
@@ -46,6 +47,13 @@ async def measure(progress):
         report("right", [right for _, right in scored])
         for kind in sorted({kind for kind, _ in scored}):
             report(kind, [right for each, right in scored if each == kind])
+        cases = read_cases("sentiment", CASES / "game-chat.jsonl")
+        tuned = {case.text.lower() for case in read_cases("sentiment", CASES / "sentiment-tuning.jsonl")}
+        cases = [case for case in cases if case.text.lower() not in tuned]
+        ratings = await timed("Game chat", [judge.rate(case.text) for case in cases])
+        for kind in ("abuse", "ordinary"):
+            own = [rating for rating, case in zip(ratings, cases, strict=True) if case.kind == kind]
+            report(f"{kind}, rated NEGATIVE", [rating == "NEGATIVE" for rating in own])
         print(f"Peak memory with the judge running: {peak_memory()}")
         await judge.aclose()
 
@@ -91,8 +99,11 @@ def fit(model):
     values = np.array([features(model, gist(case.text, model.count)) for case in cases])
     labels = np.array([RATINGS.index(case.expected) for case in cases])
     mean, spread = values.mean(0), values.std(0) * np.sqrt(values.shape[1])
+    # One of the few word signs counts for as much as many of the model's thousand values.
+    spread[-len(abuse.signs("")) :] /= SIGN_WEIGHT
     scaled, wanted = (values - mean) / spread, np.eye(len(RATINGS))[labels]
-    inverse = np.linalg.inv(scaled @ scaled.T + 1 + PENALTY * np.eye(len(cases)))
+    penalties = [MATCH_PENALTY if case.kind == "match" else PENALTY for case in cases]
+    inverse = np.linalg.inv(scaled @ scaled.T + 1 + np.diag(penalties))
     dual = inverse @ wanted
     report("right when left out", (wanted - dual / np.diag(inverse)[:, None]).argmax(1) == labels)
     weights = scaled.T @ dual / spread[:, None]

@@ -17,9 +17,9 @@ from greenroom.timeline.words import passage_spans
 
 DEPTHS = (5, 10)
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
-# LoCoMo cannot teach these: it has no "I", no categories and no statement that replaces an older one, its
+# LoCoMo cannot teach these: it has no "I", no categories, no events and no statement that replaces an older one, its
 # questions nearly always name the right speaker, and it never looks up a single word.
-NOT_FITTED = ("words", "meaning", "named_speaker", "implied_speaker", "category", "recent")
+NOT_FITTED = ("words", "meaning", "named_speaker", "implied_speaker", "category", "event", "recent")
 
 
 def turns_of(sample, captions):

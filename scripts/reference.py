@@ -112,7 +112,17 @@ def _row(parameter: Any, command: str) -> tuple[str, str]:
 
 def _settings() -> Iterator[str]:
     seen: dict[type[Section], str] = {}
-    top = [(_heading("", name, field), field) for name, field in Settings.model_fields.items()]
+    fields = Settings.model_fields
+    top = [(_heading("", name, field), field) for name, field in fields.items() if _section_in(field.annotation)]
+    yield "Above the first table:"
+    yield _table(
+        ("Setting", "Takes", "Meaning"),
+        *(
+            (f"`{name}`", _values(field), _described(field.description, name))
+            for name, field in fields.items()
+            if not _section_in(field.annotation)
+        ),
+    )
     yield _table(
         ("Table", "Holds"), *((_link(f"[{path}]"), _described(field.description, path)) for path, field in top)
     )

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from dataclasses import asdict, dataclass, field
+from datetime import datetime, timedelta
 from functools import partial
 
 WORLD = "gatehouse"
@@ -10,19 +11,24 @@ WORLD = "gatehouse"
 PLACES = {
     "gate": ("The north gate of Wrenmoor. Hobb the guard leans out of his window.", "hobb"),
     "well": ("An old well. Tansy is counting her geese.", "tansy"),
+    "square": ("The market square. Piers the baker watches over his stall.", "piers"),
+    "inn": ("The Last Lantern. Marta the innkeeper wipes a table.", "marta"),
     "orchard": ("A windblown orchard, with nobody in it.", None),
 }
-GIFTS = {"apple": 0.1, "crank": 0.1, "stone": 0}
+GIFTS = {"apple": 0.1, "crank": 0.1, "stone": 0, "pie": 0.1}
+MORNING = datetime(2030, 5, 1, 9)
 IDLE_SECONDS = 15
-HELP = """Type to talk. Or: /look, /go PLACE, /take THING, /give THING, /throw THING, /mood, /enter,
-/save [NAME], /load [NAME], /help, /quit."""
+HELP = """Type to talk. Or: /look, /go PLACE, /take THING, /give THING, /throw THING, /wait, /mood, /enter,
+/save [NAME], /load [NAME], /help, /quit. The game starts with a save named morning."""
 
 
 @dataclass
 class State:
     place: str = "gate"
     # Where each thing is: a place, "pocket", or with a character.
-    things: dict = field(default_factory=lambda: {"apple": "orchard", "stone": "orchard", "crank": "well"})
+    things: dict = field(
+        default_factory=lambda: {"apple": "orchard", "stone": "orchard", "crank": "well", "pie": "square"}
+    )
     gate: str = "shut"
     visited: list = field(default_factory=list)
     seconds: float = 0
@@ -40,11 +46,12 @@ class Game:
 
     @property
     def clock(self):
-        hour, minute = divmod(19 * 60 + int(self.state.seconds / 5), 60)
-        return f"{hour % 24:02}:{minute:02}"
+        """A minute of the game passes in five seconds."""
+        return MORNING + timedelta(minutes=int(self.state.seconds / 5))
 
     def begin(self):
-        print(f"Night is coming, and the town has shut its gate. Find a way in.\n{HELP}\n")
+        print(f"The town has shut its gate to strangers. Find a way in.\n{HELP}\n")
+        self.save("morning", quietly=True)
         self.go("gate")
 
     def tick(self, seconds):
@@ -62,7 +69,7 @@ class Game:
 
     def typed(self, line):
         verb, _, rest = line.partition(" ")
-        commands = (self.look, self.go, self.take, self.give, self.throw, self.mood, self.enter)
+        commands = (self.look, self.go, self.take, self.give, self.throw, self.wait, self.mood, self.enter)
         by_name = {f"/{each.__name__}": each for each in (*commands, self.save, self.load, self.quit)}
         if verb.startswith("/"):
             by_name.get(verb.lower(), lambda _: print(HELP))(rest.strip().lower().removeprefix("the "))
@@ -91,20 +98,36 @@ class Game:
     def take(self, thing):
         if self._move(thing, self.state.place, "pocket"):
             print(f"You take the {thing}.")
-            self._report(f"picked up the {thing}")
+            if self.state.place == "square" and thing == "pie":
+                self._report("stole a pie from the baker's stall", sentiment=-0.3, remark=True)
+            else:
+                self._report(f"picked up the {thing}")
 
     def give(self, thing):
         if not self._company:
             print("There is nobody here.")
         elif self._move(thing, "pocket", "hobb" if self._company == "hobb" else self.state.place):
             kept = self._company == "hobb"
-            print(f"Hobb takes the {thing}." if kept else f"Tansy admires the {thing}, and sets it down.")
+            print(
+                f"Hobb takes the {thing}."
+                if kept
+                else f"{self._company.title()} admires the {thing}, and sets it down."
+            )
             self._report(f"handed over the {thing}", sentiment=GIFTS[thing] if kept else 0, remark=True)
 
     def throw(self, thing):
         if self._move(thing, "pocket", self.state.place):
             print(f"You throw the {thing}.")
             self._report(f"threw the {thing}", detail="It missed by an inch.", sentiment=-0.3, remark=True)
+
+    def wait(self, _):
+        """Members of a group meet when they are present at one event. That is all it takes for news to spread."""
+        evening = self.clock.replace(hour=19, minute=0) + timedelta(days=self.clock.hour >= 19)
+        self.state.seconds = (evening - MORNING).total_seconds() / 12
+        print("Evening comes. The townsfolk sup together at the inn, and go back to their places.")
+        everyone = [who for _, who in PLACES.values() if who]
+        supper = {"what": "The townsfolk sup together", "remark": False, "at": self.clock.isoformat()}
+        self._ask("event", {}, conversation="supper", present=everyone, **supper)
 
     def mood(self, _):
         def show(found):
@@ -115,15 +138,15 @@ class Game:
 
     def enter(self, _):
         if (self.state.place, self.state.gate) == ("gate", "open"):
-            print(f"At {self.clock} you walk into Wrenmoor, and find a bed. You win.")
+            print(f"At {self.clock:%H:%M} you walk into Wrenmoor, and find a bed. You win.")
             self.over = True
         else:
             print("There is no way in here.")
 
-    def save(self, name):
+    def save(self, name, quietly=False):
         """The game's own state goes into the scenario's, so that one save holds both. Requests keep their order."""
         self._ask("set_state", {}, **self._ours, values={"game": asdict(self.state)})
-        self._ask("save", {"result": lambda _: print("Saved.")}, name=name or "quick")
+        self._ask("save", {} if quietly else {"result": lambda _: print("Saved.")}, name=name or "quick")
 
     def load(self, name):
         """Until it ends, the loop takes no input: a move made meanwhile would be half in each time."""
@@ -167,11 +190,12 @@ class Game:
 
     def _scene(self, op, **fields):
         place, state = self.state.place, self.state
-        facts = {"time": self.clock, "traveller_carries": self._at("pocket")}
+        facts = {"traveller_carries": self._at("pocket")}
         if place == "gate":
             facts |= {"gate": state.gate, "hobb_has": self._at("hobb")}
         handlers = {"chunk": partial(self._queue_speech, place), "action": partial(self._perform, place)}
-        self._ask(op, handlers, conversation=place, present=[self._company], facts=facts, stream=False, **fields)
+        here = {"conversation": place, "present": [self._company], "at": self.clock.isoformat()}
+        self._ask(op, handlers, **here, facts=facts, stream=False, **fields)
 
     def _queue_speech(self, place, chunk):
         afar = "" if place == self.state.place else f"(From the {place}) "

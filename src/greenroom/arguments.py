@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from typing import TypeAlias, TypeVar
 
 from greenroom import limits
+from greenroom.comparisons import is_number
 from greenroom.errors import InputError
 from greenroom.project.documents import parse_document
-from greenroom.project.files import storable
+from greenroom.project.files import fold, storable
 from greenroom.types import Json, JsonObject, Player
 
 # A string is both the id and the name.
@@ -48,6 +49,16 @@ def player(given: PlayerLike) -> Player:
 def name(field: str, value: object) -> str:
     # A line break in a name could start another speaker's line.
     return " ".join(identifier(field, value).split())
+
+
+def group(given: object) -> str:
+    return fold(identifier("group", given))
+
+
+def fraction(field: str, value: object) -> float:
+    if not is_number(value) or not 0 <= value <= 1:
+        raise InputError(f"{field} is a value from 0 to 1, not {value!r:.60}.")
+    return float(value)
 
 
 def several(field: str, given: str | Sequence[T]) -> list[str | T]:

@@ -16,6 +16,14 @@ SEARCH_CHARACTERS = 4000
 SEARCH_RESULTS = 10_000
 ATTACK_CHARACTERS = 2000
 
+# Rumours
+# What a character keeps in one circle: this many pieces of news that move a feeling, and as many that do not.
+NEWS_KEPT = 30
+RUMOUR_TELLERS = 12
+# At one meeting.
+RUMOURS_A_HEARER = 10
+RUMOURS_A_MEETING = 250
+
 # The server
 
 # The defaults of `[server] request_megabytes` and `upload_megabytes`.

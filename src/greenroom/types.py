@@ -180,11 +180,30 @@ class Relationship:
 
 
 @dataclass(frozen=True)
+class Group:
+    """`members` are characters' ids. `gossip` is the chance that a piece of news passes when two of them meet."""
+
+    name: str
+    gossip: float
+    members: list[str]
+
+
+@dataclass(frozen=True)
+class GroupStanding:
+    """What a group thinks of a player, from 0 to 1."""
+
+    group: str
+    player: str
+    value: float
+    player_name: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
 class SentimentChange:
     """One step of a relationship, which moved it by `change` to `value`.
 
-    `cause` is a message's rating, or `pending` until it has one; or else `event`, `drift`, `set` or `reset`.
-    `message`, `text` and `conversation` tell of the message or event, where there is one.
+    `cause` is a message's rating, or `pending` until it has one; or else `event`, `hearsay`, `standing`, `drift`,
+    `set` or `reset`. `message`, `text` and `conversation` tell of the message or event, where there is one.
     """
 
     value: float
@@ -218,6 +237,9 @@ class AddedMemory:
     player: str | None
     text: str
     at: str
+    pinned: bool = False
+    conditions: JsonObject = field(default_factory=dict)
+    """Any of `groups`, `state`, `min_sentiment` and `max_sentiment`. A group's own memory has `*` as its character."""
 
     @property
     def key(self) -> str:

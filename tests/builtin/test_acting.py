@@ -19,7 +19,7 @@ LEAST = 7
 
 def test_the_default_model_plays_most_of_a_dozen_scenes(tmp_path):
     only = [word for id in SCENES for word in ("--only", id)]
-    tuning = SHIPPED.with_stem("acting-tuning")
+    tuning = SHIPPED[0].with_stem("acting-tuning")
     result = greenroom("eval", "acting", tuning, *only, "--no-baseline", "--json", cwd=tmp_path, timeout=1800)
     assert result.returncode == 0, result.stderr
     *played, total = json_lines(result)

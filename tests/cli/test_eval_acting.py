@@ -105,6 +105,6 @@ def test_a_mistake_is_named_before_any_model_is_asked(play, tmp_path, scene, cau
 
 
 def test_the_two_halves_of_the_shipped_scenes_share_nothing():
-    reported, tuning = read_scenes(SHIPPED), read_scenes(SHIPPED.with_stem("acting-tuning"))
+    reported, tuning = read_scenes(SHIPPED[0]), read_scenes(SHIPPED[0].with_stem("acting-tuning"))
     assert len({scene.id for scene in (*reported.scenes, *tuning.scenes)}) >= 120
     assert not reported.characters.keys() & tuning.characters.keys()

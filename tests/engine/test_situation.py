@@ -68,8 +68,8 @@ async def test_she_knows_who_else_is_there(open_engine):
         ("", "", "Guten Abend, ich möchte heute noch über den Fluss fahren.", "German"),
         ("", "", "Моя кошка очень боится грозы, что мне делать?", "Russian"),
         ("", "", "Can you take me across?", None),
-        ('[prompt]\nlanguage = "French"\n', "", "Can you take me across?", "French"),
-        ('[prompt]\nlanguage = "French"\n', 'language = "Welsh"', "Guten Abend, ich möchte fahren.", "Welsh"),
+        ('language = "French"\n', "", "Can you take me across?", "French"),
+        ('language = "French"\n', 'language = "Welsh"', "Guten Abend, ich möchte fahren.", "Welsh"),
     ],
 )
 async def test_she_is_told_which_language_to_answer_in(open_engine, toml, settings, said, language):

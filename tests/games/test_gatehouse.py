@@ -1,3 +1,4 @@
+import re
 import sys
 
 import psutil
@@ -68,6 +69,30 @@ def test_the_guard_opens_the_gate_only_for_a_player_whom_he_likes(tmp_path):
         game.type("/enter")
         game.until("You win.")
         assert (game.process.wait(PATIENCE), server.is_running()) == (0, False)
+
+
+def test_by_evening_the_innkeeper_has_heard_of_a_theft_and_after_a_load_nobody_has(tmp_path):
+    with (
+        FakeOpenAI(EagerGuard()) as model,
+        running(sys.executable, "-Xutf8", gatehouse(tmp_path / "game", model) / "play.py", "--name", "Ann") as game,
+    ):
+
+        def innkeeper_knows(line):
+            game.type(line)
+            game.until("Marta: ")
+            return [prompt for prompt in map(str, model.requests) if "keeps the Last Lantern" in prompt][-1]
+
+        game.until("Hobb: ")
+        game.type("/go square")
+        game.until("Piers: ")
+        game.type("/take pie")
+        game.until("Piers: ")
+        assert "stole" not in innkeeper_knows("/go inn")
+        game.type("/wait")
+        assert re.search(r"Day 1, 19:00, Piers told you.*Ann stole a pie", innkeeper_knows("Good evening."))
+        game.type("/load morning", "/wait")
+        game.until("Evening comes.")
+        assert "stole" not in innkeeper_knows("/go inn")
 
 
 def test_its_files_have_no_problems_and_it_imports_nothing_of_the_engine():

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from itertools import accumulate
 from pathlib import Path
 
 from greenroom.acting.scenes import Scene, SceneFile
@@ -166,14 +167,19 @@ class _SceneRun:
     async def _replay(self, lines: Sequence[dict[str, str]], conversation: str, ended: datetime) -> None:
         engine, player = self.engine, self.scene.player
         macros, everyone = (await self._actor()).character.macros(player), [self.character, *self.others.values()]
-        for left, ((who, said),) in zip(range(len(lines), 0, -1), (line.items() for line in lines), strict=True):
-            text, at = macros.expand(said), ended - timedelta(seconds=20 * left)
+        pauses = [timedelta(int(line["days"])) if "days" in line else timedelta(seconds=20) for line in lines]
+        times = accumulate(pauses, initial=ended - sum(pauses, timedelta()))
+        for ((who, said),), at in zip((line.items() for line in lines), times, strict=False):
+            text = macros.expand(said)
             place: JsonObject = {"world": self.world, "conversation": conversation, "present": everyone, "at": at}
             if who == "user":
-                await engine.hear(text, player=player, character=self.character, **place)
+                # Rating hundreds of earlier lines would take longer than the scene, which can set its sentiment.
+                await engine.hear(
+                    text, player=player, character=self.character, reply=conversation == "default", **place
+                )
             elif who == "event":
                 await engine.scenes.event(text, remark=False, **place)
-            else:
+            elif who != "days":
                 await engine.scenes.say(text, character=self.others.get(who, self.character), player=player, **place)
 
     def _use_scene_files(self) -> None:

@@ -1,11 +1,14 @@
 """The file of scenes: each is one turn, with what a right reply holds."""
 
+import re
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
+from random import Random
 from typing import Annotated, Self
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from greenroom.authoring.evaluate import CASES
 from greenroom.errors import InputError
@@ -14,7 +17,7 @@ from greenroom.project.settings.loading import explain
 from greenroom.project.settings.section import Section
 from greenroom.types import Json, JsonObject, Rating
 
-SHIPPED = CASES / "acting.yaml"
+SHIPPED = (CASES / "acting.yaml", CASES / "changes.yaml")
 _EXAMPLE = '{"say": "Can we cross?", "direction": "Warn of the fog.", "expect": {"says": ["fog"]}}'
 
 
@@ -26,10 +29,20 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
+def _counts(line: dict[str, str]) -> dict[str, str]:
+    for key in line.keys() & {"chatter", "days"}:
+        if not re.fullmatch(r"[0-9]{1,4}", line[key]):
+            raise ValueError(f"'{key}' takes a whole number up to 9999.")
+    return line
+
+
 _Pattern = Annotated[str, AfterValidator(_compiles)]
-# One message: `user`, `char`, `event` or another character's id, and the text.
-_Line = Annotated[dict[str, str], Field(min_length=1, max_length=1)]
+# One message: `user`, `char`, `event` or another character's id, and the text. Or `chatter` or `days`, and a count.
+_Line = Annotated[dict[str, str], Field(min_length=1, max_length=1), AfterValidator(_counts)]
 _Tone = Annotated[Rating, BeforeValidator(lambda given: str(given).upper())]
+
+
+_CHATTER = TypeAdapter(list[tuple[str, str]], config={"coerce_numbers_to_str": True})
 
 
 class Expected(Section):
@@ -76,7 +89,9 @@ class Scene(Section):
     def others(self) -> list[str]:
         """The other characters who are there, or who speak."""
         speakers = (who for line in (*self.earlier, *self.history) for who in line)
-        return [*dict.fromkeys([*self.present, *(who for who in speakers if who not in ("user", "char", "event"))])]
+        return [
+            *dict.fromkeys([*self.present, *(who for who in speakers if who not in ("user", "char", "event", "days"))])
+        ]
 
 
 @dataclass(frozen=True)
@@ -87,35 +102,56 @@ class SceneFile:
     characters: dict[str, JsonObject]
 
 
-def read_scenes(file: Path) -> SceneFile:
-    """A table with `scenes` and perhaps `characters`, a bare list of scenes, or one scene a line."""
+def read_scenes(*files: Path) -> SceneFile:
+    """A table with `scenes` and perhaps `characters` and `chatter`, a bare list of scenes, or one scene a line."""
     found = SceneFile([], {})
-    for document in read_documents(file):
-        value, place = document.value, list[str | int]()
+    for document in (document for file in files for document in read_documents(file)):
+        value, place, chatter = document.value, list[str | int](), list[tuple[str, str]]()
         if isinstance(value, dict) and "scenes" in value:
             characters = value.get("characters") or {}
             if not isinstance(characters, dict) or not all(isinstance(each, dict) for each in characters.values()):
                 raise _mistake(document, ["characters"], "characters: should hold a persona for each id.")
             found.characters.update({str(id): persona for id, persona in characters.items()})
+            try:
+                chatter = _CHATTER.validate_python(value.get("chatter") or [])
+            except ValidationError:
+                raise _mistake(document, ["chatter"], "chatter: should list pairs of a line and its answer.") from None
             value, place = value["scenes"] or [], ["scenes"]
         entries = (
             [([*place, at], each) for at, each in enumerate(value)] if isinstance(value, list) else [(place, value)]
         )
         for location, entry in entries:
-            found.scenes.append(_scene(document, location, entry, len(found.scenes) + 1))
+            found.scenes.append(_scene(document, location, entry, len(found.scenes) + 1, chatter))
     if not found.scenes:
-        raise InputError(f"there are no scenes here. A scene is: {_EXAMPLE}", file)
+        raise InputError(f"there are no scenes here. A scene is: {_EXAMPLE}", files[0])
     return found
 
 
-def _scene(document: Document, location: Location, entry: Json, number: int) -> Scene:
+def _scene(document: Document, location: Location, entry: Json, number: int, chatter: list[tuple[str, str]]) -> Scene:
     if not isinstance(entry, dict):
         raise _mistake(document, location, f"this is not a scene. A scene is: {_EXAMPLE}")
     try:
-        return Scene.model_validate({"id": str(number), **entry})
+        scene = Scene.model_validate({"id": str(number), **entry})
     except ValidationError as error:
         inside, cause = explain(error)
         raise _mistake(document, [*location, *inside], cause) from None
+    exchanges = cycle(Random(scene.id).sample(chatter, len(chatter)))
+
+    def written_out(line: dict[str, str]) -> list[dict[str, str]]:
+        if "chatter" not in line:
+            return [line]
+        if not chatter:
+            raise _mistake(document, location, "this scene asks for chatter, and the file has no `chatter` list.")
+        return [
+            each
+            for said, answer in islice(exchanges, int(line["chatter"]))
+            for each in ({"user": said}, {"char": answer})
+        ]
+
+    talks = {
+        name: [each for line in getattr(scene, name) for each in written_out(line)] for name in ("earlier", "history")
+    }
+    return scene.model_copy(update=talks)
 
 
 def _mistake(document: Document, location: Location, cause: str) -> InputError:

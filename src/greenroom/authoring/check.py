@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from greenroom.authoring.kinds import Recognised, kind_of
+from greenroom.authoring.name_check import NameCheck
 from greenroom.authoring.rehearsal_files import read_rehearsals
 from greenroom.authoring.tree_check import Problem, check_tree_document, looks_like_rehearsal, written_by_others
 from greenroom.cast.catalog import Catalog, character_files, scenario_file, tree_root
@@ -21,15 +22,17 @@ from greenroom.importers.ollama_chat.realm import USUAL_COLUMNS
 from greenroom.importers.ollama_chat.sql_dump import read_dump
 from greenroom.importers.sillytavern_chat import chat_lines
 from greenroom.memory.knowledge import read_knowledge
+from greenroom.memory.knowledge.library import FileConditions
 from greenroom.memory.lore import folder_warnings, lorebook_from, read_lorebook
 from greenroom.memory.lore.books import may_be_book
 from greenroom.models.choice import ModelChoices
-from greenroom.project.documents import read_document, read_documents
+from greenroom.project.documents import Document, read_document, read_documents
 from greenroom.project.files import Audiences, fold, is_litter, list_files, locate, read_bytes
 from greenroom.project.folder import SETTINGS_FILE, Project, is_project, load_project, read_dotenv
+from greenroom.project.positions import Location
 from greenroom.project.settings.loading import load_settings
 from greenroom.replies.actions import ActionSpec, declared_actions
-from greenroom.scenario.loader import load_tree
+from greenroom.scenario.loader import load_tree, read_tree
 from greenroom.types import JsonObject
 
 Kind: TypeAlias = Literal["card", "lorebook", "scenario", "chat", "knowledge", "conf", "project"]
@@ -128,6 +131,7 @@ def _card(report: Report, root: Path) -> None:
     if card.scenario_location is not None:
         quest = partial(written_by_others, root, report.file)
         report.problems += check_tree_document(card.document, card.scenario_location, None, _actions(root), quest=quest)
+        report.problems += _unknown_groups(root, card.document, card.scenario_location, None)
 
 
 def _lorebook(report: Report, root: Path) -> None:
@@ -146,6 +150,14 @@ def _scenario(report: Report, root: Path) -> None:
     else:
         quest = partial(written_by_others, root, report.file)
         report.problems += check_tree_document(first, (), tree_root(root, report.file), _actions(root), quest=quest)
+        report.problems += _unknown_groups(root, first, (), tree_root(root, report.file))
+
+
+def _unknown_groups(root: Path, document: Document, location: Location, includes_from: Path | None) -> list[Problem]:
+    """Nothing if the settings or the tree are broken, which is a report of its own."""
+    with suppress(InputError):
+        return [*NameCheck(load_project(root)).tree(read_tree(document, location, includes_from))]
+    return []
 
 
 def _chat(report: Report, root: Path) -> None:
@@ -154,8 +166,14 @@ def _chat(report: Report, root: Path) -> None:
 
 def _knowledge(report: Report, root: Path) -> None:
     warnings: list[str] = []
-    read_knowledge(report.file, warnings)
+    articles = read_knowledge(report.file, warnings)
     report.warn(warnings)
+    with suppress(InputError):
+        names = NameCheck(load_project(root))
+        for article in articles:
+            report.problems += (
+                names.conditions(article.conditions, report.file, article.lines) if article.conditions else ()
+            )
 
 
 def _conf(report: Report, root: Path) -> None:
@@ -184,6 +202,7 @@ def _project(report: Report, root: Path) -> None:
     ModelChoices(project, None)
     Catalog(project)
     report.warn(_doubts(project))
+    report.problems += NameCheck(project).settings()
 
 
 def _actions(root: Path) -> list[ActionSpec] | None:
@@ -203,6 +222,7 @@ def _doubts(project: Project) -> Iterator[str]:
     yield from folder_warnings(settings.lore, project.root / "lore")
     documents, warnings = list_files(project.root / "knowledge")
     yield from (*warnings, *Audiences("knowledge", settings.knowledge.characters, documents).warnings)
+    yield from FileConditions(settings.knowledge.conditions, documents).warnings
     yield from Levels(project.root / "challenge").load()[1]
 
 

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from greenroom.comparisons import UNSET, Comparison, is_number
 from greenroom.macros import Macros
 from greenroom.scenario.branching import BranchingWalk, Horizon
-from greenroom.scenario.nodes import Broken, Check, Condition, Query
+from greenroom.scenario.nodes import FEELINGS, Broken, Check, Condition, Query
 from greenroom.scenario.state import Effects
 from greenroom.scenario.tree import Key, Node, RunInputs, Tree, TreeState, Undecided, answer_key, seeded_dice
 from greenroom.types import Json, JsonObject, Question
@@ -152,7 +152,7 @@ def _telling_values(checks: list[Check]) -> list[Json]:
     """A value from each range that these checks, all of one fact or of the sentiment, can tell apart."""
     marks = sorted({0, 1, *(mark for check in checks for mark in check.comparison.numbers())})
     numbers = [marks[0] - 1, *marks, *((low + high) / 2 for low, high in itertools.pairwise(marks)), marks[-1] + 1]
-    if checks[0].source == "sentiment":
+    if checks[0].source in FEELINGS:
         return [number for number in numbers if 0 <= number <= 1]
     targets = [operand for check in checks for test, operand in check.comparison.tests if test == "target"]
     return [UNSET, [], *targets, *numbers]

@@ -66,6 +66,7 @@ def _inputs(outcome: RunOutcome, last: StoryState, character: str) -> JsonObject
         "turn": track.turn + 1,
         "at": account["now"],
         "sentiment": account["sentiment"],
+        "standings": account.get("standings", {}),
         "set_state": values,
         "clear_state": cleared or removed,
         "answers": {question: _answer(answer) for question, answer in account["answers"].items()},

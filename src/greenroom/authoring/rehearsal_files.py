@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from greenroom.project.documents import Document, read_documents
-from greenroom.project.files import locate
+from greenroom.project.files import fold, locate
 from greenroom.scenario.fields import Fields, SourceLocation, abridged, as_flag
 from greenroom.types import Answer, Json, JsonObject
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 _FIELDS = ("id", "scenario", "user", "char", "greeting", "seed", "turns", "comment")
 _TURN_FIELDS = (
-    *("say", "reply", "answers", "rolls", "sentiment", "facts", "at", "turn"),
+    *("say", "reply", "answers", "rolls", "sentiment", "standings", "facts", "at", "turn"),
     *("set_state", "clear_state", "expect", "comment"),
 )
 _EXPECTED = ("asked", "vars", "scenarios", "state", "block", "actions")
@@ -30,6 +30,7 @@ class ScriptedTurn:
     answers: dict[str, Answer]
     rolls: list[int] | None
     sentiment: float | None
+    standings: dict[str, float]
     facts: JsonObject
     at: float | None
     turn: int | None
@@ -105,6 +106,7 @@ class _RehearsalReader(Fields):
         given = self.mapping(value, place, _TURN_FIELDS)
         answers = self.mapping(given.get("answers"), place.at("answers"))
         rolls = [self.whole(*item) or 0 for item in _items(given.get("rolls"), place.at("rolls"))]
+        standings = self.mapping(given.get("standings"), place.at("standings"))
         clear = given.get("clear_state")
         clears_all = {"true": True, "false": False}.get(str(clear).lower())
         return ScriptedTurn(
@@ -114,6 +116,9 @@ class _RehearsalReader(Fields):
             answers={text: self._answer(answer, place.at("answers", text)) for text, answer in answers.items()},
             rolls=None if given.get("rolls") is None else rolls,
             sentiment=_optional(self._fraction, given, "sentiment", place),
+            standings={
+                fold(name): self._fraction(each, place.at("standings", name)) or 0 for name, each in standings.items()
+            },
             facts=self.mapping(given.get("facts"), place.at("facts")),
             at=_optional(self.number, given, "at", place),
             turn=_optional(self.whole, given, "turn", place),

@@ -167,6 +167,7 @@ class _Stage:
             self._scene.sentiment if turn.sentiment is None else turn.sentiment,
             turn.facts,
             self._scene.now + SECONDS_PER_TURN if turn.at is None else turn.at,
+            {**self._scene.standings, **turn.standings},
         )
         if turn.say is not None:
             self._transcript.append(Line(self._scene.macros.user, turn.say))

@@ -16,7 +16,7 @@ from greenroom.project.folder import load_project
 from greenroom.replies.actions import ActionSpec, validate
 from greenroom.scenario.fields import SourceLocation, abridged
 from greenroom.scenario.loader import NODE_TYPES, read_tree
-from greenroom.scenario.nodes import Broken, Check, Query, Roll
+from greenroom.scenario.nodes import FEELINGS, Broken, Check, Query, Roll
 from greenroom.scenario.tree import Finding, Node, Tree
 from greenroom.types import Json
 
@@ -161,7 +161,7 @@ def _reach(tree: Tree, shared: set[str]) -> Iterator[Finding]:
         if isinstance(node, Check) and outcome:
             if node.source != "state" or node.key in written:
                 cause = f"this check can never succeed: it never happens here that {node.key or 'the sentiment'}"
-                scale = " Sentiment runs from 0 to 1." if node.source == "sentiment" else ""
+                scale = f" {node.source.title()} runs from 0 to 1." if node.source in FEELINGS else ""
                 yield "warning", node.place, f"{cause} {node.comparison}.{scale}"
         else:
             block = "yes" if outcome else "no"

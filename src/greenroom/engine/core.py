@@ -11,8 +11,9 @@ from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.challenge.game import Challenge
 from greenroom.engine.cast import Cast, Characters
+from greenroom.engine.groups import Groups
 from greenroom.engine.imports import Imports
-from greenroom.engine.memory import Memories
+from greenroom.engine.memory import Memories, search
 from greenroom.engine.relationships import Relationships
 from greenroom.engine.reloading import Reloaded, Reloader
 from greenroom.engine.saves import Saves, Worlds
@@ -31,7 +32,6 @@ from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline import conversations, messages, rewinding, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.redaction import redact_trace
-from greenroom.timeline.scopes import Viewpoint
 from greenroom.turn import regenerate
 from greenroom.turn.client_history import marked, read_history
 from greenroom.turn.client_model import ClientModel
@@ -70,11 +70,13 @@ class Engine(Wiring):
     def use_settings(self, project: Project, first: bool = False) -> None:
         super().use_settings(project, first)
         database, timeline, roster, recall = self.database, self.timeline, self.roster, self.gatherer.recall
+        ledger = self.gatherer.ledger
         self.characters = Characters(self.gatherer)
         self.cast = Cast(database, roster)
         self.scenarios = Scenarios(database, roster)
-        self.relationships = Relationships(database, roster, self.history_sync.ledger, self.cast)
-        self.memory = Memories(database, roster, timeline, recall)
+        self.relationships = Relationships(database, roster, ledger, self.cast)
+        self.groups = Groups(database, roster, ledger)
+        self.memory = Memories(database, roster, timeline, recall, self.groups)
         self.saves = Saves(database, timeline, recall, project.data)
         self.scenes = Scenes(self.inbox, self.turns)
         self.worlds = Worlds(database)
@@ -212,23 +214,10 @@ class Engine(Wiring):
 
         With `conversation=None`: in a new one in `circle`, in private if there is a `player`.
         """
-        id = await self.roster.resolve(world, character)
-        asker = None if player is None else arguments.player(player)
+        actor, asker = await self.roster.get(world, character), arguments.optional_player(player)
         if not isinstance(k, int) or k < 0:
             raise InputError(f"k should be 0 or more, not {k!r}.")
-
-        def look(transaction: Transaction) -> Viewpoint | None:
-            if opened := conversation and conversations.find(transaction, world, conversation):
-                conversations.check_is_theirs(opened, asker)
-                return Viewpoint.of(opened, id)
-            key = conversations.find_world(transaction, world)
-            in_private_with = asker.id if asker and conversation is None else None
-            return Viewpoint(key, id, circle or "", in_private_with) if key else None
-
-        viewpoint = await self.database.read(look)
-        return (
-            await self.gatherer.recall.search(viewpoint, arguments.text(query), k=k, asker=asker) if viewpoint else []
-        )
+        return await search(self.gatherer, world, conversation, circle, actor, asker, arguments.text(query), k)
 
     async def regenerate(
         self,

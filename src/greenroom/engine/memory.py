@@ -1,21 +1,32 @@
 """`engine.memory`."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import TypeVar
 
+from pydantic import ValidationError
+
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
-from greenroom.cast.catalog import Roster
+from greenroom.cast.catalog import LoadedCharacter, Roster
+from greenroom.engine.groups import Groups
 from greenroom.errors import InputError, NotFoundError
-from greenroom.memory.recall import Recall, store
+from greenroom.memory.recall import Memory, Recall, store
+from greenroom.memory.recall.reading import Rule, rules_for
 from greenroom.memory.writings import journal, notepad
 from greenroom.memory.writings.export import as_markdown
+from greenroom.project.settings.conditions import Conditions
+from greenroom.project.settings.loading import explain
+from greenroom.scenario import stories
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations, scopes
+from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.rewinding import Timeline
-from greenroom.types import AddedMemory, JournalEntry, Notepad
+from greenroom.timeline.scopes import Circumstances, Viewpoint
+from greenroom.turn.gather import Gatherer
+from greenroom.types import AddedMemory, JournalEntry, Json, Notepad, Player
 from greenroom.worlds import forgetting
 
 T = TypeVar("T")
@@ -24,7 +35,8 @@ T = TypeVar("T")
 class Memories:
     """An admin's view: it spans every scope of a world. `engine.recall` is the character's own."""
 
-    def __init__(self, database: Database, roster: Roster, timeline: Timeline, recall: Recall) -> None:
+    def __init__(self, database: Database, roster: Roster, timeline: Timeline, recall: Recall, groups: Groups) -> None:
+        self._groups = groups
         self._database, self._roster, self._timeline, self._recall = database, roster, timeline, recall
 
     @property
@@ -41,13 +53,27 @@ class Memories:
         circle: str | None = None,
         world: str = DEFAULT,
         at: datetime | str | None = None,
+        pinned: bool = False,
+        groups: Sequence[str] = (),
+        state: Mapping[str, Json] | None = None,
+        min_sentiment: float | None = None,
+        max_sentiment: float | None = None,
     ) -> str:
         """Gives the character a memory that no rewind takes away, and returns its id.
 
-        With a `player` it is known only in private with them; otherwise in the whole circle.
+        With a `player` it is known only in private with them; otherwise in the whole circle. A `pinned` one is
+        always in mind. The last four are conditions, and with `groups` but no `character`, every member has it.
         """
         name, text = arguments.identifier("world", world), arguments.text(text)
-        character_id = await self._roster.resolve(name, character)
+        known_by = [(await self._groups.get(each, world=name)).name for each in arguments.several("groups", groups)]
+        character_id = store.MEMBERS if known_by and not character else await self._roster.resolve(name, character)
+        given = {"groups": known_by, "state": arguments.json_object("state", state)}
+        try:
+            conditions = Conditions.model_validate(
+                given | {"min_sentiment": min_sentiment, "max_sentiment": max_sentiment}
+            ).model_dump(mode="json", exclude_defaults=True)
+        except ValidationError as error:
+            raise InputError(explain(error)[1]) from None
         if not text.strip():
             raise InputError("A memory needs some text.")
         if player is not None and circle:
@@ -58,9 +84,24 @@ class Memories:
 
         def write(transaction: Transaction) -> int:
             key = conversations.open_world(transaction, name)
-            return self._recall.add(transaction, key, character_id, scope, text, kind="note", at=when, player=whose)
+            added = self._recall.add(transaction, key, character_id, scope, text, kind="note", at=when, player=whose)
+            if pinned or conditions:
+                store.set_rule(transaction, key, added, bool(pinned), conditions or None)
+            return added
 
         return str(await self._database.write(write))
+
+    async def pin(self, id: str, pinned: bool = True, *, world: str = DEFAULT) -> None:
+        """Keeps a memory always in mind, wherever it may be known. `id` is from `add` or from `engine.recall`."""
+
+        def write(transaction: Transaction) -> bool:
+            is_key = re.fullmatch(r"[0-9]{1,18}", str(id)) and conversations.find_world(transaction, world)
+            return bool(
+                is_key and store.pin(transaction, conversations.open_world(transaction, world), int(id), pinned)
+            )
+
+        if not await self._database.write(write):
+            raise NotFoundError(f"The world '{world}' has no memory '{id}'.")
 
     async def delete(self, id: str, *, world: str = DEFAULT) -> None:
         """Deletes an added memory. A message is deleted with `engine.delete`."""
@@ -79,7 +120,16 @@ class Memories:
     ) -> list[AddedMemory]:
         found = await self._read(world, partial(store.added, kind="note"))
         return [
-            AddedMemory(str(each.key), each.character, each.scope, each.player, each.text, each.at)
+            AddedMemory(
+                str(each.key),
+                each.character,
+                each.scope,
+                each.player,
+                each.text,
+                each.at,
+                bool(each.pinned),
+                each.conditions or {},
+            )
             for each in found
             if _matches(each.character, each.player, character, player)
         ]
@@ -132,6 +182,44 @@ class Memories:
             return read(transaction, key) if key else []
 
         return await self._database.read(work)
+
+
+async def search(
+    gatherer: Gatherer,
+    world: str,
+    conversation: str | None,
+    circle: str | None,
+    actor: LoadedCharacter,
+    asker: Player | None,
+    query: str,
+    k: int,
+) -> list[Memory]:
+    """As a turn would, for `engine.recall`."""
+    ledger, player = gatherer.ledger, asker.id if asker else ""
+
+    def look(transaction: Transaction) -> tuple[Viewpoint, list[Rule], Circumstances] | None:
+        if not (key := conversations.find_world(transaction, world)):
+            return None
+        here = conversations.find(transaction, world, conversation) if conversation else None
+        if here:
+            conversations.check_is_theirs(here, asker)
+        in_private_with = asker.id if asker and conversation is None else None
+        here = here or Conversation(world, key, 0, "", circle or "", in_private_with, "")
+        viewpoint, story = (
+            Viewpoint.of(here, actor.id),
+            stories.find(transaction, here, actor.id, player, actor.settings),
+        )
+        state = stories.newest(transaction, story.series).step.story_state.state
+        groups, sentiment = (
+            ledger.groups.of(transaction, key, actor.id),
+            ledger.value(transaction, key, actor.id, player),
+        )
+        return viewpoint, rules_for(transaction, viewpoint), Circumstances(groups, state, sentiment)
+
+    if not (found := await gatherer.database.read(look)):
+        return []
+    viewpoint, rules, circumstances = found
+    return await gatherer.recall.search(viewpoint, query, k=k, asker=asker, rules=rules, circumstances=circumstances)
 
 
 def _matches(its_character: str, its_player: str | None, character: str | None, player: PlayerLike | None) -> bool:

@@ -7,9 +7,8 @@ from typing import TypeVar
 from greenroom import arguments
 from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.cast.catalog import Roster
-from greenroom.comparisons import is_number
 from greenroom.engine.cast import Cast
-from greenroom.errors import InputError, NotFoundError
+from greenroom.errors import NotFoundError
 from greenroom.relationships import reports
 from greenroom.relationships.ledger import Ledger
 from greenroom.relationships.reports import RelationshipFilter
@@ -35,7 +34,7 @@ class Relationships:
             key = find_world(transaction, world)
             if key is None:
                 return ledger.settings.default
-            return ledger.value(transaction, key, character_id, _player_id(transaction, key, player))
+            return ledger.value(transaction, key, character_id, reports.player_id(transaction, key, player))
 
         return await self._database.read(read)
 
@@ -43,17 +42,13 @@ class Relationships:
         self, value: float, *, player: PlayerLike, character: str | None = None, world: str = DEFAULT
     ) -> Relationship:
         """No rewind undoes this."""
-        if not is_number(value) or not 0 <= value <= 1:
-            raise InputError(f"A sentiment is a value from 0 to 1, not {value!r:.60}.")
-        character_id, given = await self._character(world, character), arguments.player(player)
+        value, character_id = arguments.fraction("A sentiment", value), await self._character(world, character)
 
         def write(transaction: Transaction) -> Relationship:
             key = open_world(transaction, world)
-            id = _player_id(transaction, key, player)
-            if given.name != given.id:
-                reports.introduce(transaction, key, given)
-            self._ledger.set(transaction, key, character_id, id, float(value))
-            return Relationship(character_id, id, float(value), find_player(transaction, key, id).name)
+            id = reports.introduce(transaction, key, player)
+            self._ledger.set(transaction, key, character_id, id, value)
+            return Relationship(character_id, id, value, find_player(transaction, key, id).name)
 
         return await self._database.write(write)
 
@@ -91,7 +86,7 @@ class Relationships:
             if key is None:
                 return []
             key = open_world(transaction, world) if writes else key
-            player_id = None if player is None else _player_id(transaction, key, player)
+            player_id = None if player is None else reports.player_id(transaction, key, player)
             return work(transaction, self._ledger, RelationshipFilter(key, character_id, player_id))
 
         database = self._database
@@ -111,11 +106,6 @@ class Relationships:
             if id := reports.named("character", given, {member.id: member.name for member in cast}):
                 return id
             raise
-
-
-def _player_id(transaction: Transaction, world: int, player: PlayerLike) -> str:
-    id = arguments.player(player).id
-    return reports.player_id(transaction, world, id) if isinstance(player, str) else id
 
 
 def _has_relationships(transaction: Transaction, world: str, character: str) -> bool:

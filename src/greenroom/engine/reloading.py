@@ -133,7 +133,7 @@ class Reloader:
     async def _catch_up(self, older: Gatherer, newer: Gatherer) -> None:
         if newer.recall is not older.recall:
             # Or the old embedder's vectors could land after they were cleared away.
-            await self._engine.worker.put_back([service.JOB])
+            await self._engine.worker.put_back([service.JOB, service.STEMMING])
             await newer.database.write(newer.recall.reindex_if_needed)
         await self._engine.worker.retry(over_budget=newer.project.settings.limits != older.project.settings.limits)
 

@@ -18,11 +18,13 @@ from greenroom.models.registry import Models
 from greenroom.project.folder import Project
 from greenroom.relationships import ledger
 from greenroom.replies.actions import ActionSpec
+from greenroom.rumours.gossip import Gossip
 from greenroom.scenario import stories
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.rewinding import Feature, Timeline
+from greenroom.timeline.words import stemmer_for
 from greenroom.turn.active import ActiveTurns
 from greenroom.turn.gather import Gatherer
 from greenroom.turn.receive import Inbox
@@ -65,12 +67,16 @@ class Wiring:
         if same_index and self.gatherer.recall.embeddings is embeddings:
             recall = self.gatherer.recall
         else:
-            recall = Recall(database, embeddings, settings.recall)
+            recall = Recall(database, embeddings, settings.recall, stemmer_for(settings.language))
         writer = NoteWriter(models, project, partial(_voice, roster))
+        feelings = ledger.Ledger(settings)
+        gossip = Gossip(recall, feelings)
         # Each kind of record or job has one line here.
         timeline = Timeline(
             Feature(stories.KIND, on_change=stories.refold),
-            ledger.feature(settings.sentiment, database, models),
+            # Before the ledger: what is heard at a meeting counts for the reply there, and its rating does not.
+            gossip.feature,
+            *ledger.features(feelings, database, models, gossip.insulted),
             *recall.features,
             notepad.Notepads(database, writer, settings.notepad.every).feature,
             journal.Journal(database, writer, recall, settings.journal.every).feature,
@@ -81,29 +87,33 @@ class Wiring:
         self.project, self.roster, self.models, self.timeline = project, roster, models, timeline
         self.worker.handlers = timeline.jobs
         self.inbox = Inbox(settings.scenes, database, timeline, roster, self.active)
-        self.history_sync = HistorySync(database, timeline, ledger.Ledger(settings.sentiment))
-        self.gatherer = Gatherer(project, database, roster, models, recall, knowledge)
+        self.history_sync = HistorySync(database, timeline, feelings)
+        self.gatherer = Gatherer(project, database, roster, models, recall, knowledge, feelings)
         self.turns = TurnRunner(project, database, timeline, self.active, roster, models, self.gatherer, self.monitor)
 
     def _indexes(self, project: Project, models: Models) -> tuple[Embeddings, Knowledge]:
         settings, progress, pool = project.settings, self._given.progress, models.pool
         embedder = self._given.models.get("embedder", self._given.models.get("default"))
         supplied = embedder if isinstance(embedder, Embedder) else None
-        key = ("embeddings", settings.recall.embedder, models_folder(project.environment))
+        key = ("embeddings", settings.recall.embedder, settings.language, models_folder(project.environment))
         embeddings = pool.resources.get(
-            pool, key, lambda: Embeddings(settings.recall, project.environment, progress, supplied, project.root)
+            pool,
+            key,
+            lambda: Embeddings(
+                settings.recall, project.environment, progress, supplied, project.root, settings.language
+            ),
         )
         folder, cache = project.root / "knowledge", project.data / "knowledge"
         knowledge = pool.resources.get(
             pool,
             (key, settings.knowledge.model_dump_json()),
-            lambda: Knowledge(folder, cache, settings.knowledge, embeddings, progress),
+            lambda: Knowledge(folder, cache, settings.knowledge, embeddings, progress, stemmer_for(settings.language)),
         )
         return embeddings, knowledge
 
 
 def _index_settings(project: Project) -> object:
-    return project.settings.recall.model_dump(exclude={"tokens"})
+    return project.settings.language, project.settings.recall.model_dump(exclude={"tokens"})
 
 
 async def _voice(roster: Roster, world: str, character: str, user: str) -> Voice:

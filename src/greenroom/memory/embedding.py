@@ -17,6 +17,7 @@ from greenroom.models.builtin import models_folder
 from greenroom.models.builtin.embedder import CustomEmbedder
 from greenroom.models.builtin.work import Preparation, in_background
 from greenroom.models.protocol import Progress
+from greenroom.project.languages import ENGLISH
 from greenroom.project.settings.memory import RecallSettings
 
 log = logging.getLogger(__name__)
@@ -60,9 +61,12 @@ class Embeddings:
         progress: Progress | None = None,
         supplied: Embedder | None = None,
         root: Path = Path(),
+        language: str | None = None,
     ) -> None:
         """A folder that the settings name is looked for from `root`."""
-        chosen = {"builtin": builtin.MiniLM.name, "none": "none"}.get(settings.embedder.lower(), settings.embedder)
+        ours = builtin.MiniLM if language in (None, ENGLISH) else builtin.Multilingual
+        known = {"builtin": ours.name, "multilingual": builtin.Multilingual.name, "none": "none"}
+        chosen = known.get(settings.embedder.lower(), settings.embedder)
         self.wanted = chosen != "none"
         self.name = supplied.name if supplied and self.wanted else chosen
         self.problem: str | None = None
@@ -127,6 +131,8 @@ class Embeddings:
         model: Embedder
         if self.name == builtin.MiniLM.name:
             model = builtin.MiniLM(self.folder, self.progress)
+        elif self.name == builtin.Multilingual.name:
+            model = builtin.Multilingual(self.folder, work)
         else:
             model = CustomEmbedder(self.name, self._root, self.folder, work)
         _unit_vectors(model, ["ready"])

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING
 
 import regex
 
+from greenroom.project.languages import NAMES
+
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
 FOREIGN = "The built-in judge reads only English."
 
-_NAMES = {
-    **{"ar": "Arabic", "cs": "Czech", "de": "German", "el": "Greek", "en": "English", "es": "Spanish"},
-    **{"fr": "French", "he": "Hebrew", "hi": "Hindi", "id": "Indonesian", "it": "Italian", "ja": "Japanese"},
-    **{"ko": "Korean", "nl": "Dutch", "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "sv": "Swedish"},
-    **{"th": "Thai", "tr": "Turkish", "uk": "Ukrainian", "vi": "Vietnamese", "zh": "Chinese"},
-}
+# Each more would make short lines harder to tell apart.
+_CODES = "ar cs de el en es fr he hi id it ja ko nl pl pt ru sv th tr uk vi zh"
 _PLAINLY_ENGLISH = re.compile(
     r"\b(?:the|you|your|and|what|where|who|how|why|this|that|with|have|it|my|of|are|can|please|thanks|hello|(?-i:I))\b",
     re.IGNORECASE,
@@ -46,7 +44,7 @@ def identify(*samples: str) -> str | None:
     """The language of the first sample that leaves no doubt. The first call is slow."""
     identifier = _identifier()
     guesses = map(identifier.classify, samples) if identifier else ()
-    return next((_NAMES.get(code) for code, confidence in guesses if confidence >= _SURE), None)
+    return next((NAMES.get(code) for code, confidence in guesses if confidence >= _SURE), None)
 
 
 def is_english(text: str) -> bool:
@@ -68,5 +66,5 @@ def _load() -> "LanguageIdentifier | None":
     except OSError:
         # It unpacks itself into a temporary file, and a full disk must not cost the reply.
         return None
-    identifier.set_languages(list(_NAMES))
+    identifier.set_languages(_CODES.split())
     return identifier

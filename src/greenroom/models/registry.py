@@ -15,7 +15,7 @@ from greenroom.models.backends import ChatBackend, Classifier, Outage
 from greenroom.models.budget import Budget, Circles, Cost, MemberCaps
 from greenroom.models.chat_judge import ChatJudge
 from greenroom.models.choice import ModelChoice, ModelChoices
-from greenroom.models.languages import FOREIGN, is_foreign
+from greenroom.models.languages import FOREIGN, is_english, is_foreign
 from greenroom.models.output import without_thinking
 from greenroom.models.pool import ModelPool
 from greenroom.models.protocol import (
@@ -33,6 +33,7 @@ from greenroom.models.protocol import (
 )
 from greenroom.models.tokens import estimate_prompt
 from greenroom.project.folder import Project
+from greenroom.project.languages import ENGLISH
 from greenroom.project.settings.models import RoleSettings
 from greenroom.storage.database import Database
 from greenroom.telemetry.monitor import Monitor
@@ -124,7 +125,10 @@ class Models:
     async def ask(self, transcript: Sequence[Line], questions: Sequence[Question], caller: Caller) -> list[Answer]:
         if not questions:
             return []
-        answers = await self._judged("judge", caller, lambda judge: judge.answer(transcript, questions, caller))
+        # "Ja" is too short to tell by, but the project's language says what it is.
+        unreadable = self._is_builtin("judge", caller) and self._is_in_own_language(*(line.text for line in transcript))
+        role: Role = "reply" if unreadable else "judge"
+        answers = await self._judged(role, caller, lambda judge: judge.answer(transcript, questions, caller))
         if unread := [question for question, each in zip(questions, answers, strict=True) if each.note == FOREIGN]:
             # The built-in judge reads only English. The model that replies in that language can read it too.
             read = iter(await self._judged("reply", caller, lambda judge: judge.answer(transcript, unread, caller)))
@@ -136,8 +140,9 @@ class Models:
         return self.judge("judge", self._chain("judge", caller)[0]).lookahead
 
     async def rate(self, text: str, caller: Caller) -> Rating:
-        is_builtin = "sentiment" not in self.pool.supplied and self._chain("sentiment", caller)[0].entailment
-        role: Role = "reply" if is_builtin and await asyncio.to_thread(is_foreign, text) else "sentiment"
+        is_builtin = self._is_builtin("sentiment", caller)
+        unreadable = is_builtin and (self._is_in_own_language(text) or await asyncio.to_thread(is_foreign, text))
+        role: Role = "reply" if unreadable else "sentiment"
         return await self._judged(role, caller, lambda judge: judge.rate(text, caller))
 
     async def prepare(self, roles: Iterable[Role], caller: Caller) -> None:
@@ -161,6 +166,12 @@ class Models:
     def judge(self, role: Role, choice: ModelChoice) -> ChatJudge | Classifier:
         backend = self._backend(role, choice)
         return backend if isinstance(backend, Classifier) else ChatJudge(backend, choice.options, self._project)
+
+    def _is_builtin(self, role: Role, caller: Caller) -> bool:
+        return role not in self.pool.supplied and self._chain(role, caller)[0].entailment
+
+    def _is_in_own_language(self, *texts: str) -> bool:
+        return self._project.settings.language not in (None, ENGLISH) and not all(map(is_english, texts))
 
     async def _judged(self, role: Role, caller: Caller, work: Callable[[ChatJudge | Classifier], Awaitable[T]]) -> T:
         chain = self._chain(role, caller)

@@ -153,17 +153,8 @@ class Audiences:
         self.warnings: list[str] = []
         self._known_by: dict[str, set[str]] = {}
         for pattern, characters in limits.items():
-            covered = [name for name in names if _covers(pattern, name)]
-            if names and not covered:
-                # The file that was meant may be any of them.
-                covered = list(names)
-                self.warnings.append(
-                    f"[{table}.characters]: '{pattern}' matches no file in {table}/.{did_you_mean(pattern, names)} "
-                    f"Until you mend or remove it, every file there is limited to: "
-                    f"{', '.join(characters) or 'nobody'}."
-                )
-            ids = set(map(fold, characters))
-            for name in covered:
+            ids, limit = set(map(fold, characters)), f"is limited to: {', '.join(characters) or 'nobody'}"
+            for name in covered(table, "characters", pattern, names, limit, self.warnings):
                 self._known_by[name] = self._known_by.get(name, ids) & ids
 
     def allow(self, name: str, character: str) -> bool:
@@ -194,6 +185,19 @@ def fold(name: str) -> str:
 def is_litter(name: str) -> bool:
     """What systems and editors leave beside a user's files."""
     return name.startswith((".", "~")) or name.lower().endswith(_LITTER_ENDINGS) or name.lower() in _LITTER
+
+
+def covered(
+    folder: str, table: str, pattern: str, names: Collection[str], limit: str, warnings: list[str]
+) -> list[str]:
+    """The files that a limit in the settings is for. If it matches none, the one that was meant may be any of them."""
+    found = [name for name in names if _covers(pattern, name)]
+    if names and not found:
+        warnings.append(
+            f"[{folder}.{table}]: '{pattern}' matches no file in {folder}/.{did_you_mean(pattern, names)} "
+            f"Until you mend or remove it, every file there {limit}."
+        )
+    return found or list(names)
 
 
 def _covers(pattern: str, name: str) -> bool:

@@ -6,13 +6,15 @@ from itertools import groupby
 
 import sqlalchemy as sa
 
+from greenroom import arguments
+from greenroom.arguments import PlayerLike
 from greenroom.errors import InputError
 from greenroom.relationships.ledger import KIND, Entry, Ledger
 from greenroom.relationships.tables import ratings
 from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.storage.database import Transaction, Upsert
 from greenroom.timeline.tables import conversations, messages, players, records, revisions
-from greenroom.types import Player, Relationship, SentimentChange
+from greenroom.types import Relationship, SentimentChange
 
 _ITS_PLAYER = sa.and_(players.c.world == entries.c.world, players.c.id == entries.c.player)
 _PLAYER_NAME = sa.func.coalesce(players.c.name, entries.c.player).label("player_name")
@@ -28,18 +30,22 @@ class RelationshipFilter:
     world: int
     character: str | None = None
     player: str | None = None
+    kind: str = KIND
 
     @property
     def rows(self) -> sa.ColumnElement[bool]:
-        return sa.and_(*(entries.c[name] == wanted for name, wanted in vars(self).items() if wanted is not None))
+        columns = {**entries.c, "kind": records.c.kind}
+        return sa.and_(*(columns[name] == wanted for name, wanted in vars(self).items() if wanted is not None))
 
 
 def any_in(transaction: Transaction, selection: RelationshipFilter) -> bool:
-    return bool(transaction.execute(sa.select(sa.exists().where(selection.rows))).scalar())
+    return bool(
+        transaction.execute(sa.select(sa.exists().select_from(entries.join(records)).where(selection.rows))).scalar()
+    )
 
 
 def relationships(transaction: Transaction, ledger: Ledger, selection: RelationshipFilter) -> list[Relationship]:
-    """A pair whose every step was rewound stands at the default."""
+    """A pair whose every step was rewound stands where a new one would."""
     place = sa.func.row_number().over(
         partition_by=(entries.c.character, entries.c.player),
         order_by=(records.c.live.desc(), records.c.position.desc(), records.c.key.desc()),
@@ -50,9 +56,16 @@ def relationships(transaction: Transaction, ledger: Ledger, selection: Relations
         .where(selection.rows)
         .subquery()
     )
-    now, default = ledger.clock(transaction, selection.world), ledger.settings.default
+    now, as_new = (
+        ledger.clock(transaction, selection.world),
+        ledger.value if selection.kind == KIND else ledger.standing,
+    )
+
+    def value(row: Entry) -> float:
+        return ledger.drifted(row, now) if row.live else as_new(transaction, selection.world, *_pair(row))
+
     return [
-        Relationship(row.character, row.player, ledger.drifted(row, now) if row.live else default, row.player_name)
+        Relationship(row.character, row.player, value(row), row.player_name)
         for row in sorted(transaction.execute(sa.select(ranked).where(ranked.c.place == 1)), key=_pair)
     ]
 
@@ -72,7 +85,7 @@ def history(transaction: Transaction, ledger: Ledger, selection: RelationshipFil
         sa.select(entries, records.c.position, _PLAYER_NAME, ratings.c.rating, messages.c.id, revisions.c.text)
         .add_columns(conversations.c.name.label("conversation"))
         .select_from(with_causes)
-        .where(selection.rows, records.c.kind == KIND, records.c.live)
+        .where(selection.rows, records.c.live)
         .order_by(records.c.position, records.c.key)
     )
     now = ledger.clock(transaction, world)
@@ -86,6 +99,9 @@ def _steps(ledger: Ledger, rows: list[Entry], now: str | None) -> Iterator[tuple
     value = ledger.settings.default
     for row in rows:
         step = SentimentChange(row.value, row.at, "drift", None, None, 0, None, *_pair(row), row.player_name)
+        if row.start not in (None, value):
+            yield row.position, replace(step, cause="standing", value=row.start, change=round(row.start - value, 6))
+            value = row.start
         if row.drift:
             value = round(value + row.drift, 6)
             yield row.position, replace(step, value=value, change=row.drift)
@@ -111,8 +127,11 @@ def named(kind: str, name: str, names: Mapping[str, str]) -> str | None:
     return ids[0] if ids else None
 
 
-def player_id(transaction: Transaction, world: int, given: str) -> str:
+def player_id(transaction: Transaction, world: int, player: PlayerLike) -> str:
     """An id wins over a name. What is neither is the id of someone who has yet to speak."""
+    given = arguments.player(player).id
+    if not isinstance(player, str):
+        return given
     everyone = sa.select(players.c.id, players.c.name).where(players.c.world == world)
     if transaction.execute(everyone.where(players.c.id == given)).first():
         return given
@@ -121,6 +140,9 @@ def player_id(transaction: Transaction, world: int, given: str) -> str:
     return named("player", given, {row.id: row.name for row in transaction.execute(everyone)}) or given
 
 
-def introduce(transaction: Transaction, world: int, player: Player) -> None:
-    """Keeps the name of someone who has yet to speak."""
-    transaction.execute(_INTRODUCE, {"world": world, "id": player.id, "name": player.name})
+def introduce(transaction: Transaction, world: int, player: PlayerLike) -> str:
+    """The player's id. It keeps the name of someone who has yet to speak."""
+    id, given = player_id(transaction, world, player), arguments.player(player)
+    if given.name != given.id:
+        transaction.execute(_INTRODUCE, {"world": world, "id": given.id, "name": given.name})
+    return id

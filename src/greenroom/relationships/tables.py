@@ -15,6 +15,7 @@ ratings = sa.Table(
 )
 
 # An entry is a `change` (null until its message is rated) or an admin's `set_to`. `value` is the running result.
+# A group's standing is kept here too, with the group's name as `character`. Its record's kind tells them apart.
 sentiment_entries = sa.Table(
     "sentiment_entries",
     metadata,
@@ -27,13 +28,18 @@ sentiment_entries = sa.Table(
     sa.Column("set_to", sa.Float),
     sa.Column("value", sa.Float, nullable=False),
     sa.Column("at", sa.String, nullable=False),
-    # "event", "set" or "reset". Null for a message, whose rating is the cause.
+    # "event", "hearsay", "set" or "reset". Null for a message, whose rating is the cause.
     sa.Column("cause", sa.String),
     # How far the value had drifted since the entry before.
     sa.Column("drift", sa.Float, nullable=False, server_default="0"),
     # A message's words, by which a repeat is known. Null for an event, and for a message of format 1.
     sa.Column("stems", sa.JSON(none_as_null=True)),
+    # The character's groups then, and for its first entry, their standing that it started from.
+    sa.Column("groups", sa.JSON(none_as_null=True)),
+    sa.Column("start", sa.Float),
+    # How well it explains the feeling: the size of its change, and twice that for a deed.
+    sa.Column("weight", sa.Float, nullable=False, server_default="0"),
     belongs_to("key", "records"),
     sa.Index("ix_sentiment_entries_revision", "world", "revision"),
-    sa.Index("ix_sentiment_entries_pair", "world", "character", "player"),
+    sa.Index("ix_sentiment_entries_pair", "world", "character", "player", "weight", "key"),
 )

@@ -96,6 +96,7 @@ class Director:
         account = {
             "now": inputs.now,
             "sentiment": inputs.sentiment,
+            **({"standings": dict(inputs.standings)} if inputs.standings else {}),
             "asked": run.asked,
             "answers": {question: dict(vars(answer)) for question, answer in run.answers.items()},
             "rolls": run.rolls,

@@ -9,6 +9,7 @@ from greenroom import limits
 from greenroom.comparisons import Comparison
 from greenroom.errors import InputError, counted
 from greenroom.macros import tables_read
+from greenroom.project.files import fold
 from greenroom.scenario.fields import Fields, SourceLocation, WrongNodeError, digest
 from greenroom.scenario.schema import (
     BLOCK,
@@ -30,6 +31,8 @@ YES, NO = "YES", "NO"
 # Stands for every key of a kind.
 ANY = "\0any"
 _COOLDOWN_SECONDS = 5
+# The sources of a check that run from 0 to 1.
+FEELINGS = ("sentiment", "standing")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -350,7 +353,7 @@ class Roll(Condition):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Check(Condition):
-    """`source` is "state", "fact" or "sentiment"."""
+    """`source` is "state", "fact", "sentiment" or "standing"."""
 
     schemas: ClassVar = {
         "check_state": check_schema("Tests a key of the state.", {"state": field_schema("string", "The key.")}, TESTS),
@@ -360,6 +363,11 @@ class Check(Condition):
             TESTS,
         ),
         "check_sentiment": check_schema("Tests how the character feels about the player, from 0 to 1.", {}, BOUNDS),
+        "check_standing": check_schema(
+            "Tests what a group thinks of the player, from 0 to 1.",
+            {"group": field_schema("string", "The group's name.")},
+            BOUNDS,
+        ),
     }
 
     source: str
@@ -370,15 +378,16 @@ class Check(Condition):
     def read(cls, type: str, value: JsonObject, place: SourceLocation, fields: Fields) -> dict[str, Any]:
         blocks, tests = super().read(type, value, place, fields), cls.read_data(type, value, place, fields)
         source = type.removeprefix("check_")
-        key = fields.text(tests.pop(source, None), place.at("data", source))
+        field = "group" if source == "standing" else source
+        key = fields.text(tests.pop(field, None), place.at("data", field))
         if not key and source != "sentiment":
-            raise WrongNodeError(f"'data' needs '{source}', the key to test.")
+            raise WrongNodeError(f"'data' needs '{field}', the key to test.")
         if not tests:
-            raise WrongNodeError(f"'data' needs a test: {', '.join(BOUNDS if source == 'sentiment' else TESTS)}.")
+            raise WrongNodeError(f"'data' needs a test: {', '.join(BOUNDS if source in FEELINGS else TESTS)}.")
         comparison = fields.comparison(tests, place.at("data"))
         if len(comparison.tests) < len(tests):
             raise WrongNodeError
-        return blocks | {"source": source, "key": key, "comparison": comparison}
+        return blocks | {"source": source, "key": fold(key) if source == "standing" else key, "comparison": comparison}
 
     def enter(self, walk: Walk, visit: JsonObject) -> Node | bool:
         return self.conclude(walk, walk.test(self.source, self.key, self.comparison, visit), visit)
@@ -388,6 +397,9 @@ class Check(Condition):
 
     def reads(self, walk: Walk) -> Iterable[Key]:
         return [("state", self.key)] if self.source == "state" else []
+
+    def groups(self) -> list[str]:
+        return [self.key] if self.source == "standing" else []
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

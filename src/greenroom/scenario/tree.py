@@ -8,6 +8,7 @@ walk and try every possibility.
 import random
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
@@ -45,6 +46,8 @@ class RunInputs:
     sentiment: float = 0.5
     facts: Mapping[str, Json] = field(default_factory=dict)
     now: float = 0
+    # By group. One that is left out is at 0.5.
+    standings: Mapping[str, float] = field(default_factory=dict)
 
 
 def seeded_dice(seed: str) -> Dice:
@@ -106,6 +109,10 @@ class Node:
         """What its result depends on that earlier nodes can change. Look-ahead keeps walks apart by these."""
         return ()
 
+    def groups(self) -> list[str]:
+        """Those whose standing it tests, which a turn reads beforehand."""
+        return []
+
     def findings(self) -> Iterable[Finding]:
         """What `greenroom check` can tell from this node alone."""
         return ()
@@ -133,6 +140,10 @@ class Tree:
     fingerprint: str
     files: tuple[Path, ...]
     mistakes: tuple[Mistake, ...] = field(repr=False)
+
+    @cached_property
+    def groups(self) -> frozenset[str]:
+        return frozenset(name for node in self.nodes for name in node.groups())
 
     @property
     def root(self) -> Node:
@@ -265,6 +276,8 @@ class Walk:
         if source == "sentiment":
             # Steps of 0.1 add up to 0.7999999999999999, which an author means as 0.8.
             return round(self._inputs.sentiment, 9)
+        if source == "standing":
+            return self._inputs.standings.get(key, 0.5)
         return find_fact(self._inputs.facts, key, UNSET) if source == "fact" else self.state.get(key, UNSET)
 
     def is_cooling_down(self, key: str, seconds: float, turns: int) -> bool:

@@ -141,6 +141,14 @@ _LAST_ADDRESSED = (
     .order_by(messages.c.revision.desc())
     .limit(1)
 )
+# The live events that a character saw in a scope, after a key.
+EVENTS_SEEN = (
+    SELECT.join(presence, sa.and_(presence.c.world == messages.c.world, presence.c.message == messages.c.key))
+    .where(given(*presence.c["world", "character"], messages.c.scope), presence.c.is_event == sa.true())
+    .where(presence.c.message > sa.bindparam("after"), revisions.c.live == sa.true())
+    .order_by(presence.c.message)
+    .limit(sa.bindparam("most"))
+)
 _PRESENT = sa.select(presence.c.character).where(given(*presence.c["world", "message"]))
 
 
@@ -177,13 +185,15 @@ def _store(transaction: Transaction, conversation: Conversation, new: NewMessage
         "scope": private_scope(new.player) if is_whisper and new.player else scope_of(conversation),
         "answers": new.answers,
         "at": new.at or datetime.now(UTC).isoformat(timespec="seconds"),
-        "extras": new.extras,
+        # Saves a chat with a lone character from looking for anyone else.
+        "extras": new.extras | ({"company": True} if len(set(new.present)) > 1 and not new.answers else {}),
     }
     transaction.insert(messages, {"world": world, "conversation": conversation.key, "on_path": on_path, **row})
     message = StoredMessage(**row, live=on_path, text=new.text, actions=list(new.actions))
     add_revision(transaction, world, message)
     if new.present:
-        transaction.insert(presence, [{"world": world, "message": key, "character": each} for each in set(new.present)])
+        place = {"world": world, "message": key, "is_event": new.kind == "event"}
+        transaction.insert(presence, [{**place, "character": each} for each in set(new.present)])
     return message
 
 

@@ -55,11 +55,13 @@ class Feature:
     """How one kind of record follows the conversation. Each hook runs in the transaction that makes the change.
 
     `on_change` hears whenever one of its records comes or goes. `on_edit` hears only of edits and deletions, which no
-    rewind takes back. `job` runs the background jobs of this kind.
+    rewind takes back. `on_scene` hears only of events, and of messages with several characters present that are no
+    replies. `job` runs the background jobs of this kind.
     """
 
     kind: str
     on_message: MessageHook | None = None
+    on_scene: MessageHook | None = None
     on_answered: Callable[[Transaction, int, str, StoredMessage], None] | None = None
     on_change: ChangeHook | None = None
     on_edit: ChangeHook | None = None
@@ -131,7 +133,7 @@ class Timeline:
         """Takes back an edit or a deletion on the path. What was made from that revision comes back with it."""
         transaction.execute(_UPDATE, {"of_world": world, "of_key": message, "revision": revision})
         for series, position in self._flip(transaction, world, [current], [revision], moved=[]).items():
-            if (on_edit := self.edit_hooks.get(series.kind)) and _drop_retellings(transaction, series):
+            if (on_edit := self.edit_hooks.get(series.kind)) and drop_retellings(transaction, series):
                 on_edit(transaction, series, position)
         unredact(transaction, self, world, players_among(transaction, world, [message]))
 
@@ -145,6 +147,8 @@ class Timeline:
         for feature in self.features:
             if feature.on_message:
                 feature.on_message(transaction, conversation, message)
+            if feature.on_scene and (message.kind == "event" or message.extras.get("company")):
+                feature.on_scene(transaction, conversation, message)
         return message
 
     def _supersede(self, transaction: Transaction, world: int, message: StoredMessage, revision: int | None) -> None:
@@ -169,7 +173,7 @@ class Timeline:
         return lowest
 
 
-def _drop_retellings(transaction: Transaction, series: Series) -> bool:
+def drop_retellings(transaction: Transaction, series: Series) -> bool:
     """Deletes what was written in the place of records that are now back, so that no message is told twice."""
     cited = sa.select(sources.c.record, sources.c.revision).join_from(sources, record_rows).order_by(sources.c.record)
     tellers: dict[int, int] = {}

@@ -81,13 +81,17 @@ revisions = sa.Table(
     sa.Index("ix_revisions_message", "world", "message", "key"),
 )
 
+_IS_EVENT = sa.column("is_event") == sa.true()
 presence = sa.Table(
     "presence",
     metadata,
     world_key(),
     sa.Column("message", sa.BigInteger, primary_key=True),
     sa.Column("character", sa.String, primary_key=True),
+    # Repeated from the message, so that an index holds the events that each character saw.
+    sa.Column("is_event", sa.Boolean, nullable=False, server_default=sa.false()),
     belongs_to("message", "messages"),
+    sa.Index("ix_presence_events", "world", "character", "message", sqlite_where=_IS_EVENT, postgresql_where=_IS_EVENT),
 )
 
 # One row for every derived record. A feature keeps the contents in its own table, under the same key.
@@ -160,4 +164,22 @@ chat_marks = sa.Table(
     sa.Column("digest", sa.String, nullable=False),
     belongs_to("revision", "revisions"),
     sa.Index("ix_chat_marks_digest", "digest"),
+)
+
+# What a game has said of groups, which wins over the settings. A null `gossip` leaves theirs.
+groups = sa.Table(
+    "groups",
+    metadata,
+    world_key(),
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("gossip", sa.Float),
+)
+memberships = sa.Table(
+    "memberships",
+    metadata,
+    world_key(),
+    sa.Column("character", sa.String, primary_key=True),
+    sa.Column("group", sa.String, primary_key=True),
+    # False takes the character out of a group that the settings put it in.
+    sa.Column("belongs", sa.Boolean, nullable=False),
 )

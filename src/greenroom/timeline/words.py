@@ -3,11 +3,12 @@
 import unicodedata
 import zlib
 from collections.abc import Iterable
+from itertools import groupby
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
-from Stemmer import Stemmer
+from Stemmer import Stemmer, algorithms
 
 PASSAGE_CHARACTERS = 600
 
@@ -28,9 +29,30 @@ _STOP_WORDS = """
     most my myself no nor not of off on once only or other our ours out over she should so some such than that the
     their theirs them themselves then there these they this those through to too until up us very was wasn't we were
     weren't what when where which while who whom whose why will with won't would wouldn't you your yours yourself
+    а бы был была были было в вас во вот все вы где да для до его ее ей если есть еще же за и из или им их к как когда
+    кто ли меня мне мои мой моя мое мы на нас не нет но ну о об он она они от по про с со так там тебе тебя то ты у уже
+    что это я
     的 了 是 在 有 和 也 都 就 不 我 你 他 她 它 们 这 那 个 吗 呢 吧 啊 什 么 什么 私 です ます した まし
 """
 STOPS = frozenset(_STOP_WORDS.split())
+# Some of these are English words that carry meaning, so they count only in their own language.
+_MORE_STOP_WORDS = {
+    "german": """aber als auch auf aus bei bin bist das dass dein deine dem den der des dich die dir du ein eine einem
+        einen einer er es fur hab habe haben hast hat ich ihr im ist ja mein meine meinem meinen meiner mich mir mit
+        nach nicht noch oder sich sie sind uber um und uns vom von wann war welche wer wie wir wo zu zum zur""",
+    "french": """au aux avec ce de des du elle en est et il je la le les ma mes mon ne nous ou par pas pour que qui quoi
+        se suis sur ta te ton tu un une vous""",
+    "spanish": "al como con cual de del donde el en es la las lo los mi mis para por que se su te tu un una y yo",
+}
+_STEMMERS_BY_SCRIPT = {
+    "Cyrillic": "russian",
+    "Greek": "greek",
+    "Arabic": "arabic",
+    "Devanagari": "hindi",
+    "Armenian": "armenian",
+    "Tamil": "tamil",
+}
+_SCRIPT = regex.compile("|".join(rf"(?P<{name}>\p{{{script}}})" for script, name in _STEMMERS_BY_SCRIPT.items()))
 # A stemmer only strips endings, so "Did you buy it?" would miss "I bought it". Forms like "left" mean too much else.
 _IRREGULAR_FORMS = """
     become:became begin:began,begun bite:bitten blow:blew,blown break:broke,broken bring:brought build:built burn:burnt
@@ -71,11 +93,23 @@ def words(text: str) -> list[str]:
     return found
 
 
-def terms(text: str) -> list[str]:
+def stemmer_for(language: str | None) -> str:
+    """The stemmer for words in Latin letters. Other scripts each have their own, whatever the language."""
+    name = (language or "").lower()
+    return name if name in algorithms() and name not in _STEMMERS_BY_SCRIPT.values() else "english"
+
+
+def terms(text: str, stemmer: str = "english") -> list[str]:
     """The stems of the words that carry meaning."""
-    plain = [_PLAIN_FORMS.get(word, word) for word in words(text) if word not in STOPS]
+    more_stops, forms = _MORE_STOP_WORDS.get(stemmer, "").split(), _PLAIN_FORMS if stemmer == "english" else {}
+    plain = [forms.get(word, word) for word in words(text) if word not in STOPS and word not in more_stops]
+
+    def stemmer_of(word: str) -> str:
+        script = None if word.isascii() else _SCRIPT.match(word)
+        return str(script.lastgroup) if script else stemmer
+
     # A stemmer cannot be shared between threads, and is cheap to make.
-    return list(Stemmer("english", 0).stemWords(plain))
+    return [stem for name, run in groupby(plain, stemmer_of) for stem in Stemmer(name, 0).stemWords(list(run))]
 
 
 def term_ids(found: Iterable[str]) -> NDArray[np.uint32]:

@@ -15,7 +15,7 @@ from greenroom.scenario.stories import Step
 from greenroom.storage.database import Transaction
 from greenroom.telemetry.tracing import Trace
 from greenroom.turn.active import Lease
-from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.context import TurnContext, TurnRequest
 from greenroom.turn.gather import Gatherer, Retrieved, memory_notes, run_scenario
 from greenroom.turn.listener import Listener
 from greenroom.turn.notes import sentiment_note
@@ -46,16 +46,18 @@ class ClientModel:
     async def take_notes(self, gatherer: Gatherer, request: TurnRequest, lease: Lease, listener: Listener) -> None:
         """Runs the scenario and recall, and stores the run. If the client's judge must answer first, `notes` ask it."""
         self.trace.warnings += request.actor.warnings
-        context = await gatherer.database.read(read_context, gatherer.project, request, MODEST_CAPACITY, self.trace)
+        context = await gatherer.context(request, MODEST_CAPACITY, self.trace)
         context = self._in_sight(context)
-        recalling = gatherer.retrieve(context) if self.memory else asyncio.sleep(0, Retrieved([], []))
+        recalling = (
+            gatherer.retrieve(context, context.plan.start.state) if self.memory else asyncio.sleep(0, Retrieved())
+        )
         try:
             step, retrieved = await listener.side_by_side(self._scenario(gatherer, context, listener), recalling)
         except _UnansweredError as unanswered:
             self.notes = Notes(request.message.id, questions=unanswered.questions)
         else:
             await gatherer.database.write(_store_run, lease, context, step)
-            self.notes = self._as_notes(context, step, retrieved)
+            self.notes = self._as_notes(context, step, await gatherer.after_scenario(context, step, retrieved))
 
     async def _scenario(self, gatherer: Gatherer, context: TurnContext, listener: Listener) -> Step:
         async def ask_our_judge(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:
@@ -88,7 +90,7 @@ class ClientModel:
             role=request.actor.settings.role,
             scenario=step.result,
             sentiment=context.sentiment if feels else None,
-            memories=[memory.text for memory in retrieved.memories],
+            memories=[memory.text for memory in retrieved.in_mind],
             why=self.trace.details["scenario"],
             warnings=self.trace.warnings,
         )

@@ -8,21 +8,24 @@ from typing import Any
 
 from greenroom.cast.catalog import LoadedCharacter, Roster
 from greenroom.errors import ConflictError
+from greenroom.memory.recall import Memory, reading
+from greenroom.memory.recall.reading import Described, Rule
 from greenroom.memory.recall.store import text_of
 from greenroom.memory.writings import notepad
 from greenroom.models.protocol import Caller, Capacity
 from greenroom.project.folder import Project
 from greenroom.relationships.ledger import Ledger
-from greenroom.replies.actions import ActionContext, ActionSpec, from_request
+from greenroom.replies.actions import ActionContext, ActionSpec, from_request, permitted
 from greenroom.scenario import stories
 from greenroom.scenario.director import Director, RunPlan
 from greenroom.scenes.answerers import player_spoke_after
 from greenroom.storage.database import Database, Transaction
+from greenroom.storage.schema import BEYOND_ANY_KEY
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
-from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.scopes import Circumstances, Viewpoint
 from greenroom.turn.active import GAVE_WAY, DroppedError
 from greenroom.turn.prompt import PromptInputs, settle_history
 from greenroom.types import JsonObject, Player
@@ -115,6 +118,13 @@ class TurnContext:
     last_met: str | None
     present: list[str]
     in_place: bool
+    groups: list[str]
+    # Of the groups that its tree and its actions test.
+    standings: dict[str, float]
+    rules: list[Rule]
+    pinned: list[Described]
+    # What moved its feeling for the player most, and the newest rumours about them.
+    reasons: list[Memory]
 
     @property
     def trace(self) -> Trace:
@@ -123,6 +133,12 @@ class TurnContext:
     def fitted(self, **changes: Any) -> "TurnContext":
         """With these changes to the prompt's inputs, and a history that fits the model."""
         return replace(self, inputs=settle_history(replace(self.inputs, **changes), self.capacity))
+
+    def circumstances(self, state: JsonObject) -> Circumstances:
+        return Circumstances(self.groups, state, self.sentiment)
+
+    def permitted(self, actions: Sequence[ActionSpec], state: JsonObject) -> tuple[list[ActionSpec], dict[str, str]]:
+        return permitted(actions, self.sentiment, state, self.request.facts, self.standings)
 
     @cached_property
     def heard(self) -> list[StoredMessage]:
@@ -171,7 +187,7 @@ def _player_and_origin(transaction: Transaction, world: int, message: StoredMess
 
 
 def read_context(
-    transaction: Transaction, project: Project, request: TurnRequest, capacity: Capacity, trace: Trace
+    transaction: Transaction, project: Project, ledger: Ledger, request: TurnRequest, capacity: Capacity, trace: Trace
 ) -> TurnContext:
     # A message that the player has yet to send has no id.
     if request.message.id:
@@ -198,13 +214,20 @@ def read_context(
         message=message,
         settings=actor.settings,
         others_answers=answers,
-        language=actor.settings.language or project.settings.prompt.language,
+        language=actor.settings.language or project.settings.language,
+        calendar=project.settings.calendar,
     )
     story = stories.find(transaction, conversation, actor.id, player.id, actor.settings)
     director = Director(actor.tree, actor.settings, story, actor.id, message, conversation.seed)
     in_place = request.revises_in_place(transaction)
     in_company = message.kind == "character" or message.extras.get("company")
     present = messages.present_at(transaction, conversation.world, message.key) if in_company else []
+    world, viewpoint, before = conversation.world, request.viewpoint, request.before or BEYOND_ANY_KEY
+    tested = {*(actor.tree.groups if actor.tree else ()), *(name for spec in request.actions for name in spec.standing)}
+    rules, reasons = (
+        reading.rules_for(transaction, viewpoint),
+        ledger.reasons(transaction, viewpoint, player.id, before),
+    )
     return TurnContext(
         project,
         request,
@@ -212,9 +235,7 @@ def read_context(
         request.caller(trace),
         inputs,
         project.settings.sentiment.enabled and bool(player.id),
-        Ledger(project.settings.sentiment).value(
-            transaction, conversation.world, actor.id, player.id, before=message.key
-        ),
+        ledger.value(transaction, world, actor.id, player.id, before=message.key),
         director,
         director.plan(transaction, request.replaced if in_place else None),
         notepad.known(transaction, request.viewpoint, player.id, request.before if in_place else None),
@@ -224,6 +245,11 @@ def read_context(
         _last_met(transaction, request, inputs.history),
         [id for id in present if id != actor.id],
         in_place,
+        ledger.groups.of(transaction, world, actor.id),
+        {name: ledger.standing(transaction, world, name, player.id, message.key) for name in tested},
+        rules,
+        reading.pinned(transaction, viewpoint, rules),
+        reading.about_player(transaction, viewpoint, player.id, reasons, before) if player.id else [],
     )
 
 

@@ -29,7 +29,6 @@ from greenroom.replies.actions import (
     fold,
     in_words,
     perform,
-    permitted,
     validate,
 )
 from greenroom.replies.reader import ReplyContext, ReplyReader
@@ -201,9 +200,7 @@ class ActionOffer:
         stageable = [*known, *(spec for spec in declared if spec.emotes)]
         staged, unknown = validate(performed, [spec for spec in stageable if not spec.lookup])
         free = [spec for spec in own if spec.name not in {action["type"] for action in staged}]
-        return cls(
-            known, staged, unknown, *permitted(free, context.sentiment, step.story_state.state, context.request.facts)
-        )
+        return cls(known, staged, unknown, *context.permitted(free, step.story_state.state))
 
     def before_deciding(self, inputs: PromptInputs) -> PromptInputs:
         refused = [spec for spec in self.known if spec.name in self.withheld]

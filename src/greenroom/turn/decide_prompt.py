@@ -15,7 +15,20 @@ from greenroom.turn import notes
 from greenroom.turn.prompt import Prompt, PromptInputs, alternating, joined, persona
 
 _ANSWER = re.compile(r'^(\{".*)$', re.MULTILINE)
-_BACKGROUND = ("note", "notepad", "facts", "lore", "memories", "theory", "thought", "sentiment", "lookups")
+_BACKGROUND = (
+    "note",
+    "pinned",
+    "notepad",
+    "reasons",
+    "facts",
+    "lore",
+    "memories",
+    "changes",
+    "theory",
+    "thought",
+    "sentiment",
+    "lookups",
+)
 _LEAST_ROOM_FOR_EXAMPLES = 1500
 _LINE_CHARACTERS = 400
 

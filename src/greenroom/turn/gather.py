@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import TypeAlias, TypeVar
@@ -14,14 +14,18 @@ from greenroom.macros import Macros
 from greenroom.memory.knowledge import Excerpt, Knowledge
 from greenroom.memory.lore import Activation, LoreScene, activate
 from greenroom.memory.recall import Memory, Recall
+from greenroom.memory.recall.reading import conditions_from
 from greenroom.memory.recall.store import within_budget
-from greenroom.models.protocol import MODEST_CAPACITY
+from greenroom.models.protocol import MODEST_CAPACITY, Capacity
 from greenroom.models.registry import Models
+from greenroom.models.tokens import clip
 from greenroom.project.folder import Project
+from greenroom.relationships.ledger import Ledger
 from greenroom.scenario.stories import RunOutcome, Step
 from greenroom.scenario.tree import RunInputs
 from greenroom.storage.database import Database
 from greenroom.telemetry.tracing import Trace
+from greenroom.timeline.scopes import Circumstances
 from greenroom.turn import notes
 from greenroom.turn.context import TurnContext, TurnRequest, read_context
 from greenroom.turn.deep import DeepMind, Thinking
@@ -46,15 +50,27 @@ _SHARE = 1 / 6
 
 
 _KNOWLEDGE_TOKENS = 1000
+_REASON_TOKENS = 50
 
 
 @dataclass(frozen=True)
 class Retrieved:
-    memories: list[Memory]
-    excerpts: list[Excerpt]
+    """`pinned` and `reasons` are at hand whatever the message says. `circumstances` decided what may be known."""
+
+    memories: list[Memory] = field(default_factory=list)
+    excerpts: list[Excerpt] = field(default_factory=list)
+    pinned: list[Memory] = field(default_factory=list)
+    reasons: list[Memory] = field(default_factory=list)
+    circumstances: Circumstances = field(default_factory=Circumstances)
+
+    @property
+    def in_mind(self) -> list[Memory]:
+        return [*self.pinned, *self.reasons, *self.memories]
 
     def to_json(self) -> JsonObject:
-        return {"memories": [dict(vars(each)) for each in self.memories], "knowledge": [*map(asdict, self.excerpts)]}
+        kinds = {"pinned": self.pinned, "reason": self.reasons, "recalled": self.memories}
+        memories = [vars(each) | {"tellers": [*each.tellers], "why": why} for why in kinds for each in kinds[why]]
+        return {"memories": memories, "knowledge": [*map(asdict, self.excerpts)]}
 
 
 @dataclass(frozen=True)
@@ -65,6 +81,7 @@ class Gatherer:
     models: Models
     recall: Recall
     knowledge: Knowledge
+    ledger: Ledger
 
     async def read(self, request: TurnRequest, trace: Trace, listener: Listener) -> TurnContext:
         try:
@@ -73,10 +90,13 @@ class Gatherer:
             # The draft will fail too, and the character may have a line for that.
             capacity = MODEST_CAPACITY
         with trace.step("read"):
-            context = await self.database.read(read_context, self.project, request, capacity, trace)
+            context = await self.context(request, capacity, trace)
         company = await self.roster.shown_names(request.conversation.world_name, context.present)
         language = context.inputs.language or await notes.players_language(context.inputs)
         return context.fitted(company=company, language=language)
+
+    async def context(self, request: TurnRequest, capacity: Capacity, trace: Trace) -> TurnContext:
+        return await self.database.read(read_context, self.project, self.ledger, request, capacity, trace)
 
     async def scenario(self, context: TurnContext, listener: Listener) -> Step:
         step = await run_scenario(context, partial(self.models.ask, caller=context.caller), self.lookahead(context))
@@ -90,30 +110,64 @@ class Gatherer:
     async def recall_and_think(
         self, context: TurnContext, deep: DeepMind | None, listener: Listener
     ) -> tuple[Retrieved, Thinking | None]:
-        retrieved, thinking = await self.retrieve(context), None
+        state = context.plan.start.state
+        retrieved, thinking = await self.retrieve(context, state), None
         if deep:
-            thinking = await deep.think(with_notes(context, context.plan.start.state, None, retrieved)[0])
-            retrieved = await self.retrieve(context, thinking.categories, thinking.theory.get("what", ""))
+            thinking = await deep.think(with_notes(context, state, None, retrieved)[0])
+            retrieved = await self.retrieve(context, state, thinking)
         listener.show("recall", retrieved.to_json())
         return retrieved, thinking
 
-    async def retrieve(self, context: TurnContext, categories: Sequence[str] = (), wish: str = "") -> Retrieved:
-        """`categories` come from the deep mind's thought, and `wish` is its theory of what the player wants."""
+    async def retrieve(self, context: TurnContext, state: JsonObject, thinking: Thinking | None = None) -> Retrieved:
+        """The deep mind's thought gives categories to look under, and its theory tells what the player wants."""
         request, trace = context.request, context.trace
+        categories, wish = (thinking.categories, thinking.theory.get("what", "")) if thinking else ((), "")
         # A cue with no words of its own brings to mind whom the character is with.
         query = request.message.text or (request.player.name if request.message.kind == "cue" else "")
-        share = int((context.capacity.context - context.capacity.output) * _SHARE)
+        at_hand, tokens = await self.at_hand(context, state), min(_share(context), _KNOWLEDGE_TOKENS)
         passages = self.knowledge.search(
-            request.actor.id, [*filter(None, (query, wish))], min(share, _KNOWLEDGE_TOKENS)
+            request.actor.id, [*filter(None, (query, wish))], tokens, at_hand.circumstances
         )
         with trace.step("recall"):
             memories, excerpts = await asyncio.gather(
-                _or_nothing("Recall", _memories(self.recall, context, query, categories, share), trace),
+                _or_nothing("Recall", _memories(self.recall, context, query, categories, at_hand), trace),
                 _or_nothing("Knowledge", passages, trace),
             )
         for warning in self.knowledge.warnings:
             trace.warn(warning)
-        return Retrieved(memories, excerpts)
+        return replace(at_hand, memories=await self._with_tellers_names(context, memories), excerpts=excerpts)
+
+    async def after_scenario(
+        self, context: TurnContext, step: Step, retrieved: Retrieved, thinking: Thinking | None = None
+    ) -> Retrieved:
+        """Recall ran beside the scenario, which may have changed a state that some knowledge waits for."""
+        state = step.story_state.state
+        return (
+            await self.retrieve(context, state, thinking) if retrieved.circumstances.differ_with(state) else retrieved
+        )
+
+    async def at_hand(self, context: TurnContext, state: JsonObject) -> Retrieved:
+        """What is in mind with no search, less what the history shows already."""
+        circumstances, shown = context.circumstances(state), {each.key for each in context.inputs.in_sight}
+        allowed = (each for each in context.pinned if circumstances.allow(conditions_from(each.conditions)))
+        pins = [each.as_memory() for each in allowed if each.position not in shown]
+        share = _share(context)
+        pinned = within_budget([replace(each, text=clip(each.text, share // 2)) for each in pins], share)
+        if len(pinned) < len({each.text for each in pins}):
+            context.trace.warn(f"Only {len(pinned)} of {len(pins)} pinned memories fit this model's context.")
+        shown |= {each.key for each in pinned}
+        reasons = [
+            replace(each, text=clip(each.text, _REASON_TOKENS)) for each in context.reasons if each.key not in shown
+        ]
+        named = [await self._with_tellers_names(context, each) for each in (pinned, within_budget(reasons, share))]
+        return Retrieved([], [], named[0], named[1], circumstances)
+
+    async def _with_tellers_names(self, context: TurnContext, memories: list[Memory]) -> list[Memory]:
+        async def named(rumour: Memory) -> Memory:
+            names = await self.roster.shown_names(context.request.conversation.world_name, [rumour.speaker])
+            return replace(rumour, speaker=names[0]) if names else rumour
+
+        return [await named(each) if each.tellers else each for each in memories]
 
 
 async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> Step:
@@ -124,7 +178,7 @@ async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> S
     window = context.heard[-request.actor.settings.query_length :]
     transcript = [message.line(request.player.id) for message in window]
     now = datetime.fromisoformat(request.message.at).timestamp()
-    inputs = RunInputs(context.inputs.macros, context.sentiment, request.facts, now)
+    inputs = RunInputs(context.inputs.macros, context.sentiment, request.facts, now, context.standings)
     with trace.step("scenario"):
         step = await context.director.run(context.plan, inputs, window, partial(ask, transcript), lookahead)
     if outcome := step.outcome:
@@ -166,7 +220,9 @@ def memory_notes(context: TurnContext, retrieved: Retrieved) -> dict[str, str]:
     inputs = context.inputs
     return {
         "knowledge": notes.knowledge_note(inputs, retrieved.excerpts),
-        "memories": notes.memories_note(inputs, retrieved.memories),
+        **notes.recalled_notes(inputs, retrieved.memories),
+        "pinned": notes.memories_note(inputs, retrieved.pinned, "pinned"),
+        "reasons": notes.memories_note(inputs, retrieved.reasons, "reasons"),
         "notepad": notes.notepad_note(inputs, [*context.notepads.values()]),
         "silence": context.silence,
     }
@@ -196,7 +252,7 @@ def _lore(context: TurnContext, state: JsonObject, macros: Macros) -> Activation
 
 
 async def _memories(
-    recall: Recall, context: TurnContext, query: str, categories: Sequence[str], share: int
+    recall: Recall, context: TurnContext, query: str, categories: Sequence[str], at_hand: Retrieved
 ) -> list[Memory]:
     settings, request = context.project.settings.recall, context.request
     if not settings.enabled:
@@ -211,11 +267,19 @@ async def _memories(
         before=request.before,
         categories=categories,
         now=request.message.at,
+        rules=context.rules,
+        circumstances=at_hand.circumstances,
+        updates=True,
     )
     if recall.problem:
         context.trace.warn(recall.problem)
     found = [memory for memory in found if memory.text not in context.silence or memory.kind != "silence"]
-    return within_budget(found, min(settings.tokens, share))
+    known = {memory.id for memory in at_hand.in_mind}
+    return within_budget([each for each in found if each.id not in known], min(settings.tokens, _share(context)))
+
+
+def _share(context: TurnContext) -> int:
+    return int((context.capacity.context - context.capacity.output) * _SHARE)
 
 
 async def _or_nothing(what: str, search: Awaitable[list[T]], trace: Trace) -> list[T]:

@@ -27,6 +27,7 @@ _LEVELS = (
     (0, "almost zero", "not at all"),
 )
 _HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour": 1}
+_INFORMING = ("pinned", "notepad", "reasons", "facts", "lore", "knowledge", "memories", "lookups", "situation")
 _MOST_NAMED = 8
 _RECENT_MESSAGES = 12
 
@@ -51,7 +52,11 @@ def situation_note(inputs: PromptInputs, last_met: str | None) -> str:
     players = (each for each in recent if each.kind == "player" and each.speaker_id != inputs.message.player)
     here = [*dict.fromkeys([*(each.speaker for each in players if not _since(each.at, inputs)), *inputs.company])]
     names = [*map(speaker, here[:_MOST_NAMED]), *([f"{len(here) - _MOST_NAMED} more"] if here[_MOST_NAMED:] else [])]
-    return inputs.render("situation", away=_since(last_met, inputs) if last_met else "", company=", ".join(names))
+    away, today = (
+        _since(last_met, inputs) if last_met else "",
+        _when(inputs.message.at, inputs) if inputs.calendar else "",
+    )
+    return inputs.render("situation", today=today, away=away, company=", ".join(names))
 
 
 def done_already(inputs: PromptInputs, offered: Sequence[ActionSpec]) -> str:
@@ -86,9 +91,11 @@ def lookups_note(inputs: PromptInputs, lookups: Sequence[JsonObject]) -> str:
 
 def closing_note(inputs: PromptInputs) -> str:
     """The last word before the reply. A plain answer is asked for only where nothing else says what to do."""
-    informed = any(map(inputs.notes.get, ("notepad", "facts", "lore", "knowledge", "memories", "lookups", "situation")))
+    informed = any(map(inputs.notes.get, _INFORMING))
     if inputs.block:
         task = inputs.render("act" if inputs.scenarios else "act_vars")
+    elif inputs.notes.get("changes") and not inputs.notes.get("occasion"):
+        task = inputs.render("answer_after_change")
     else:
         task = "" if inputs.notes.get("occasion") else inputs.render("answer_from_notes" if informed else "answer")
     return inputs.render("closing", task=task, language=inputs.language or "")
@@ -104,22 +111,30 @@ def facts_note(inputs: PromptInputs, facts: Mapping[str, Json]) -> str:
     return inputs.render("facts", facts="\n".join(lines)) if lines else ""
 
 
-def memories_note(inputs: PromptInputs, memories: Sequence[Memory]) -> str:
+def memories_note(inputs: PromptInputs, memories: Sequence[Memory], prompt: str = "memories") -> str:
     """Oldest first, so that a later word visibly overrides an earlier one."""
-    lines = [
-        inputs.render(
-            f"memory_{memory.kind}",
-            when=f"{ago} ago" if (ago := _since(memory.at, inputs)) else "earlier",
-            speaker=speaker(memory.speaker),
-            text=inline(memory.text),
-        )
-        for memory in sorted(memories, key=lambda memory: memory.key)
-    ]
-    return (
-        inputs.render("memories", now=inputs.message.at[:16].replace("T", " "), memories="\n".join(lines))
-        if lines
-        else ""
-    )
+    lines = []
+    for memory in sorted(memories, key=lambda memory: memory.key):
+        when = _when(memory.at, inputs)
+        when = inputs.render("memory_update", when=when) if prompt == "changes" and memory.updates else when
+        slots = {"when": when, "speaker": speaker(memory.speaker), "text": inline(memory.text)}
+        lines.append(inputs.render(f"memory_{memory.kind}", **slots))
+    now = _when(inputs.message.at, inputs) if inputs.calendar else inputs.message.at[:16].replace("T", " ")
+    return inputs.render(prompt, now=now, memories="\n".join(lines)) if lines else ""
+
+
+def recalled_notes(inputs: PromptInputs, memories: Sequence[Memory]) -> dict[str, str]:
+    """A fact that may have changed stands apart, with its updates: among the rest, a small model takes the old one."""
+    facts = {memory.updates for memory in memories} & {memory.id for memory in memories}
+    changing = [memory for memory in memories if memory.id in facts or memory.updates in facts]
+    rest = [memory for memory in memories if memory not in changing]
+    return {"memories": memories_note(inputs, rest), "changes": memories_note(inputs, changing, "changes")}
+
+
+def _when(at: str, inputs: PromptInputs) -> str:
+    if inputs.calendar:
+        return inputs.calendar.write(datetime.fromisoformat(at))
+    return f"{ago} ago" if (ago := _since(at, inputs)) else "earlier"
 
 
 def notepad_note(inputs: PromptInputs, notepads: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from greenroom.macros import Macros
 from greenroom.models.protocol import Capacity, PromptMessage, Request
 from greenroom.models.tokens import PER_MESSAGE, clip, estimate
 from greenroom.project.prompts import Prompts
+from greenroom.project.settings.calendar import CalendarSettings
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.quoting import disarm, speaker, stage_notes
 from greenroom.timeline.messages import StoredMessage
@@ -20,18 +21,18 @@ from greenroom.timeline.messages import StoredMessage
 T = TypeVar("T")
 
 # Once the history is gone, notes give way in this order.
-RECOLLECTIONS = ("knowledge", "memories", "lore", "notepad", "silence")
+RECOLLECTIONS = ("knowledge", "memories", "changes", "lore", "reasons", "notepad", "silence", "pinned")
 _GIVES_WAY = (
     *RECOLLECTIONS,
     *("situation", "theory", "thought", "facts", "note", "sentiment", "withheld", "closing", "post_history"),
     *("lookups", "decision", "occasion"),
 )
 # These do not depend on the message. They come first, so that a server can read them ahead.
-STEADY = ("note", "notepad", "silence")
+STEADY = ("note", "pinned", "notepad", "reasons", "silence")
 _BEFORE_THE_MESSAGE = (*STEADY, "facts", "lore", "knowledge", "memories", "theory", "thought")
 # A small model heeds what it read last.
 _AFTER_THE_MESSAGE = (
-    *("situation", "sentiment", "occasion", "direction", "withheld", "lookups"),
+    *("changes", "situation", "sentiment", "occasion", "direction", "withheld", "lookups"),
     *("decision", "post_history", "closing", "task"),
 )
 _OVERFLOW_RETRIES = 2
@@ -63,6 +64,7 @@ class PromptInputs:
     others_answers: Sequence[StoredMessage] = ()
     company: Sequence[str] = ()
     language: str | None = None
+    calendar: CalendarSettings | None = None
     lore_before: str = ""
     lore_after: str = ""
     block: str = ""

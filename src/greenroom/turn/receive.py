@@ -85,9 +85,6 @@ class Inbox:
             rewinding.take_up_idle_talk(transaction, self.timeline, opened)
             # Whatever happens in a player's private conversation is forgotten with them.
             whole = replace(new, player=new.player or opened.private_player or "")
-            if len(set(new.present)) > 1:
-                # Saves every turn with a lone character from looking for someone to take up its reply.
-                whole = replace(whole, extras=whole.extras | {"company": True})
             if chosen := choose(transaction, opened):
                 others = {"others": list(chosen[1:])} if chosen[1:] else {}
                 whole = replace(whole, character=chosen[0], extras=whole.extras | others)

@@ -92,6 +92,7 @@ class TurnRunner:
             step, (retrieved, thinking) = await listener.side_by_side(
                 self.gatherer.scenario(context, listener), self.gatherer.recall_and_think(context, deep, listener)
             )
+            retrieved = await self.gatherer.after_scenario(context, step, retrieved, thinking)
             inputs, lore = gather.with_notes(context, step.story_state.state, step.outcome, retrieved, thinking)
             offer = ActionOffer.of(self.roster.catalog.actions, context, step)
             decision, draft = await speak.decide_and_speak(self.models, context, inputs, offer, deep, listener)
@@ -116,5 +117,5 @@ class TurnRunner:
 
     def read_ahead(self, request: TurnRequest) -> None:
         """While the player types, the built-in model reads the start of the next prompts."""
-        prompts = partial(speak.upcoming_prompts, self.database, self.models, self.project, request)
+        prompts = partial(speak.upcoming_prompts, self.gatherer, request)
         self.models.read_ahead(request.caller(Trace()), prompts)

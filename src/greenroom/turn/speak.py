@@ -7,18 +7,16 @@ from dataclasses import replace
 from greenroom.errors import ModelError, StoppedError
 from greenroom.models.protocol import PromptMessage
 from greenroom.models.registry import Models
-from greenroom.project.folder import Project
-from greenroom.replies.actions import ActionSpec, perform, permitted
-from greenroom.storage.database import Database
+from greenroom.replies.actions import ActionSpec, perform
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline import messages
 from greenroom.turn import notes
 from greenroom.turn.claims import ClaimCheck
-from greenroom.turn.context import TurnContext, TurnRequest, read_context
+from greenroom.turn.context import TurnContext, TurnRequest
 from greenroom.turn.decide import ActionOffer, Decider, Decision
 from greenroom.turn.deep import DeepMind
 from greenroom.turn.draft import Draft, Drafter
-from greenroom.turn.gather import Retrieved, with_notes
+from greenroom.turn.gather import Gatherer, with_notes
 from greenroom.turn.listener import Listener
 from greenroom.turn.prompt import STEADY, PromptInputs, build_prompt
 from greenroom.types import Turn
@@ -86,18 +84,17 @@ async def perform_actions(declared: Mapping[str, ActionSpec], request: TurnReque
     return turn
 
 
-async def upcoming_prompts(
-    database: Database, models: Models, project: Project, request: TurnRequest
-) -> list[tuple[PromptMessage, ...]]:
+async def upcoming_prompts(gatherer: Gatherer, request: TurnRequest) -> list[tuple[PromptMessage, ...]]:
     """All of the next turn's prompts that is known before the player has written."""
+    models, project = gatherer.models, gatherer.project
     request = replace(request, message=messages.upcoming(request.conversation, request.player.id), replaced=None)
     capacity = await models.capacity("reply", request.caller(Trace()))
-    context = (await database.read(read_context, project, request, capacity, Trace())).fitted()
+    context = (await gatherer.context(request, capacity, Trace())).fitted()
     state = context.plan.start.state
-    inputs, _ = with_notes(context, state, None, Retrieved([], []))
+    inputs, _ = with_notes(context, state, None, await gatherer.at_hand(context, state))
     inputs = replace(inputs, notes={name: inputs.notes.get(name, "") for name in STEADY})
     # The next message is likely to bring the same actions and facts as the last.
-    allowed, _ = permitted(request.actions, context.sentiment, state, request.facts)
+    allowed, _ = context.permitted(request.actions, state)
     offered = [spec for spec in allowed if not spec.emotes]
     decider = Decider(models, context.caller, project.settings.replies, Listener(), request.action_context)
     builders = [decider.prompt(offered), build_prompt] if offered else [build_prompt]

@@ -90,7 +90,7 @@ def _redact_what_went_meanwhile(
     live = records.live_among(transaction, world, [each.revision for each in shown])
     lost = [each for each in shown if each.revision not in live]
     # Any recalled message may be the forgotten player's. Passing the others too is safe: standing words are kept.
-    recalled = (each.text for each in done.retrieved.memories if erase and each.message)
+    recalled = (each.text for each in done.retrieved.in_mind if erase and (each.message or each.tellers))
     lost += [replace(context.inputs.message, kind="player", text=text) for text in recalled]
     if lost:
         redact(transaction, timeline, world, lost, erase)
@@ -102,7 +102,7 @@ def _in_the_prompt(
     """The revisions that a thought may quote, and so the sources of what is kept of it."""
     shown = [*_shown(context, done), reply]
     recalled = [
-        *(int(memory.id) for memory in done.retrieved.memories),
+        *(int(memory.id) for memory in done.retrieved.in_mind),
         *context.notepads,
         *filter(None, [context.carried.silence]),
     ]

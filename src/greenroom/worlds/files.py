@@ -5,17 +5,21 @@ Anyone may have written one, so it is checked first: a loop among its rows would
 
 import json
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from datetime import datetime
 from io import BytesIO
 from typing import Any
 
 import sqlalchemy as sa
+from pydantic import ValidationError
 
 from greenroom import limits
 from greenroom.errors import ConflictError, InputError
-from greenroom.memory.recall.tables import memories
+from greenroom.memory.recall.tables import memories, rules
 from greenroom.project import files
+from greenroom.project.settings.conditions import Conditions
 from greenroom.relationships.tables import sentiment_entries as entries
+from greenroom.rumours.tables import news
 from greenroom.scenario.state import Change
 from greenroom.scenario.tables import scenario_steps
 from greenroom.storage import archive
@@ -72,13 +76,21 @@ def _shapes() -> Iterator[tuple[sa.Column[Any], sa.ColumnElement[bool], Callable
     for column in (messages.c.extras, turns.c.carried, turns.c.outcome, jobs.c.payload):
         yield column, sa.true(), _is_object
     yield revisions.c.actions, sa.true(), lambda value: isinstance(value, list) and all(map(_is_object, value))
-    yield entries.c.stems, entries.c.stems.is_not(None), _is_list_of_text
+    for column in (entries.c.stems, entries.c.groups, memories.c.tellers, news.c.tellers):
+        yield column, column.is_not(None), _is_list_of_text
+    yield rules.c.conditions, rules.c.conditions.is_not(None), _are_conditions
     yield scenario_steps.c.changes, scenario_steps.c.changes.is_not(None), _is_list_of_changes
     yield records.c.subject, sa.true(), _is_subject
     # A forgotten player's message has no time.
     yield messages.c.at, messages.c.revision.is_not(None), _is_time
     for column in (entries.c.at, memories.c.at):
         yield column, sa.true(), _is_time
+
+
+def _are_conditions(value: Json) -> bool:
+    with suppress(ValidationError):
+        return bool(Conditions.model_validate(value))
+    return False
 
 
 def _is_object(value: Json) -> bool:

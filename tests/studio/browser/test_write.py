@@ -70,7 +70,7 @@ def test_completion_knows_where_the_cursor_is(open_studio):
     expect(page.get_by_role("treeitem")).to_have_count(3)
     options = page.locator(".cm-completionLabel")
     for text, expected in {
-        FERRY + "  - type: check_": ["check_fact", "check_sentiment", "check_state"],
+        FERRY + "  - type: check_": ["check_fact", "check_sentiment", "check_standing", "check_state"],
         FERRY + "  - type: query\n    cacheNo: true\n    cach": ["cacheYes"],
         FERRY + "  - type: query\n    yes:\n      set_": ["set_state", "set_vars"],
         FERRY + "  - type: random_roll\n    data: {low: 1, ": ["high", "target"],

@@ -52,7 +52,7 @@ def acting(
     """Score how well the model plays its part: direction, memory, deeds and more."""
     from greenroom.acting.scenes import SHIPPED, read_scenes
 
-    found = read_scenes(file or SHIPPED)
+    found = read_scenes(*([file] if file else SHIPPED))
     if character and not file:
         found.scenes[:] = [scene for scene in found.scenes if scene.kind not in _ABOUT_THE_CARD]
     for name in only or ():

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import greenroom
+from greenroom.comparisons import quoted
 from greenroom.errors import InputError
 from greenroom.frontends.cli.common import (
     JsonOption,
@@ -59,8 +60,8 @@ def search(
 
     memories, lines = [memory for memory in in_world(project, world, recall) if memory.related], []
     for memory in memories:
-        source = memory.speaker if memory.kind == "message" else f"{memory.kind} {memory.id}"
-        lines.append(f"{minute(memory.at)}  {source}: {' '.join(memory.text.split())}")
+        source = memory.speaker if memory.kind == "message" else " from ".join([memory.kind, *memory.tellers[::-1]])
+        lines.append(f"{minute(memory.at)}  {source}: {' '.join(memory.text.split())}  (id {memory.id})")
     advice = "" if player or conversation else " Terminal chats are private: add --player NAME."
     report_all(json, map(asdict, memories), "\n".join(lines) or f"Nothing found.{advice}")
 
@@ -94,7 +95,10 @@ def show(
             continue
         titles = {"notepad": f"notepad on {each.get('player')}", "journal": f"journal: {each.get('title')}"}
         title = titles.get(each["kind"], f"added memory {each.get('id')}")
-        say(f"{each['character']}, {title} ({where(each['scope'])}, {each['at'][:10]})", "bold")
+        rules = ["pinned"] * each.get("pinned", 0) + [
+            f"{key} {quoted(value)}" for key, value in each.get("conditions", {}).items()
+        ]
+        say(f"{each['character']}, {title} ({', '.join([where(each['scope']), each['at'][:10], *rules])})", "bold")
         say(f"{each['text']}\n")
     if not found and not json:
         say("Nothing has been written down yet. `greenroom memory search` looks through the messages.")
@@ -106,18 +110,56 @@ def add(
     character: CharacterOption = None,
     player: Annotated[str | None, typer.Option(metavar="ID", help="Known only in private with this player.")] = None,
     circle: CircleOption = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Keep it always in mind.")] = False,
+    group: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Known only to its members; with no --character, to all of them."),
+    ] = None,
+    state: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Known only while the scenario's state has this value."),
+    ] = None,
+    min_sentiment: Annotated[float | None, typer.Option(metavar="N", help="Known only from this sentiment up.")] = None,
+    max_sentiment: Annotated[float | None, typer.Option(metavar="N", help="Known only up to this sentiment.")] = None,
     world: WorldOption = "default",
     project: ProjectOption = None,
     json: JsonOption = False,
 ) -> None:
     """Give a character a memory that no rewind takes away."""
+    from greenroom.project.documents import parse_document
+
+    pairs = [each.partition("=") for each in state or ()]
+    if not all(key and value for key, _, value in pairs):
+        raise typer.BadParameter("--state takes KEY=VALUE, such as lamp_lit=true.")
     id = with_engine(
         project,
         lambda engine: engine.memory.add(
-            text, character=engine.characters.find(character), player=player, circle=circle, world=world
+            text,
+            character=None if group and not character else engine.characters.find(character),
+            player=player,
+            circle=circle,
+            world=world,
+            pinned=pin,
+            groups=group or (),
+            state={key.strip(): parse_document(value, "--state").value for key, _, value in pairs},
+            min_sentiment=min_sentiment,
+            max_sentiment=max_sentiment,
         ),
     )
     report(json, {"id": id}, f"Added as {id}. `greenroom memory forget --id {id}` takes it out again.")
+
+
+@app.command()
+def pin(
+    id: Annotated[str, typer.Argument(metavar="ID", help="As `memory search` or `memory show` prints it.")],
+    off: Annotated[bool, typer.Option("--off", help="Take the pin out.")] = False,
+    world: WorldOption = "default",
+    project: ProjectOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Keep a memory always in mind."""
+    in_world(project, world, lambda engine: engine.memory.pin(id, not off, world=world))
+    report(json, {"id": id, "pinned": not off}, "Unpinned." if off else "Pinned.")
 
 
 @app.command()

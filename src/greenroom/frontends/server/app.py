@@ -16,6 +16,7 @@ from greenroom.frontends.openai import routes as openai
 from greenroom.frontends.server.routes import (
     admin,
     cast,
+    groups,
     memory,
     messages,
     metrics,
@@ -53,7 +54,7 @@ def create_app(engine: Engine, admin_token: str) -> FastAPI:
     )
     service = app.state.service = Service(engine, admin_token)
     # A router is prepared when a request first passes it, so those that are asked for first come first.
-    parts = (status, messages, scenes, syncing, memory, relationships, cast, saves, worlds, admin)
+    parts = (status, messages, scenes, syncing, memory, relationships, groups, cast, saves, worlds, admin)
     operations = [part.router for part in parts]
     app.state.operations = Operations(operations)
     for router in (*operations, saves.files):

@@ -78,7 +78,7 @@ class _Run:
 
     def _feel(self, transaction: Transaction, world: int | None, bot: str, player: str, value: float) -> None:
         """The value is where the relationship starts, so what has happened here already counts on top of it."""
-        ledger, name = Ledger(self.importing.project.settings.sentiment), self.importing.world
+        ledger, name = Ledger(self.importing.project.settings), self.importing.world
         marks, key = Marks(name, f"sentiment {bot}", player), conversations.find_world(transaction, name)
         was_set = sa.exists().where(
             entries.c.world == key,

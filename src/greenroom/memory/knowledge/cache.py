@@ -20,7 +20,7 @@ from greenroom.memory.knowledge.passages import Passage
 from greenroom.project.files import storable
 
 # Raise it whenever the same file would give other passages.
-_FORMAT = 2
+_FORMAT = 3
 _OURS = re.compile(r"[0-9a-f]{32}(?=\.)")
 _STORED = TypeAdapter(tuple[list[Passage], list[str]])
 

@@ -1,10 +1,14 @@
 """Turns a knowledge file into Markdown, going by its content and not by its name."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
+from typing import TypeAlias
+
+from pydantic import ValidationError
 
 from greenroom import limits
 from greenroom.errors import InputError
@@ -13,14 +17,19 @@ from greenroom.memory.knowledge import converters
 from greenroom.project.archives import ZIP
 from greenroom.project.documents import Document, parse_document
 from greenroom.project.files import decode, is_text, read_bytes, storable
+from greenroom.project.positions import Location
+from greenroom.project.settings.conditions import Conditions
+from greenroom.project.settings.loading import explain
 from greenroom.types import Json, JsonObject
+
+LineOf: TypeAlias = Callable[[Location], int | None]
 
 _KINDS = "Knowledge may be Markdown, text, HTML, PDF, docx, or a JSON list of entries with 'title' and 'content'."
 _HTML_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b", re.I | re.S)
 _HTML_PIECE = re.compile(r"\s*<(?:h[1-6]|p|div|article|section|main|table|ul|ol|meta|title)\b[^>]*>", re.I)
 _JSON_START = re.compile(r"""(?:\s|//[^\n]*|/\*.*?\*/)*+(?:\[\s*(?:\{|\]\s*\Z|//|/\*)|\{\s*["'])""", re.S)
 _FRONT_MATTER = re.compile(r"\s*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_LIMIT_LINE = re.compile(r"""^[ \t"'{-]*char\w*rs?["']?[ \t]*[:=]""", re.I | re.M)
+_LIMIT_LINE = re.compile(r"""^[ \t"'{-]*(?:char\w*rs?|groups|(?:min|max)_sentiment)["']?[ \t]*[:=]""", re.I | re.M)
 _OPENING = re.compile(r"\s*(?:---|\+\+\+).*\n\s*((?:.+\n?)*)")
 _TITLE = re.compile(r"# +(.+)")
 
@@ -33,6 +42,9 @@ class Article:
     text: str
     keywords: tuple[str, ...] = ()
     characters: tuple[str, ...] | None = None
+    conditions: Conditions | None = None
+    # Where its `groups` and `state` are written.
+    lines: dict[str, int | None] = field(default_factory=dict, compare=False)
 
 
 def looks_like_knowledge(value: Json) -> bool:
@@ -67,20 +79,22 @@ def articles_from(data: bytes, path: Path, warnings: list[str]) -> list[Article]
         else:
             if isinstance(document.value, list) or _JSON_START.match(text):
                 return _entries(document, warnings)
-    fields, body = _front_matter(text, path)
+    fields, body, line_of = _front_matter(text, path)
     title = _words(fields.get("title"))
     # Markdown may begin with a tag too.
     if _HTML_PAGE.match(body) or (suffix in (".html", ".htm") and "<" in body) or _is_bare_html(body, suffix):
         page_title, body = converters.from_html(body, path)
         title = title or page_title
-    return [_article(title, body, path, fields)]
+    return [_article(title, body, path, fields, line_of)]
 
 
 def _is_bare_html(text: str, suffix: str) -> bool:
     return bool(_HTML_PIECE.match(text)) and text.rstrip().endswith(">") and suffix not in (".md", ".markdown")
 
 
-def _article(title: str, text: str, path: Path, fields: JsonObject | None = None) -> Article:
+def _article(
+    title: str, text: str, path: Path, fields: JsonObject | None = None, line_of: LineOf = lambda _: None
+) -> Article:
     text, fields = storable(text).strip(), fields or {}
     if not text:
         raise InputError("the file holds no text.", path)
@@ -88,7 +102,9 @@ def _article(title: str, text: str, path: Path, fields: JsonObject | None = None
         raise InputError(f"it holds more than {limits.KNOWLEDGE_CHARACTERS:,} characters, the limit. Split it.", path)
     heading = _TITLE.match(text)
     title = title or (heading[1].strip("# ") if heading else re.sub(r"[_-]+", " ", path.stem))
-    return Article(storable(title)[:200], text, _listed(fields.get("keywords")), _limit(fields, path))
+    lines: dict[str, int | None] = {key: line_of([key]) for key in ("groups", "state") if key in fields}
+    limited = _limit(fields, path), _conditions(fields, path, line_of), lines
+    return Article(storable(title)[:200], text, _listed(fields.get("keywords")), *limited)
 
 
 def _entries(document: Document, warnings: list[str]) -> list[Article]:
@@ -101,7 +117,8 @@ def _entries(document: Document, warnings: list[str]) -> list[Article]:
         content = entry.get("content") if isinstance(entry, dict) else None
         text = "\n".join(map(show, content)) if isinstance(content, list) else "" if content is None else show(content)
         if text.strip():
-            articles.append(_article(_words(entry.get("title") or entry.get("id")), text, path, entry))
+            title = _words(entry.get("title") or entry.get("id"))
+            articles.append(_article(title, text, path, entry, partial(_line_within, document, [number])))
         else:
             skipped.append(number)
     if skipped:
@@ -110,25 +127,26 @@ def _entries(document: Document, warnings: list[str]) -> list[Article]:
     return articles
 
 
-def _front_matter(text: str, path: Path) -> tuple[JsonObject, str]:
-    """The fields and the rest. A limit that cannot be read is an error, so that nobody knows the file."""
+def _front_matter(text: str, path: Path) -> tuple[JsonObject, str, LineOf]:
+    """The fields, the rest, and where a field is. An unreadable limit is an error, so that nobody knows the file."""
     found = _FRONT_MATTER.match(text)
     head, fields = (found[1] or "") if found else "", None
     if found and head.strip():
         try:
-            fields = parse_document(head, path, text.count("\n", 0, found.start(1)) + 1).value
+            document = parse_document(head, path, text.count("\n", 0, found.start(1)) + 1)
+            fields = document.value
         except InputError:
             if _LIMIT_LINE.search(head):
                 raise
     if found and isinstance(fields, dict):
         fields = {key.lower(): value for key, value in fields.items()}
-        if _LIMIT_LINE.search(head) and not any(map(_resembles_limit, fields)):
-            raise InputError("in front matter, 'characters' must start its line, under no other field.", path)
-        return fields, text[found.end() :]
+        if _LIMIT_LINE.search(head) and not any(_resembles_limit(key) or _condition_like(key) for key in fields):
+            raise InputError("in front matter, a limit such as 'characters' must start its line.", path)
+        return fields, text[found.end() :], partial(_line_within, document, [])
     opening = _OPENING.match(text)
     if _LIMIT_LINE.search(head or (opening[1] if opening else "")):
         raise InputError("front matter needs a line of --- above and below it, and 'characters: [id, id]'.", path, 1)
-    return {}, text
+    return {}, text, lambda _: None
 
 
 def _limit(fields: JsonObject, path: Path) -> tuple[str, ...] | None:
@@ -141,6 +159,34 @@ def _limit(fields: JsonObject, path: Path) -> tuple[str, ...] | None:
     if given[0] in (None, "") or isinstance(given[0], dict):
         raise InputError("'characters' should list ids, as in [odile, maren]. Remove it to let everyone know.", path)
     return _listed(given[0])
+
+
+def _conditions(fields: JsonObject, path: Path, line_of: LineOf) -> Conditions | None:
+    """A misspelt one is an error too, or everyone would know the file."""
+    given = {key.lower(): value for key, value in fields.items() if _condition_like(key.lower())}
+    if "groups" in given:
+        given["groups"] = _listed(given["groups"])
+    try:
+        if empty := next((key for key, value in given.items() if value in (None, "", (), {})), None):
+            raise InputError(f"'{empty}' is empty. Remove it to let everyone know.", path, line_of([empty]))
+        return Conditions.model_validate(given) if given else None
+    except ValidationError as error:
+        location, cause = explain(error)
+        raise InputError(
+            f"{cause} Nobody knows this file until then.", path, line_of(location or [*given][:1])
+        ) from None
+
+
+def _condition_like(key: str) -> bool:
+    names = Conditions.model_fields
+    # "status" and "date" are common in front matter, and too like "state".
+    return key in (*names, "states") or any(
+        SequenceMatcher(None, key, name).ratio() > 0.8 for name in names if name != "state"
+    )
+
+
+def _line_within(document: Document, entry: Location, inside: Location) -> int | None:
+    return document.line([*entry, *inside]) or document.first_line
 
 
 def _resembles_limit(key: str) -> bool:

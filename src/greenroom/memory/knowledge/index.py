@@ -6,6 +6,7 @@ The scale is absolute, not a rank, so that a message about nothing in the files 
 import copy
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import regex
@@ -14,7 +15,9 @@ from greenroom.memory.embedding import Floats
 from greenroom.memory.knowledge.passages import Passage
 from greenroom.memory.recall.index import Flags, Postings, highest
 from greenroom.project.files import fold
+from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.memory import KnowledgeSettings
+from greenroom.timeline.scopes import Circumstances
 from greenroom.timeline.words import term_ids, terms
 
 # Some embedders call any two texts close, and an English one any two texts in the same other language.
@@ -30,9 +33,7 @@ UNRELATED = (
     "안녕하세요, 잘 지내세요? 괜찮은 것 같아요.",
 )
 
-CHATTER = frozenset(
-    terms(" ".join(UNRELATED))
-    + terms("""
+_CHATTER = """
     hi hello hey greetings bye goodbye farewell thanks thank please sorry welcome yes yeah yep nope ok okay oh ah hm hmm
     lol haha wow well sure right fine good great nice cool lovely bad morning afternoon evening night today tonight
     tomorrow day time now later soon back really maybe much many lot little bit one thing something anything nothing
@@ -41,8 +42,7 @@ CHATTER = frozenset(
     keep start stop wait put new old kind people person sometimes long nod smile laugh sigh shrug grin wave
     der die den ein eine und ich du sie wir nicht zu mit ja nein el la los las un una y de en yo tu por con se
     le les des et il vous pas oui non и не на я ты что это да нет 了 在 有 不 他 她 吗 呢 一 个 什么 今天
-    """)
-)
+    """
 NAME = regex.compile(r"(?<=[\p{L}\p{N},] [*_\"(]{0,2})\p{Lu}[\p{L}'’]+")
 _SENTENCE_END = regex.compile(r"""(?<=[.!?…])["'”’*)]*\s+|[。！？\n*]+""")
 _BEFORE_AN_ADDRESS = r"^|[,.!?]\s|\b(?:hi|hello|hey|thanks|thank you|morning|evening|night|bye)\s"
@@ -59,28 +59,34 @@ _WORDS_BESIDE_VECTORS = 0.65
 _SHARE_OF_BEST = 0.7
 
 
-def probes_of(queries: Sequence[str], character: str) -> list[str]:
+@cache
+def _chatter(stemmer: str) -> frozenset[str]:
+    return frozenset(terms(" ".join([*UNRELATED, _CHATTER]), stemmer))
+
+
+def probes_of(queries: Sequence[str], character: str, stemmer: str) -> list[str]:
     """Each query, and each sentence of a long one, since a question drowns in the narration around it."""
     # Whoever greets a character by name is not asking about it.
     address = regex.compile(rf"(?i)(?<={_BEFORE_AN_ADDRESS})@?{regex.escape(character)}\s?(?=[,.!?:]|$)")
     probes = []
     for query in queries:
         text = address.sub("", query[-_MOST_SENTENCES * _PROBE_CHARACTERS :])
-        sentences = [sentence for sentence in _SENTENCE_END.split(text) if _tells(sentence)]
+        sentences = [sentence for sentence in _SENTENCE_END.split(text) if _tells(sentence, stemmer)]
         questions_last = sorted(sentences, key=lambda sentence: sentence.endswith("?"))
         probes += [" ".join(sentences), *questions_last[-_MOST_SENTENCES:]]
     return list(dict.fromkeys(probe.strip()[-_PROBE_CHARACTERS:] for probe in probes if probe))
 
 
-def _tells(sentence: str) -> bool:
+def _tells(sentence: str, stemmer: str) -> bool:
     """A name may be made of everyday words, as the Long Night is."""
-    return not CHATTER.issuperset(terms(sentence)) or bool(NAME.search(sentence))
+    return not _chatter(stemmer).issuperset(terms(sentence, stemmer)) or bool(NAME.search(sentence))
 
 
 class Index:
     """Never changed once it is built, so searches run beside a refresh. `rows` are passages with their files."""
 
-    def __init__(self, files: Mapping[str, Sequence[Passage]], before: "Index | None") -> None:
+    def __init__(self, files: Mapping[str, Sequence[Passage]], before: "Index | None", stemmer: str) -> None:
+        self._stemmer = stemmer
         self.rows = [(name, passage) for name, passages in files.items() for passage in passages]
         self.embedder: str | None = None
         self._vectors: Floats | None = None
@@ -88,12 +94,15 @@ class Index:
         ends = np.cumsum([len(passages) for passages in files.values()], dtype=int)
         self._spans = {name: slice(end - len(files[name]), end) for name, end in zip(files, ends, strict=True)}
         self._limited: dict[frozenset[str], list[int]] = defaultdict(list)
+        conditional: dict[str, list[int]] = defaultdict(list)
         for row, (_, passage) in enumerate(self.rows):
+            conditional[passage.conditions].append(row)
             if passage.characters is not None:
                 self._limited[frozenset(map(fold, passage.characters))].append(row)
+        self._conditional = [(Conditions.model_validate_json(each), rows) for each, rows in conditional.items() if each]
         self._terms: dict[Passage, tuple[bytes, bytes]]
         kept = before._terms if before else {}
-        self._terms = {passage: kept.get(passage) or _packed_terms(passage) for _, passage in self.rows}
+        self._terms = {passage: kept.get(passage) or _packed_terms(passage, stemmer) for _, passage in self.rows}
         self._words, self._names = Postings(), Postings()
         for field, postings in enumerate((self._words, self._names)):
             postings.extend(0, [self._terms[passage][field] for _, passage in self.rows])
@@ -111,7 +120,7 @@ class Index:
                     index._vectors[self._spans[name]], index._embedded[self._spans[name]] = vectors, True
         return index
 
-    def known(self, files: Collection[str], character: str) -> Flags:
+    def known(self, files: Collection[str], character: str, circumstances: Circumstances) -> Flags:
         """The rows of these files that their own limits let the character know."""
         known = np.zeros(len(self.rows), bool)
         for name in files:
@@ -119,6 +128,8 @@ class Index:
         for characters, rows in self._limited.items():
             if fold(character) not in characters:
                 known[rows] = False
+        for conditions, rows in self._conditional:
+            known[rows] &= circumstances.allow(conditions)
         return known
 
     def search(
@@ -138,8 +149,8 @@ class Index:
         return {row: float(best[row]) for row in rows if best[row] >= settings.min_relevance}
 
     def _by_words(self, probe: str, known: Flags) -> Floats:
-        asked = list(dict.fromkeys(terms(probe)))
-        weights = [_CHATTER_WORD if term in CHATTER else 1 for term in asked]
+        asked = list(dict.fromkeys(terms(probe, self._stemmer)))
+        weights = [_CHATTER_WORD if term in _chatter(self._stemmer) else 1 for term in asked]
         shared, count = np.zeros(len(self.rows), np.float32), int(known.sum())
         for term, weight in zip(term_ids(asked).tolist(), weights, strict=True):
             rows = self._words.find(term)
@@ -152,8 +163,8 @@ class Index:
         return np.asarray(1 - np.exp(-shared / max(sum(weights), 1) ** 0.5), np.float32)
 
 
-def _packed_terms(passage: Passage) -> tuple[bytes, bytes]:
+def _packed_terms(passage: Passage, stemmer: str) -> tuple[bytes, bytes]:
     """All of its terms, and those that name its subject."""
-    words = terms(f"{passage.title} {passage.keywords} {passage.text}")
-    names = terms(" ".join([passage.title, *NAME.findall(passage.text)]))
+    words = terms(f"{passage.title} {passage.keywords} {passage.text}", stemmer)
+    names = terms(" ".join([passage.title, *NAME.findall(passage.text)]), stemmer)
     return term_ids(set(words)).tobytes(), term_ids(set(names)).tobytes()

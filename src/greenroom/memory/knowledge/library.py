@@ -1,7 +1,7 @@
 """Keeps the index in step with the folder, and searches it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,8 +15,10 @@ from greenroom.memory.knowledge.formats import articles_from
 from greenroom.memory.knowledge.index import UNRELATED, Index, probes_of
 from greenroom.memory.knowledge.passages import Excerpt, Passage, excerpts, split
 from greenroom.models.protocol import Progress
-from greenroom.project.files import Audiences, list_files, read_bytes, stamp
+from greenroom.project.files import Audiences, covered, list_files, read_bytes, stamp
+from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.memory import KnowledgeSettings
+from greenroom.timeline.scopes import Circumstances
 
 _Stamps = Mapping[str, tuple[int, int] | None]
 # Passages embedded between two reports of progress.
@@ -37,6 +39,17 @@ class _File:
     vectors: Floats | None = field(default=None, repr=False, compare=False)
 
 
+class FileConditions:
+    """Applies `[knowledge.conditions]` to some files."""
+
+    def __init__(self, table: Mapping[str, Conditions], names: Collection[str]) -> None:
+        self.warnings: list[str] = []
+        self.of: dict[str, list[Conditions]] = {}
+        for pattern, conditions in table.items():
+            for name in covered("knowledge", "conditions", pattern, names, "has its conditions", self.warnings):
+                self.of.setdefault(name, []).append(conditions)
+
+
 class Knowledge:
     def __init__(
         self,
@@ -45,7 +58,9 @@ class Knowledge:
         settings: KnowledgeSettings,
         embeddings: Embeddings,
         progress: Progress | None = None,
+        stemmer: str = "english",
     ) -> None:
+        self._stemmer = stemmer
         self._folder = folder
         self._cache = PassageCache(cache)
         self._settings = settings
@@ -54,6 +69,7 @@ class Knowledge:
         self._files: dict[str, _File] = {}
         self._index: Index | None = None
         self._audiences = Audiences("knowledge", {}, ())
+        self._conditions = FileConditions({}, ())
         self._folder_warnings: list[str] = []
         self._refreshing: asyncio.Task[None] | None = None
         self._awaited = False
@@ -64,7 +80,7 @@ class Knowledge:
         """What is wrong with the folder as it was last read."""
         of_files = [warning for file in self._files.values() for warning in file.warnings]
         ours = [self._cache.warning] if self._cache.warning else []
-        return [*self._folder_warnings, *self._audiences.warnings, *of_files, *ours]
+        return [*self._folder_warnings, *self._audiences.warnings, *self._conditions.warnings, *of_files, *ours]
 
     async def refresh(self) -> None:
         """Indexes what has changed. Cancelling the wait leaves the work running; `aclose` stops it."""
@@ -73,7 +89,9 @@ class Knowledge:
             await asyncio.wait([self._refreshing])
         await asyncio.shield(self._start_refresh(awaited=True))
 
-    async def search(self, character: str, queries: Sequence[str], tokens: int) -> list[Excerpt]:
+    async def search(
+        self, character: str, queries: Sequence[str], tokens: int, circumstances: Circumstances | None = None
+    ) -> list[Excerpt]:
         """What this character may know that bears on any of the queries: best file first, each in reading order."""
         if tokens <= 0 or not self._settings.passages or not (self._files or self._folder.exists()):
             return []
@@ -85,12 +103,15 @@ class Knowledge:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._text_read.wait(), _GRACE_SECONDS)
         # A file that has changed may now be meant for fewer characters, so its old text is not used.
-        index, allow = self._index, self._audiences.allow
+        index, circumstances = self._index, circumstances or Circumstances()
         names = {
-            name for name, file in self._files.items() if file.stamp == stamps.get(name) and allow(name, character)
+            name
+            for name, file in self._files.items()
+            if file.stamp == stamps.get(name) and self._audiences.allow(name, character)
+            if all(map(circumstances.allow, self._conditions.of.get(name, ())))
         }
-        probes = probes_of(queries, character)
-        if index is None or not probes or not (known := index.known(names, character)).any():
+        probes = probes_of(queries, character, self._stemmer)
+        if index is None or not probes or not (known := index.known(names, character, circumstances)).any():
             return []
         vectors = await self._embed_probes(probes)
         embedder = self._embeddings.name
@@ -139,7 +160,9 @@ class Knowledge:
         self._report("Reading knowledge", len(changed), len(changed))
         if files != before or self._index is None:
             files = dict(sorted(files.items()))
-            index = await asyncio.to_thread(Index, {name: file.passages for name, file in files.items()}, self._index)
+            passages = {name: file.passages for name, file in files.items()}
+            index = await asyncio.to_thread(Index, passages, self._index, self._stemmer)
+            self._conditions = FileConditions(self._settings.conditions, files)
             self._audiences = Audiences("knowledge", self._settings.characters, files)
             self._publish(files, index)
         self._text_read.set()

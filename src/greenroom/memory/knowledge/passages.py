@@ -25,6 +25,8 @@ class Passage:
     text: str
     keywords: str
     characters: tuple[str, ...] | None
+    # As JSON, or empty, since a passage is hashed.
+    conditions: str = ""
 
     @property
     def embedded(self) -> str:
@@ -33,11 +35,12 @@ class Passage:
 
 def split(article: Article, number: int) -> Iterator[Passage]:
     keywords = ", ".join(article.keywords)
+    conditions = article.conditions.model_dump_json() if article.conditions else ""
     for headings, text in _sections(article.text):
         title = " > ".join(dict.fromkeys([article.title, *headings]))
         later = [start for start, _ in passage_spans(text)[1:]]
         for start, end in pairwise([0, *later, len(text)]):
-            yield Passage(number, title, text[start:end], keywords, article.characters)
+            yield Passage(number, title, text[start:end], keywords, article.characters, conditions)
 
 
 def _sections(text: str) -> Iterator[tuple[list[str], str]]:

@@ -12,11 +12,11 @@ import sqlalchemy as sa
 
 from greenroom.memory.recall import reading
 from greenroom.memory.recall.index import MemoryIndex
-from greenroom.memory.recall.reading import WORLD, MemoryChange
+from greenroom.memory.recall.reading import MemoryChange
 from greenroom.memory.recall.tables import cache_epoch, memories, passages
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY
-from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.scopes import WORLD, Viewpoint
 
 T = TypeVar("T")
 
@@ -122,7 +122,7 @@ def _news(transaction: Transaction, entries: Sequence[CacheEntry]) -> tuple[int,
 
 
 def _page(transaction: Transaction, entry: CacheEntry) -> list[MemoryChange]:
-    asked = {**reading.parameters(entry.viewpoint), "changed": entry.seen[0], "key": entry.seen[1], "most": PAGE}
+    asked = {**entry.viewpoint.parameters, "changed": entry.seen[0], "key": entry.seen[1], "most": PAGE}
     changes = _changes(entry.viewpoint.private_player is not None)
     return list(map(MemoryChange._make, transaction.execute(changes, asked).all()))
 

@@ -18,11 +18,11 @@ from greenroom.memory.recall import ranking, reading
 from greenroom.memory.recall.index import MemoryIndex
 from greenroom.memory.recall.query import SearchQuery
 from greenroom.memory.recall.ranking import SearchView
-from greenroom.memory.recall.reading import CHARACTER, WORLD, Among, MemoryChange, Select
+from greenroom.memory.recall.reading import Among, MemoryChange, Select
 from greenroom.memory.recall.store import CATEGORIES
 from greenroom.memory.recall.tables import hearers, memories, passages
 from greenroom.storage.database import Transaction
-from greenroom.timeline.scopes import Viewpoint, heard_by
+from greenroom.timeline.scopes import CHARACTER, WORLD, Viewpoint, heard_by
 from greenroom.timeline.tables import messages
 
 # Memories, for each index.
@@ -82,7 +82,7 @@ class Candidates:
 
     def _add(self, transaction: Transaction, index: int, select: Select, asked: dict[str, Any]) -> set[int]:
         unwanted = {"hidden": json.dumps([*self.hidden]), "excluded": json.dumps([*self.excluded])}
-        asked = {**reading.parameters(self.viewpoint), **unwanted, "with_categories": self.with_categories, **asked}
+        asked = {**self.viewpoint.parameters, **unwanted, "with_categories": self.with_categories, **asked}
         changes = list(map(MemoryChange._make, transaction.execute(select, asked).all()))
         self.indexes[index].apply(changes)
         return {change.key for change in changes}

@@ -86,6 +86,10 @@ class Postings:
         self._entries[self._size : end] = ids << 32 | np.repeat(rows, [len(each) // 4 for each in packed_terms])
         self._size = end
 
+    def terms_of(self, row: int) -> list[int]:
+        entries = self._entries[: self._size]
+        return list((entries[entries.astype(np.uint32) == row] >> 32).tolist())
+
     def find(self, term: int) -> Rows:
         if self._size - self._sorted > _UNSORTED_MOST:
             self._entries[self._sorted : self._size].sort()
@@ -136,6 +140,10 @@ class Vectors:
         self._make_room(rows)
         products, scales = np.einsum("ij,j->i", self._levels.take(rows, 0), query), self._scales.take(rows)
         return np.where(scales > 0, products * scales, np.float32(np.nan))
+
+    def direction(self, row: int) -> Floats | None:
+        known = row < len(self._scales) and self._scales[row] > 0
+        return self._levels[row] * self._scales[row] if known else None
 
     def likeliest(self, query: Floats, rows: Rows, count: int) -> Rows:
         """Where in `rows` the vectors are that share most signs with the query. Far quicker than `cosines`."""

@@ -42,7 +42,7 @@ _MOST_CHARACTERS = 2000
 _CATEGORY_TERM = 0.5
 
 _CAPITALISED = regex.compile(r"\b(\p{Lu}[\p{L}\p{N}]*)(['’]s\b)?")
-_FIRST_PERSON = regex.compile(r"\b(?:i|my|mine)\b|我|私|僕|俺")
+_FIRST_PERSON = regex.compile(r"\b(?:i|my|mine|ich|mein\w{0,2}|я|меня|мо[йяеёию])\b|我|私|僕|俺")
 # The "you" of "do you remember" says nothing of who spoke.
 _SECOND_PERSON = regex.compile(r"\b(?:yours?|(?:did|have|were) you|you (?:said|told|promised|mentioned))\b|你的|你说")
 _WANTS_TIME = regex.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b")
@@ -134,6 +134,7 @@ class SearchQuery:
     meant: frozenset[str]
     conversation: int | None
     today: date
+    asks: bool
     wants_time: bool
     wants_name: bool
     vector: Floats | None = None
@@ -149,6 +150,7 @@ def read_query(
     asker: str | None,
     conversation: int | None,
     today: date,
+    stemmer: str,
 ) -> SearchQuery:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]} {text[-_MOST_CHARACTERS // 2 :]}"
@@ -176,22 +178,23 @@ def read_query(
     you, me = speakers("character", character), speakers("player", asker)
     pronouns = ((_FIRST_PERSON, "player", asker), (_SECOND_PERSON, "character", character))
     meant = [(role, id) for pronoun, role, id in pronouns if id is not None and pronoun.search(folded)]
-    stems = terms(text)
-    weights = dict.fromkeys(term_ids(terms(" ".join(categories))).tolist(), _CATEGORY_TERM)
+    stems = terms(text, stemmer)
+    weights = dict.fromkeys(term_ids(terms(" ".join(categories), stemmer)).tolist(), _CATEGORY_TERM)
     weights |= dict.fromkeys(term_ids([stem for stem in stems if stem not in _FRAMING] or stems).tolist(), 1.0)
     return SearchQuery(
         text=text,
         meaning=_CAPITALISED.sub(as_they_would_say, text),
         terms=weights,
-        name_terms=frozenset(term_ids(terms(" ".join(names))).tolist()),
+        name_terms=frozenset(term_ids(terms(" ".join(names), stemmer)).tolist()),
         # Saying the character's name is only a way to address it.
         named=frozenset(named - you),
         implied=frozenset(speaker for each in meant for speaker in speakers(*each)),
-        asker=frozenset(me),
+        asker=frozenset(me | speakers("event", asker)),
         maybe_names=frozenset(said.union(capitalised, map(str.lower, capitalised)) - STOPS),
         meant=frozenset(id for _, id in meant),
         conversation=conversation,
         today=today,
+        asks=bool(_LOOKS_BACK.search(folded)),
         wants_time=bool(_WANTS_TIME.search(folded)),
         wants_name=bool(_WANTS_NAME.search(folded)),
     )

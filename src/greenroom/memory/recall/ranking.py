@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from types import MappingProxyType
 from typing import Any
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from greenroom.memory.embedding import Floats
 from greenroom.memory.recall.index import Flags, MemoryIndex, Rows, Speaker, among, highest
 from greenroom.memory.recall.query import Period, SearchQuery, periods
-from greenroom.memory.recall.store import ASKS, ENDS_ASKING, ONE_NAME, TELLS_TIME
+from greenroom.memory.recall.store import ASKS, CHANGES, ENDS_ASKING, ONE_NAME, TELLS_TIME
 from greenroom.timeline.words import fold
 
 _SECONDS_BETWEEN_SITTINGS = 3600
@@ -37,6 +37,7 @@ WEIGHTS = MappingProxyType(
         "implied_speaker": 1.2,
         "named_date": 3.85,
         "category": 2.0,
+        "event": 1.0,
         "gives_time": 1.5,
         "gives_name": 1.15,
         "has_time": 0.4,
@@ -47,13 +48,28 @@ WEIGHTS = MappingProxyType(
     }
 )
 
+# Chosen on `changes-tuning.yaml`.
+_UPDATE_WEIGHTS = MappingProxyType(
+    {
+        "meaning": 1.0,
+        "words": 0.5,
+        "same_source": 1.0,
+        "changes": 1.0,
+        "has_names": 0.5,
+        "length": 1.0,
+        "ends_asking": -1.0,
+    }
+)
+_MOST_UPDATES, _LIKELY_UPDATE, _SHARE_OF_BEST_UPDATE = 2, 3.9, 0.7
+_FACTS_FOLLOWED, _NEARLY_BEST = 2, 2.5
 _SEEDS = 100
 _ROUGH_WORDS = 2
 _REACH, _NEXT_TO = np.array([[-2], [-1], [1], [2]]), np.array([[-1], [1]])
 _MOST_TERMS = 24
 # Statistics start from an imagined past, so that a word is still rare when there are three memories.
 _IMAGINED_PASSAGES, _IMAGINED_SITTINGS = 100, 5
-_RELATED_COSINE = 0.3
+_RELATED_COSINE, _OWN_COSINE = 0.3, 0.2
+_SHARE_OF_BEST = 0.5
 _LAST_WORDS_ELSEWHERE = 3
 _DAY, _DAWN = 86400, date(1970, 1, 1).toordinal()
 
@@ -116,6 +132,21 @@ class SearchView:
             return chosen.take(index["speaker"].take(rows))
 
         return self._joined(in_index) if speakers else np.zeros(self.size, np.bool_)
+
+    def fact(self, hit: "Hit") -> "_Fact | None":
+        """None for a question."""
+        index, row = next(
+            (index, int(row))
+            for index in self._indexes
+            for row in np.flatnonzero((index["memory"] == hit.memory) & (index["start"] == hit.start))
+        )
+        if index["traits"][row] & ENDS_ASKING:
+            return None
+        speaker, terms = [*index.speakers][index["speaker"][row]], index.postings.terms_of(row)
+        return _Fact(hit, int(index["position"][row]), speaker, terms, index.vectors.direction(row))
+
+    def events(self) -> Flags:
+        return self.spoken_by([each for index in self._indexes for each in index.speakers if each.role == "event"])
 
     def filed_under(self, terms: Sequence[int], vector: Floats | None) -> dict[int, int]:
         """The messages that were given this category, each with a record that says so."""
@@ -181,7 +212,10 @@ class Closeness:
 
 @dataclass(frozen=True)
 class Hit:
-    """`leans_on` are the neighbours and the categories that lent it some of its score."""
+    """`leans_on` are the neighbours and the categories that lent it some of its score.
+
+    `updates` is an earlier memory that it may correct.
+    """
 
     memory: int
     start: int
@@ -189,6 +223,7 @@ class Hit:
     score: float
     related: bool
     leans_on: list[int]
+    updates: int | None = None
 
 
 @dataclass(frozen=True)
@@ -236,12 +271,45 @@ def rank(view: SearchView, query: SearchQuery, k: int) -> list[Hit]:
         seeds *= 4
 
 
+@dataclass(frozen=True)
+class _Fact:
+    hit: Hit
+    position: int
+    speaker: Speaker
+    terms: list[int]
+    vector: Floats | None
+
+    def as_query(self, query: SearchQuery) -> SearchQuery:
+        """ "I quit last week" is far from "What is my job?", but near to that and "I work as a baker" together."""
+        vector = self.vector
+        if vector is not None and query.vector is not None and len(vector) == len(query.vector):
+            vector = (vector + query.vector) / max(float(np.linalg.norm(vector + query.vector)), 1e-6)
+        return replace(query, text="", terms=dict.fromkeys(self.terms, 1.0), vector=vector, categories=[])
+
+
+def facts_among(view: SearchView, hits: Sequence[Hit]) -> list[_Fact]:
+    """The best few statements, which a later one may have overtaken."""
+    strong = (hit for hit in hits if hit.related and hit.score >= hits[0].score - _NEARLY_BEST)
+    return list(islice(filter(None, map(view.fact, strong)), _FACTS_FOLLOWED))
+
+
+def with_updates(view: SearchView, query: SearchQuery, hits: list[Hit]) -> list[Hit]:
+    """Adds what may correct or end the best facts. Each ranks above its fact, so that no fact is shown without it."""
+    found = {hit.memory: hit for hit in hits}
+    for fact in reversed(facts_among(view, hits)):
+        for update in Match(view, fact.as_query(query)).updates(fact.position, fact.speaker):
+            score = max(fact.hit.score + 1e-3, found.get(update.memory, fact.hit).score)
+            found[update.memory] = replace(update, score=score, related=True, updates=fact.hit.memory)
+    return sorted(found.values(), key=lambda hit: -hit.score)
+
+
 class Match:
     """How well each passage of a view matches a query. Arrays are by place."""
 
     def __init__(self, view: SearchView, query: SearchQuery) -> None:
         self.view, self._query = view, query
         self._named, self._implied = view.spoken_by(query.named), view.spoken_by(query.implied)
+        self._events = view.events()
         self._terms = self._find_terms()
         self._scale = _scale(term.weight * term.rarity for term in self._terms)
         self._words = np.zeros(view.size, np.float32)
@@ -267,7 +335,7 @@ class Match:
         self._closeness.measure(self._with_neighbours(pool))
         sittings, meaning = view.sittings[pool], self._closeness.scores
         close = np.maximum(meaning[pool], 0)
-        has_time, has_names = traits & TELLS_TIME > 0, np.log1p(traits // ONE_NAME)
+        has_time, has_names = traits & TELLS_TIME > 0, np.log1p(traits % CHANGES // ONE_NAME)
         return {
             "words": self._words[pool],
             "words_of_question": self._words[previous] * answers,
@@ -289,7 +357,10 @@ class Match:
     def hits(self, places: Rows, scores: NDArray[Any]) -> list[Hit]:
         view = self.view
         previous, answers = self._questions_before(places)
-        related = self._bears_on(places) | (answers & self._bears_on(previous)) | self._last_words_elsewhere(places)
+        related = self._bears_on(places) | (answers & self._bears_on(previous))
+        # Beside a clear answer, a stray match only distracts a small model.
+        related &= scores >= _SHARE_OF_BEST * scores.max(initial=0)
+        related |= self._last_words_elsewhere(places)
         around, there = view.beside(places, _REACH)
         neighbours = view.at("memory", np.where(there, around, places).T).tolist()
         exchanges = view.at("position", np.array([places, previous]).T).tolist()
@@ -297,6 +368,23 @@ class Match:
         leans_on = [near + filed for near, filed in zip(neighbours, filings, strict=True)]
         columns = (view.at(column, places).tolist() for column in ("memory", "start", "stop"))
         return [Hit(*row) for row in zip(*columns, scores.tolist(), related.tolist(), leans_on, strict=True)]
+
+    def updates(self, after: int, speaker: Speaker) -> list[Hit]:
+        view = self.view
+        traits = view["traits"]
+        signals: dict[str, NDArray[Any]] = {
+            "meaning": self._closeness.scores,
+            "words": np.minimum(self._words, 2),
+            "same_source": view.spoken_by([speaker]) | self._events,
+            "changes": traits & CHANGES > 0,
+            "has_names": traits % CHANGES >= ONE_NAME,
+            "length": np.log(np.clip(view["stop"] - view["start"], 20, 100) / 40),
+            "ends_asking": traits & ENDS_ASKING > 0,
+        }
+        scores = np.where(view["position"] > after, sum(_UPDATE_WEIGHTS[name] * signals[name] for name in signals), 0)
+        best = highest(scores, _MOST_UPDATES)
+        best = best[scores[best] >= max(_LIKELY_UPDATE, _SHARE_OF_BEST_UPDATE * scores.max())]
+        return self.hits(best, scores[best])
 
     def _questions_before(self, places: Rows) -> tuple[Rows, Flags]:
         """The previous places, and whether each asked something."""
@@ -315,6 +403,7 @@ class Match:
             "implied_speaker": self._implied & ~self._named,
             "named_date": self._dated,
             "category": self._filed,
+            "event": self._events,
         }
 
     def _find_terms(self) -> list[_Term]:
@@ -371,7 +460,11 @@ class Match:
         return filed, filings
 
     def _bears_on(self, places: Rows) -> Flags:
-        alike = (self._words[places] > 0) | (self._closeness.cosines[places] >= _RELATED_COSINE)
+        # A question about oneself is seldom in the words of its answer, so one's own lines need less.
+        is_own = (self._implied | self._events)[places] & self._query.asks
+        alike = (self._words[places] > 0) | (
+            self._closeness.cosines[places] >= np.where(is_own, _OWN_COSINE, _RELATED_COSINE)
+        )
         return np.asarray(alike | (self._filed[places] > 0) | (self._dated[places] == 1) | self._named[places])
 
     def _last_words_elsewhere(self, places: Rows) -> Flags:

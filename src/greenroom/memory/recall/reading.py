@@ -1,33 +1,23 @@
 """What recall asks of either database. Every answer is limited by the viewpoint, whose `parameters` it is given."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
-from greenroom.memory.recall.store import MESSAGE
-from greenroom.memory.recall.tables import memories
+from greenroom.memory.recall.store import MEMBERS, MESSAGE, Memory
+from greenroom.memory.recall.tables import memories, rules
+from greenroom.project.settings.conditions import Conditions
 from greenroom.storage.database import Transaction
-from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.scopes import ANY_VIEWPOINT, CHARACTER, PLAYER, PRIVATE, PUBLIC, WORLD, Viewpoint
 from greenroom.timeline.tables import conversations, messages, records, revisions, sources
+from greenroom.types import JsonObject
 
 Select: TypeAlias = sa.Select[*tuple[Any, ...]]
-
-WORLD = sa.bindparam("world", type_=sa.BigInteger)
-CHARACTER, _PUBLIC, _PRIVATE, _PLAYER = (
-    sa.bindparam(name, type_=sa.String) for name in ("character", "public", "private", "player")
-)
-
-
-class _AnyViewpoint(Viewpoint):
-    """Made of parameters, so that each statement is built once. In public, the private ones are null."""
-
-    @property
-    def scopes(self) -> Any:
-        return _PUBLIC, _PRIVATE
 
 
 class Among(FunctionElement[bool]):
@@ -50,8 +40,8 @@ def _postgresql_among(element: Among, compiler: Any, **options: Any) -> str:
 
 WITH_MESSAGE = memories.outerjoin(messages)
 MAY_KNOW = sa.case(
-    (memories.c.kind == MESSAGE, _AnyViewpoint(WORLD, CHARACTER, "", _PLAYER).may_know()),  # type: ignore[arg-type]
-    else_=sa.and_(memories.c.character == CHARACTER, memories.c.scope.in_([_PUBLIC, _PRIVATE])),
+    (memories.c.kind == MESSAGE, ANY_VIEWPOINT.may_know()),
+    else_=sa.and_(memories.c.character == CHARACTER, memories.c.scope.in_([PUBLIC, PRIVATE])),
 )
 IS_LIVE = sa.select(records.c.live).where(records.c.world == WORLD, records.c.key == memories.c.key).scalar_subquery()
 OF_A_MESSAGE = (*messages.c["conversation", "speaker", "speaker_id"], messages.c.kind.label("role"))
@@ -75,7 +65,39 @@ _DESCRIBE = _LISTED.add_columns(
     sa.func.coalesce(memories.c.text, _TEXT.scalar_subquery()),
     memories.c.at,
     sa.func.coalesce(memories.c.message, memories.c.key),
+    memories.c.tellers,
+    sa.select(rules.c.conditions).where(rules.c.world == WORLD, rules.c.memory == memories.c.key).scalar_subquery(),
 ).where(IS_LIVE)
+
+_same = memories.alias("same_message")
+# An edit makes a new memory of a message, which takes over the pin.
+_AS_IT_READS_NOW = (
+    sa.select(sa.func.max(_same.c.key))
+    .where(_same.c.world == WORLD, _same.c.message == memories.c.message, _same.c.kind == MESSAGE, _same.c.live)
+    .scalar_subquery()
+)
+_RULES = (
+    sa.select(
+        sa.func.coalesce(_AS_IT_READS_NOW, memories.c.key), memories.c.character, *rules.c["pinned", "conditions"]
+    )
+    .join_from(rules, memories)
+    .where(rules.c.world == WORLD, sa.func.coalesce(memories.c.character, MEMBERS).in_([CHARACTER, MEMBERS]))
+    .order_by(rules.c.memory.desc())
+)
+_OF_REVISIONS = sa.select(memories.c.key).where(
+    memories.c.world == WORLD,
+    Among(memories.c.revision, sa.bindparam("revisions", type_=sa.String)),
+    sa.func.coalesce(memories.c.character, CHARACTER) == CHARACTER,
+)
+_RUMOURS = (
+    sa.select(memories.c.key)
+    .where(memories.c.world == WORLD, memories.c.character == CHARACTER, memories.c.tellers.is_not(None))
+    .where(memories.c.player == sa.bindparam("about"), memories.c.key < sa.bindparam("before"), memories.c.live)
+    .where(memories.c.scope.concat("") == PUBLIC)
+    .order_by(memories.c.key.desc())
+    .limit(2)
+)
+_REMINDERS = sa.union(_OF_REVISIONS, sa.select(_RUMOURS.subquery()))
 
 _cited = (
     sa.select(sources.c.record.label("key"))
@@ -122,12 +144,54 @@ class Described(NamedTuple):
     text: str
     at: str
     position: int
+    tellers: list[str] | None
+    conditions: JsonObject | None
+
+    def as_memory(self, span: slice = slice(None)) -> Memory:
+        tellers = tuple(self.tellers or ())
+        speaker, text = tellers[-1] if tellers else self.speaker, self.text[span].strip()
+        where = self.message, self.conversation
+        return Memory(str(self.key), self.kind, *where, speaker, text, self.at, 0, self.position, tellers=tellers)
 
 
-def parameters(viewpoint: Viewpoint) -> dict[str, Any]:
-    public, *private = viewpoint.scopes
-    who = {"world": viewpoint.world, "character": viewpoint.character, "player": viewpoint.private_player}
-    return {**who, "public": public, "private": private[0] if private else None}
+class Rule(NamedTuple):
+    """`owner` is a character, `MEMBERS`, or None for a message."""
+
+    memory: int
+    owner: str | None
+    pinned: bool
+    conditions: Conditions | None
+
+
+def conditions_from(stored: JsonObject | None) -> Conditions | None:
+    return Conditions.model_validate(stored) if stored else None
+
+
+def rules_for(transaction: Transaction, viewpoint: Viewpoint) -> list[Rule]:
+    """Newest first."""
+    found = transaction.execute(_RULES, {"world": viewpoint.world, "character": viewpoint.character})
+    return [Rule(key, owner, pinned, conditions_from(stored)) for key, owner, pinned, stored in found]
+
+
+def with_shared(viewpoint: Viewpoint, rules: Sequence[Rule]) -> list[Viewpoint]:
+    """Also that from which the memories of groups are seen, if there are any."""
+    return [viewpoint, replace(viewpoint, character=MEMBERS)][: 1 + any(rule.owner == MEMBERS for rule in rules)]
+
+
+def pinned(transaction: Transaction, viewpoint: Viewpoint, rules: Sequence[Rule]) -> list[Described]:
+    """Newest first, whatever their conditions."""
+    keys = [rule.memory for rule in rules if rule.pinned]
+    found = confirm(transaction, with_shared(viewpoint, rules), keys, ())[0] if keys else {}
+    return [found[key] for key in keys if key in found]
+
+
+def about_player(
+    transaction: Transaction, viewpoint: Viewpoint, player: str, revisions: Sequence[int], before: int
+) -> list[Memory]:
+    """The memories of these revisions, seen or heard of, and the newest rumours about the player."""
+    asked = {**viewpoint.parameters, "revisions": json.dumps(revisions), "about": player, "before": before}
+    keys = [*transaction.execute(_REMINDERS, asked).scalars()]
+    return [each.as_memory() for each in confirm(transaction, [viewpoint], keys, ())[0].values()] if keys else []
 
 
 def in_index(table: sa.FromClause, private: bool, *also: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
@@ -137,8 +201,8 @@ def in_index(table: sa.FromClause, private: bool, *also: sa.ColumnElement[bool])
     """
     ours = sa.and_(table.c.world == WORLD, *also)
     if not private:
-        return sa.and_(ours, table.c.scope == _PUBLIC)
-    return sa.and_(ours, table.c.scope == _PRIVATE) | sa.and_(ours, table.c.player == _PLAYER, table.c.scope != _PUBLIC)
+        return sa.and_(ours, table.c.scope == PUBLIC)
+    return sa.and_(ours, table.c.scope == PRIVATE) | sa.and_(ours, table.c.player == PLAYER, table.c.scope != PUBLIC)
 
 
 def arisen_since(transaction: Transaction, world: int, conversation: int, before: int) -> list[int]:
@@ -149,13 +213,14 @@ def arisen_since(transaction: Transaction, world: int, conversation: int, before
 
 
 def confirm(
-    transaction: Transaction, viewpoint: Viewpoint, hits: Collection[int], others: Collection[int]
+    transaction: Transaction, viewpoints: Sequence[Viewpoint], hits: Collection[int], others: Collection[int]
 ) -> tuple[dict[int, Described], dict[int, bool]]:
     """As the timeline has them now: the hits that count, and whether each memory that may be known is live."""
-    asked = parameters(viewpoint)
-    rows = transaction.execute(_DESCRIBE, {**asked, "keys": json.dumps([*hits])}).all()
-    described = {row[0]: Described._make(row) for row in rows}
-    live = dict.fromkeys(described, True)
-    if rest := {*hits, *others} - described.keys():
-        live.update(map(tuple, transaction.execute(_CONFIRM, {**asked, "keys": json.dumps([*rest])}).all()))
-    return described, live
+    described: dict[int, Described] = {}
+    live: dict[int, bool] = {}
+    for asked in (viewpoint.parameters for viewpoint in viewpoints):
+        rows = transaction.execute(_DESCRIBE, {**asked, "keys": json.dumps([*hits])}).all()
+        described |= {row[0]: Described._make(row) for row in rows}
+        if rest := {*hits, *others} - described.keys():
+            live.update(map(tuple, transaction.execute(_CONFIRM, {**asked, "keys": json.dumps([*rest])}).all()))
+    return described, live | dict.fromkeys(described, True)

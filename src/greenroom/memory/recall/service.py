@@ -5,6 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,14 @@ from greenroom.memory.recall.cache import IndexCache
 from greenroom.memory.recall.candidates import Candidates
 from greenroom.memory.recall.index import MemoryIndex, pack
 from greenroom.memory.recall.query import SearchQuery, read_query
-from greenroom.memory.recall.ranking import Hit, SearchView, rank
+from greenroom.memory.recall.ranking import Hit, SearchView, facts_among, rank, with_updates
 from greenroom.memory.recall.store import AddedKind, Memory
 from greenroom.memory.recall.tables import memories, passages
 from greenroom.models.builtin.reranker import Reranker
 from greenroom.models.builtin.work import in_background
 from greenroom.models.protocol import Progress
 from greenroom.project.folder import Project
+from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.memory import RecallSettings
 from greenroom.storage import jobs
 from greenroom.storage.database import Database, Transaction
@@ -33,15 +35,15 @@ from greenroom.storage.worker import Store
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.rewinding import Feature
-from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.scopes import Circumstances, Viewpoint
 from greenroom.timeline.tables import revisions
 from greenroom.timeline.words import term_ids, terms
 from greenroom.types import Player
 
-JOB = "embedding"
+JOB, STEMMING = "embedding", "stemming"
 _BATCH = 128
 
-_WAITING = (
+_TEXTS = (
     sa.select(passages.c.memory, passages.c.start)
     .add_columns(
         sa.func.substr(
@@ -51,13 +53,15 @@ _WAITING = (
         ).label("text")
     )
     .select_from(passages.join(memories).outerjoin(revisions))
-    .where(passages.c.embedder.is_(None), passages.c.world == sa.bindparam("world"))
-    # Newest first: after a change of model, they are the likeliest to be asked about.
-    .order_by(passages.c.memory.desc())
+    .where(passages.c.world == sa.bindparam("world"))
     .limit(_BATCH)
 )
+# Newest first: after a change of model, they are the likeliest to be asked about.
+_WAITING = _TEXTS.where(passages.c.embedder.is_(None)).order_by(passages.c.memory.desc())
+# Two ranges, which the index serves; `!=` would read every row at every start.
+_STEMMED_OTHERWISE = (passages.c.stemmer < sa.bindparam("by")) | (passages.c.stemmer > sa.bindparam("by"))
 _ANY_WAITING = sa.select(sa.exists().where(passages.c.embedder.is_(None), passages.c.world == sa.bindparam("world")))
-_SET_VECTOR = passages.update().where(
+_SET_PASSAGE = passages.update().where(
     passages.c.world == sa.bindparam("in_world"),
     passages.c.memory == sa.bindparam("of_memory"),
     passages.c.start == sa.bindparam("at_start"),
@@ -75,7 +79,6 @@ class Backlog:
     def restart(self, transaction: Transaction) -> None:
         """Drops the vectors of any other model, and calls for all that are missing."""
         name = self._embeddings.name
-        # Two ranges, which the index serves; `!=` would read every row at every start.
         foreign = sa.or_(passages.c.embedder < name, passages.c.embedder > name)
         transaction.execute(passages.update().where(foreign).values(embedder=None, vector=None))
         waiting = sa.select(passages.c.world).where(passages.c.embedder.is_(None)).distinct()
@@ -100,7 +103,7 @@ class Backlog:
                 {**common, "of_memory": row.memory, "at_start": row.start, "vector": pack(vector)}
                 for row, vector in zip(rows, vectors, strict=True)
             ]
-            transaction.execute(_SET_VECTOR, made)
+            transaction.execute(_SET_PASSAGE, made)
         # Only SQLite's searches keep a cache.
         if rows and not transaction.on_postgresql:
             mark = {"of_world": world, "changed": transaction.new_key()}
@@ -110,8 +113,10 @@ class Backlog:
 
 
 class Recall:
-    def __init__(self, database: Database, embeddings: Embeddings, settings: RecallSettings) -> None:
-        self._database, self.embeddings = database, embeddings
+    def __init__(
+        self, database: Database, embeddings: Embeddings, settings: RecallSettings, stemmer: str = "english"
+    ) -> None:
+        self._database, self.embeddings, self._stemmer = database, embeddings, stemmer
         self._backlog = Backlog(database, embeddings)
         self._cache = IndexCache(database, embeddings.name, settings.cache_megabytes * 2**20)
         self._reranking = reranking.Reranking(embeddings.folder, embeddings.progress) if settings.rerank else None
@@ -119,6 +124,7 @@ class Recall:
         self.features = (
             Feature(store.RECORD, on_message=self.index, on_change=store.follow_timeline),
             Feature(JOB, job=self._backlog, job_calls_a_model=False),
+            Feature(STEMMING, job=self._stem_again, job_calls_a_model=False),
         )
 
     @property
@@ -129,7 +135,7 @@ class Recall:
     def index(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> None:
         """For the transaction that appends or revises the message."""
         if message.text.strip() and not message.silent:
-            store.add_message(transaction, conversation.world, message)
+            store.add_message(transaction, conversation.world, self._stemmer, message)
             self._embed_later(transaction, conversation.world)
 
     def add(
@@ -145,11 +151,12 @@ class Recall:
         made_from: Collection[int] = (),
         base: int | None = None,
         player: str | None = None,
+        **columns: object,
     ) -> int:
         """Stores a memory that is not a message, and returns its record's key. `player` is whom it is about."""
         _moment(at)
         row = {"kind": kind, "character": character, "scope": scope, "player": player, "text": text, "at": at}
-        key = store.add_text(transaction, world, row, made_from, base)
+        key = store.add_text(transaction, world, self._stemmer, row | columns, made_from, base)
         self._embed_later(transaction, world)
         return key
 
@@ -164,7 +171,7 @@ class Recall:
     ) -> None:
         """Files the exchange that begins with this message under the categories of the character's thought."""
         if distinct := store.distinct_categories(categories):
-            store.add_categories(transaction, world, character, message, distinct, made_from)
+            store.add_categories(transaction, world, self._stemmer, character, message, distinct, made_from)
             self._embed_later(transaction, world)
 
     async def search(
@@ -179,11 +186,16 @@ class Recall:
         before: int | None = None,
         categories: Sequence[str] = (),
         now: str | None = None,
+        rules: Sequence[reading.Rule] = (),
+        circumstances: Circumstances | None = None,
+        updates: bool = False,
     ) -> list[Memory]:
         """The best `k` of all that may be known, best first.
 
         `exclude` has the keys of messages to pass over. `before` hides what arose in `conversation` from that message
-        on. `asker` is who "I" is, and `now` is when "yesterday" is counted from.
+        on. `asker` is who "I" is, and `now` is when "yesterday" is counted from. A memory with conditions, which
+        `rules` list, is found only in `circumstances` that meet them. With `updates`, later memories that may
+        correct the best ones come too.
         """
         if k < 1:
             return []
@@ -193,7 +205,9 @@ class Recall:
                 return set()
             return set(await self._database.read(reading.arisen_since, viewpoint.world, conversation, before))
 
-        hidden = await arisen()
+        allow = (circumstances or Circumstances()).allow
+        hidden = await arisen() | {rule.memory for rule in rules if not allow(rule.conditions)}
+        viewpoints = reading.with_shared(viewpoint, [rule for rule in rules if rule.memory not in hidden])
         categories = store.distinct_categories(categories)
         depth = max(k, reranking.DEPTH) if self._reranking else k
         read = partial(
@@ -204,20 +218,34 @@ class Recall:
             asker=asker.id if asker else None,
             conversation=conversation,
             today=(_moment(now) if now else datetime.now(UTC)).date(),
+            stemmer=self._stemmer,
         )
-        candidates = Candidates(viewpoint, self.embeddings.name, hidden, exclude, bool(categories), depth)
-        if self._database.engine.dialect.name == "postgresql":
-            indexes = await self._database.read(candidates.newest)
-        else:
-            indexes = await self._cache.current(viewpoint)
-        if not (candidates.cut_off or any(index.has_more_than(exclude) for index in indexes)):
+        cut_off, indexes = list[Candidates](), list[MemoryIndex]()
+        for each in viewpoints:
+            if self._database.engine.dialect.name == "postgresql":
+                candidates = Candidates(each, self.embeddings.name, hidden, exclude, bool(categories), depth)
+                indexes += await self._database.read(candidates.newest)
+                cut_off += [candidates] * bool(candidates.cut_off)
+            else:
+                indexes += await self._cache.current(each)
+        if not (cut_off or any(index.has_more_than(exclude) for index in indexes)):
             return []
         asked = await self._with_vectors(read(indexes), categories)
-        if candidates.cut_off:
+        for candidates in cut_off:
             await self._database.read(candidates.add_older, asked)
             # It may name one of the speakers who have joined the indexes.
             asked = replace(read(indexes), vector=asked.vector, categories=asked.categories)
-        found = await self._best(viewpoint, indexes, asked, hidden, arisen, exclude, depth)
+        if cut_off and updates:
+            view = SearchView(indexes, hidden, exclude)
+            for fact, candidates in product(facts_among(view, rank(view, asked, depth))[:1], cut_off):
+                await self._database.read(candidates.add_older, fact.as_query(asked))
+
+        def ranked() -> list[Hit]:
+            view = SearchView(indexes, hidden, exclude)
+            hits = rank(view, asked, depth)
+            return with_updates(view, asked, hits) if updates else hits
+
+        found = await self._confirmed(ranked, viewpoints, allow, indexes, hidden, arisen)
         return (await self._reranking.rerank(asked.text, found))[:k] if self._reranking else found
 
     def drop_caches(self) -> None:
@@ -225,8 +253,26 @@ class Recall:
         self.embeddings.drop_queries()
 
     def reindex_if_needed(self, transaction: Transaction) -> None:
+        stale = sa.select(passages.c.world).where(_STEMMED_OTHERWISE).distinct()
+        for world in [*transaction.execute(stale, {"by": self._stemmer}).scalars()]:
+            jobs.enqueue(transaction, world, STEMMING, {}, topic=STEMMING)
         if self._embeds:
             self._backlog.restart(transaction)
+
+    async def _stem_again(self, job: Job) -> Store:
+        def one_batch(transaction: Transaction) -> None:
+            rows = transaction.execute(
+                _TEXTS.where(_STEMMED_OTHERWISE), {"world": job.world, "by": self._stemmer}
+            ).all()
+            for row in rows:
+                place = {"in_world": job.world, "of_memory": row.memory, "at_start": row.start}
+                transaction.execute(_SET_PASSAGE, place | store.searchable(row.text or "", self._stemmer))
+            if len(rows) == _BATCH:
+                jobs.enqueue(transaction, job.world, STEMMING, {}, topic=STEMMING)
+            else:
+                store.expire_caches(transaction)
+
+        return one_batch
 
     async def _with_vectors(self, query: SearchQuery, categories: Sequence[str]) -> SearchQuery:
         said = await self.embeddings.embed([query.meaning]) if query.meaning.strip() else None
@@ -235,28 +281,29 @@ class Recall:
             query,
             vector=None if said is None else said[0],
             categories=[
-                (term_ids(terms(category)).tolist(), None if filed is None else filed[number])
+                (term_ids(terms(category, self._stemmer)).tolist(), None if filed is None else filed[number])
                 for number, category in enumerate(categories)
             ],
         )
 
-    async def _best(
+    async def _confirmed(
         self,
-        viewpoint: Viewpoint,
+        ranked: Callable[[], list[Hit]],
+        viewpoints: list[Viewpoint],
+        allow: Callable[[Conditions | None], bool],
         indexes: list[MemoryIndex],
-        query: SearchQuery,
         hidden: set[int],
         arisen: Callable[[], Awaitable[set[int]]],
-        exclude: Collection[int],
-        k: int,
     ) -> list[Memory]:
         """Ranks again, without them, for as long as the database disowns a hit or something that it leans on."""
-        while hits := await self._cache.use(indexes, lambda: rank(SearchView(indexes, hidden, exclude), query, k)):
+        while hits := await self._cache.use(indexes, ranked):
             keys, others = {hit.memory for hit in hits}, {key for hit in hits for key in hit.leans_on}
-            described, live = await self._database.read(reading.confirm, viewpoint, keys, others)
+            described, live = await self._database.read(reading.confirm, viewpoints, keys, others)
             stale = (keys - described.keys()) | {key for key in others if not live.get(key)}
             # A job may have written about the hidden messages since the search began.
             stale |= (keys | others) & await arisen()
+            # And a memory with conditions may have been added since the rules were read.
+            stale |= {key for key, each in described.items() if not allow(reading.conditions_from(each.conditions))}
             if not stale:
                 return [_as_memory(hit, described[hit.memory]) for hit in hits]
             hidden.update(stale)
@@ -278,24 +325,16 @@ def _moment(at: str) -> datetime:
 
 
 def _as_memory(hit: Hit, whole: reading.Described) -> Memory:
-    return Memory(
-        id=str(whole.key),
-        kind=whole.kind,
-        message=whole.message,
-        conversation=whole.conversation,
-        speaker=whole.speaker,
-        text=whole.text[hit.start : hit.stop].strip(),
-        at=whole.at,
-        score=hit.score,
-        key=whole.position,
-        related=hit.related,
-    )
+    memory = whole.as_memory(slice(hit.start, hit.stop))
+    return replace(memory, score=hit.score, related=hit.related, updates=str(hit.updates) if hit.updates else None)
 
 
 async def fetch_for_recall(project: Project, progress: Progress) -> list[tuple[str, Path]]:
     """Each model that the settings use, and the folder that it is kept in."""
     settings, fetched = project.settings.recall, []
-    async with aclosing(Embeddings(settings, project.environment, progress, root=project.root)) as embeddings:
+    async with aclosing(
+        Embeddings(settings, project.environment, progress, None, project.root, project.settings.language)
+    ) as embeddings:
         await embeddings.prepare()
         if embeddings.problem:
             raise ModelError(embeddings.problem)

@@ -11,9 +11,9 @@ from typing import Literal, TypeAlias
 import regex
 import sqlalchemy as sa
 
-from greenroom.memory.recall.tables import cache_epoch, memories, passages
+from greenroom.memory.recall.tables import cache_epoch, memories, passages, rules
 from greenroom.models.tokens import estimate
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import given
 from greenroom.timeline import records
 from greenroom.timeline.messages import StoredMessage
@@ -25,8 +25,9 @@ from greenroom.types import JsonObject
 
 # The bits of a passage's `traits`.
 ASKS, ENDS_ASKING, TELLS_TIME = 1, 2, 4
-# The count of names is kept in the bits above those.
+# The count of names is kept in the three bits above those.
 ONE_NAME = 8
+CHANGES = 64
 
 QUESTION_MARKS = ("?", "？", "؟")
 _MOST_NAMES = 7
@@ -35,10 +36,23 @@ _TIME = regex.compile(
     r"|(?:last|next|this|past) (?:night|week|weekend|month|year|spring|summer|autumn|fall|winter)"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
 )
+# Words with which people take back or replace what they said before.
+_CHANGE = regex.compile(
+    r"\b(?:now|nowadays|these days|any ?more|no (?:longer|more)|used to|instead|actually|after all|new|ex|former\w*"
+    r"|turn(?:s|ed) out|wrong|mistake\w*|correction|meant|lied|scratch that|forget (?:what|that|about)|never ?mind"
+    r"|chang(?:e|ed|ing)|switch(?:ed|ing)|swapped|traded|replaced|renamed|mov(?:ed|ing)|left|quit|stopped|ended|sold"
+    r"|ga?[iv]+en? (?:\w+ ){0,2}(?:up|away|back)|lost|gone|died|dead|passed away|br(?:oke|oken)|split|divorc\w+|fired"
+    r"|sacked|retired|resigned|promoted|cancell?ed|called off|postponed|pushed|paid|settled|finished|done with|over"
+    r"|start(?:ed|ing)?|from (?:today|tomorrow|next)|since"
+    r"|jetzt|inzwischen|nicht mehr|stattdessen|eigentlich|neue?[mnrs]?|gekündigt|umgezogen|verkauft"
+    r"|ahora|ya no|nuev[oa]|maintenant|désormais|nouve(?:au|lle)"
+    r"|теперь|больше не|уже не|вместо|нов(?:ый|ая|ое|ую)|(?:уволил|переехал|продал|бросил)\w*)\b"
+    r"|今は|もう|実は|辞め|やめ|引っ越|新しい|现在|不再|其实|搬"
+)
 # A capital inside a sentence. After a comma it is mostly the listener's name.
 _NAME = regex.compile(r"""\p{Ll} ["“'‘]?\p{Lu}\p{L}""")
 
-AddedKind: TypeAlias = Literal["journal", "note", "silence"]
+AddedKind: TypeAlias = Literal["journal", "note", "silence", "rumour"]
 
 # What a prompt spends on saying when it was, beside the speaker and the text.
 _TOKENS_AROUND = 10
@@ -46,6 +60,8 @@ _WORD = re.compile(r"\w+|[^\x00-\x7f]")
 
 RECORD = "memory"
 MESSAGE, CATEGORIES = "message", "categories"
+# In place of a character, for a memory that the members of its groups share.
+MEMBERS = "*"
 
 _MOST_CATEGORIES = 8
 _CATEGORY_CHARACTERS = 80
@@ -64,6 +80,12 @@ _FOLLOW_SERIES = _FOLLOW.where(
         )
     )
 )
+_SET_RULE = Upsert(
+    rules,
+    lambda insert: insert.on_conflict_do_update(
+        index_elements=["world", "memory"], set_={"pinned": insert.excluded.pinned}
+    ),
+)
 _TEXT = sa.select(memories.c.text).where(given(*memories.c["world", "key"]), memories.c.live)
 
 
@@ -72,6 +94,7 @@ def traits_of(passage: str) -> int:
         ASKS * any(mark in passage for mark in QUESTION_MARKS)
         | ENDS_ASKING * passage.rstrip().endswith(QUESTION_MARKS)
         | TELLS_TIME * bool(_TIME.search(passage.lower()))
+        | CHANGES * bool(_CHANGE.search(passage.lower().replace("’", "'")))
         | ONE_NAME * min(len(_NAME.findall(passage)), _MOST_NAMES)
     )
 
@@ -81,7 +104,8 @@ class Memory:
     """`text` is the passage that matched. `score` orders the results of one search, and means nothing outside it.
 
     `key` orders memories by when they happened. `related` is false for a memory that is only there to make up the
-    number asked for.
+    number asked for. A rumour's `speaker` told it, and `tellers` are all who passed it on, from its witness.
+    In a turn, `updates` is the id of an earlier memory that this one may correct.
     """
 
     id: str
@@ -94,6 +118,8 @@ class Memory:
     score: float
     key: int
     related: bool = True
+    tellers: tuple[str, ...] = ()
+    updates: str | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +133,8 @@ class AddedRow:
     player: str | None
     text: str
     at: str
+    pinned: bool | None
+    conditions: JsonObject | None
 
 
 def within_budget(memories: Iterable[Memory], tokens: int) -> list[Memory]:
@@ -123,15 +151,15 @@ def within_budget(memories: Iterable[Memory], tokens: int) -> list[Memory]:
     return chosen
 
 
-def add_message(transaction: Transaction, world: int, message: StoredMessage) -> None:
+def add_message(transaction: Transaction, world: int, stemmer: str, message: StoredMessage) -> None:
     row = {"kind": MESSAGE, **_place(message), "revision": message.revision, "live": message.live}
-    _add(transaction, world, row, message.text, passage_spans(message.text), [message.revision])
+    _add(transaction, world, stemmer, row, message.text, passage_spans(message.text), [message.revision])
 
 
 def add_text(
-    transaction: Transaction, world: int, row: JsonObject, made_from: Collection[int], base: int | None
+    transaction: Transaction, world: int, stemmer: str, row: JsonObject, made_from: Collection[int], base: int | None
 ) -> int:
-    key = _add(transaction, world, row, row["text"], passage_spans(row["text"]), made_from, base)
+    key = _add(transaction, world, stemmer, row, row["text"], passage_spans(row["text"]), made_from, base)
     _follow_record(transaction, world, key)
     return key
 
@@ -139,6 +167,7 @@ def add_text(
 def add_categories(
     transaction: Transaction,
     world: int,
+    stemmer: str,
     character: str,
     message: StoredMessage,
     categories: Sequence[str],
@@ -150,7 +179,9 @@ def add_categories(
         spans.append((len(text), len(text) + len(category)))
         text += category + "\n"
     row = {"kind": CATEGORIES, **_place(message), "character": character, "text": text}
-    _follow_record(transaction, world, _add(transaction, world, row, text, spans, {*made_from, message.revision}))
+    _follow_record(
+        transaction, world, _add(transaction, world, stemmer, row, text, spans, {*made_from, message.revision})
+    )
 
 
 def distinct_categories(categories: Sequence[str]) -> list[str]:
@@ -177,6 +208,25 @@ def remove(transaction: Transaction, world: int, key: int) -> bool:
     return transaction.execute(delete).rowcount == 1
 
 
+def set_rule(
+    transaction: Transaction, world: int, key: int, pinned: bool, conditions: JsonObject | None = None
+) -> None:
+    """Conditions are set once, as the memory is added."""
+    transaction.execute(_SET_RULE, {"world": world, "memory": key, "pinned": pinned, "conditions": conditions})
+
+
+def pin(transaction: Transaction, world: int, key: int, pinned: bool) -> bool:
+    """False if there is no such memory. A message has one pin, whichever of its revisions it was put on."""
+    found = sa.select(memories.c.message).where(memories.c.world == world, memories.c.key == key)
+    row = transaction.execute(found.where(memories.c.kind != CATEGORIES)).first()
+    if row and row.message:
+        its = sa.select(memories.c.key).where(memories.c.world == world, memories.c.message == row.message)
+        transaction.execute(rules.delete().where(rules.c.world == world, rules.c.memory.in_(its)))
+    if row:
+        set_rule(transaction, world, key, pinned)
+    return row is not None
+
+
 def expire_caches(transaction: Transaction) -> None:
     """After rows were deleted or moved, which leaves no change for another process's cache to read."""
     transaction.execute(cache_epoch.update().values(epoch=cache_epoch.c.epoch + 1))
@@ -187,8 +237,10 @@ def added(
 ) -> list[AddedRow]:
     """The live added memories, whole, oldest first."""
     select = (
-        sa.select(*memories.c["key", "kind", "character", "scope", "player", "text", "at"])
-        .join_from(memories, record_rows)
+        sa.select(
+            *memories.c["key", "kind", "character", "scope", "player", "text", "at"], *rules.c["pinned", "conditions"]
+        )
+        .select_from(memories.join(record_rows).outerjoin(rules))
         .where(memories.c.world == world, _is_added(), record_rows.c.live)
         .order_by(memories.c.key)
     )
@@ -219,6 +271,7 @@ def _place(message: StoredMessage) -> JsonObject:
 def _add(
     transaction: Transaction,
     world: int,
+    stemmer: str,
     row: JsonObject,
     text: str,
     spans: Sequence[tuple[int, int]],
@@ -231,12 +284,13 @@ def _add(
     key = records.add(transaction, series, memories, values, made_from, base=base)
     if spans:
         rows = [
-            {"world": world, "memory": key, "start": start, "stop": stop, **_searchable(text[start:stop])}
+            {"world": world, "memory": key, "start": start, "stop": stop, **searchable(text[start:stop], stemmer)}
             for start, stop in spans
         ]
         transaction.insert(passages, rows)
     return key
 
 
-def _searchable(passage: str) -> JsonObject:
-    return {"terms": term_ids(dict.fromkeys(terms(passage))).tobytes(), "traits": traits_of(passage)}
+def searchable(passage: str, stemmer: str) -> JsonObject:
+    ids = term_ids(dict.fromkeys(terms(passage, stemmer)))
+    return {"terms": ids.tobytes(), "stemmer": stemmer, "traits": traits_of(passage)}

@@ -4,7 +4,9 @@ import sqlalchemy as sa
 
 from greenroom.storage.schema import belongs_to, metadata, own_key, world_key
 
-# One record for each revision of a message, each added memory and each set of categories.
+_TOLD = sa.column("tellers").is_not(None)
+
+# One record for each revision of a message, each added memory, each rumour and each set of categories.
 memories = sa.Table(
     "memories",
     metadata,
@@ -25,6 +27,8 @@ memories = sa.Table(
     # whenever that flag or a vector changes.
     sa.Column("live", sa.Boolean, nullable=False),
     sa.Column("changed", sa.BigInteger, nullable=False),
+    # For a rumour: the ids of those who passed it on, from the witness to the last teller.
+    sa.Column("tellers", sa.JSON(none_as_null=True)),
     belongs_to("key", "records"),
     belongs_to("message", "messages"),
     belongs_to("revision", "revisions"),
@@ -33,6 +37,18 @@ memories = sa.Table(
     sa.Index("ix_memories_player", "world", "player", "changed"),
     sa.Index("ix_memories_message", "world", "message"),
     sa.Index("ix_memories_revision", "world", "revision"),
+    sa.Index("ix_memories_rumours", "world", "character", "player", "key", sqlite_where=_TOLD, postgresql_where=_TOLD),
+)
+
+# For the few memories that are pinned, or known only on conditions.
+rules = sa.Table(
+    "memory_rules",
+    metadata,
+    world_key(),
+    sa.Column("memory", sa.BigInteger, primary_key=True),
+    sa.Column("pinned", sa.Boolean, nullable=False),
+    sa.Column("conditions", sa.JSON(none_as_null=True)),
+    belongs_to("memory", "memories"),
 )
 
 # A stretch of a memory's text. `terms` are 32-bit ids; `vector` has 8 bits a dimension and was made by `embedder`.
@@ -45,9 +61,12 @@ passages = sa.Table(
     sa.Column("stop", sa.Integer, nullable=False),
     sa.Column("traits", sa.SmallInteger, nullable=False),
     sa.Column("terms", sa.LargeBinary, nullable=False),
+    # What made `terms` and `traits`. Empty for format 1.
+    sa.Column("stemmer", sa.String, nullable=False, server_default=""),
     sa.Column("embedder", sa.String),
     sa.Column("vector", sa.LargeBinary),
     belongs_to("memory", "memories"),
+    sa.Index("ix_memory_passages_stemmer", "stemmer", "world"),
     sa.Index("ix_memory_passages_embedder", "embedder", "world", "memory"),
 )
 

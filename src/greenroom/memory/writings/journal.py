@@ -1,4 +1,4 @@
-"""A character's journal in one scope: an entry for each stretch of its exchanges, and a reflection on the entry."""
+"""A character's journal in one scope: an entry for each stretch of its exchanges and events, and a reflection on it."""
 
 from dataclasses import dataclass
 from typing import Final
@@ -18,7 +18,7 @@ from greenroom.storage.worker import Store
 from greenroom.timeline import messages, records, scopes
 from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
-from greenroom.timeline.rewinding import Feature
+from greenroom.timeline.rewinding import Feature, drop_retellings
 from greenroom.timeline.syncing import JOURNALED
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
@@ -34,7 +34,13 @@ _EXCHANGES = (
     .limit(sa.bindparam("most"))
 )
 _SINCE = _EXCHANGES.where(message_rows.c.key > sa.bindparam("after"))
-_COUNT_SINCE = sa.select(sa.func.count()).select_from(_SINCE.with_only_columns(message_rows.c.key).subquery())
+# Those that it remarked on are among its exchanges already.
+_EVENTS = messages.EVENTS_SEEN.where(JOURNALED, message_rows.c.character.is_distinct_from(sa.bindparam("of_character")))
+_COUNT_SINCE = sa.select(sa.func.count()).select_from(
+    sa.union_all(
+        *(sa.select(each.with_only_columns(message_rows.c.key).subquery()) for each in (_SINCE, _EVENTS))
+    ).subquery()
+)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,12 @@ class Journal:
         self._call_if_due(transaction, _series(world, character, message.scope))
 
     def watch(self, transaction: Transaction, series: Series, position: int) -> None:
-        """A rewind in one conversation can end an entry that also told of others, with later entries standing."""
+        """A rewind in one conversation can end an entry that also told of others, with later entries standing.
+
+        Those others are then told again. If the entry comes back, the retelling has to go.
+        """
+        if drop_retellings(transaction, series):
+            self.mend(transaction, series, position)
         newest = series.newest(transaction, entries)
         if newest and newest.position > position:
             self._call_for(transaction, series, newest.position, MENDING_DELAY)
@@ -117,7 +128,10 @@ class Journal:
         return store
 
     def _call_if_due(self, transaction: Transaction, series: Series) -> None:
-        if self.every and transaction.execute(_COUNT_SINCE, self._bounds(transaction, series)).scalar() == self.every:
+        if (
+            self.every
+            and transaction.execute(_COUNT_SINCE, self._bounds(transaction, series)).scalar_one() >= self.every
+        ):
             self._call_for(transaction, series, None)
 
     def _call_for(self, transaction: Transaction, series: Series, through: int | None, delay: float = 0) -> None:
@@ -129,10 +143,12 @@ class Journal:
     def _untold(
         self, transaction: Transaction, series: Series, through: int | None, until: int | None = None
     ) -> list[StoredMessage]:
-        untold = _SINCE
+        untold, bounds = [_SINCE, _EVENTS], self._bounds(transaction, series)
         if through is not None:
-            untold = _EXCHANGES.where(message_rows.c.key <= through, ~series.cites(message_rows.c.revision))
-        found = [StoredMessage(*row) for row in transaction.execute(untold, self._bounds(transaction, series))]
+            gaps = message_rows.c.key <= through, ~series.cites(message_rows.c.revision)
+            untold, bounds = [each.where(*gaps) for each in untold], bounds | {"after": 0}
+        rows = (row for select in untold for row in transaction.execute(select, bounds))
+        found = sorted((StoredMessage(*row) for row in rows), key=lambda message: message.key)[: self.every]
         return [message for message in found if until is None or message.key <= until]
 
     def _bounds(self, transaction: Transaction, series: Series) -> dict[str, object]:

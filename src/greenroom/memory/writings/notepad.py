@@ -38,11 +38,15 @@ _UNREAD = (
     .order_by(message_rows.c.revision)
     .limit(sa.bindparam("most"))
 )
+# An action's outcome is the character's doing, not the player's.
+_DEEDS = messages.EVENTS_SEEN.where(
+    given(message_rows.c.player), message_rows.c.speaker_id == message_rows.c.player
+).where(message_rows.c.revision > sa.bindparam("after"), JOURNALED)
 
 
 @dataclass(frozen=True)
 class _Backlog:
-    """The newest live version, and the player's messages that it has not taken in."""
+    """The newest live version, and the player's messages and deeds that it has not taken in."""
 
     base: int | None
     text: str
@@ -114,8 +118,9 @@ def _series(world: int, character: str, scope: str, player: str) -> Series:
 def _backlog(transaction: Transaction, series: Series, most: int) -> _Backlog:
     newest, (character, scope) = series.newest(transaction, notepads), series.parts
     whose = {"of_world": series.world, "of_player": series.player, "of_character": character, "of_scope": scope}
-    rows = transaction.execute(_UNREAD, {**whose, "after": newest.position if newest else 0, "most": most})
-    found = [StoredMessage(*each) for each in rows.all()]
+    whose |= {"after": newest.position if newest else 0, "most": most}
+    rows = (row for select in (_UNREAD, _DEEDS) for row in transaction.execute(select, whose))
+    found = sorted((StoredMessage(*row) for row in rows), key=lambda message: message.revision)[:most]
     return _Backlog(newest.key if newest else None, newest.text if newest else "", found)
 
 

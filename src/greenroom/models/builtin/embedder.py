@@ -1,4 +1,4 @@
-"""Sentence vectors from MiniLM, or from an ONNX model of the user's choice."""
+"""Sentence vectors from MiniLM, its multilingual kin, or from an ONNX model of the user's choice."""
 
 import json
 import re
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_MULTILINGUAL_REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 _MOST_TOKENS = 256
 
 _GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -62,6 +63,23 @@ class MiniLM:
     def _download(self, work: Preparation) -> Path:
         self._repository.download("tokenizer.json", work)
         return self._repository.download("onnx/model_quantized.onnx", work)
+
+
+class Multilingual:
+    """Reads about fifty languages. Loading and embedding block."""
+
+    name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+    def __init__(self, folder: Path, work: Preparation) -> None:
+        from greenroom.models.builtin import bert
+
+        home = bert.converted(Repository(self.name, folder, _MULTILINGUAL_REVISION), folder / "multilingual-1", work)
+        self._session, self._tokenizer = open_model(home / "model.onnx", home, _MOST_TOKENS)
+        self._inputs = bert.inputs
+
+    def embed(self, texts: Sequence[str]) -> list["Floats"]:
+        encoded = map(self._tokenizer.encode, texts)
+        return [self._session.run(None, self._inputs(each.ids, each.type_ids))[0][0].mean(0) for each in encoded]
 
 
 class CustomEmbedder:

@@ -65,7 +65,8 @@ _SHORTHAND = dict(
         "brb=be right back, afk=away, omw=I'm on my way, idk=I don't know, idc=I don't care, btw=by the way, "
         "nvm=never mind, w/e=whatever, rn=right now, atm=right now, tmrw=tomorrow, thru=through, bc=because, "
         "lf=looking for, lfg=looking for a group, wts=selling, wtb=buying, inv=invite, lvl=level, rez=revive, "
-        "rezzed=revived, stfu=shut up, gtfo=get out, kys=kill yourself",
+        "rezzed=revived, stfu=shut up, gtfo=get out, kys=kill yourself, ggwp=good game well played, "
+        "glhf=good luck have fun, n1=nice one, w8=wait, rdy=ready, wat=what, wut=what, rly=really, ez=easy",
     )
 )
 
@@ -103,7 +104,7 @@ def spell_out(text: str) -> str:
     """Chat's abbreviations as words. The models were trained on edited prose."""
     text = re.sub(r"(?:^|(?<=[.,!?] ))ur\b|\bur(?= (?:an?|the|so|such|not|too|my|\w+ly)\b)", "you're", text)
     text = re.sub(r"\bur\b", "your", text)
-    return re.sub(r"(?<![\w'’/-])(?:w/e|g2g|[A-Za-z]+)(?![\w'’-])|<3", lambda found: _long_form(found[0]), text)
+    return re.sub(r"(?<![\w'’/-])(?:w/e|g2g|n1|w8|[A-Za-z]+)(?![\w'’-])|<3", lambda found: _long_form(found[0]), text)
 
 
 def _long_form(word: str) -> str:

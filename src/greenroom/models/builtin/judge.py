@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from greenroom.errors import ModelError
-from greenroom.models.builtin import english, entailment
+from greenroom.models.builtin import abuse, english, entailment
 from greenroom.models.builtin.embedder import MiniLM
 from greenroom.models.builtin.entailment import Entailment, Probabilities
 from greenroom.models.builtin.evidence import Ranker, pick
@@ -55,12 +55,12 @@ def rate(model: Entailment, text: str) -> Rating:
 
 def features(model: Entailment, said: str) -> list[float]:
     """The statement draws the model's attention to whom a remark is aimed at. Its summary also holds the tone."""
-    return model.summarize(f'He said to me: "{said}"', "He is being rude to me.")
+    return [*model.summarize(f'He said to me: "{said}"', "He is being rude to me."), *abuse.signs(said)]
 
 
 def gist(text: str, count: Callable[[str], int]) -> str:
     """The message in plain words. Of a long one, what is said aloud or to the listener comes first."""
-    text = english.spell_out(re.sub(r"([^\w\s])\1{3,}", r"\1\1\1", text))
+    text = english.spell_out(abuse.unmask(re.sub(r"([^\w\s]|[^\W\d])\1{3,}", r"\1\1\1", text)))
     text = " ".join(re.sub(r"([\u2600-\u27bf\U0001f300-\U0001faff])(?:\1|\ufe0f)*", _name_emoji, text).split())
     if len(text) < 20 * _TOKENS and count(text) <= _TOKENS:
         return text

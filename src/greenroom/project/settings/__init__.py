@@ -1,11 +1,20 @@
 """The shape of `greenroom.toml`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
+from greenroom.project.languages import language_named
+from greenroom.project.settings.calendar import CalendarSettings
+from greenroom.project.settings.conditions import GroupName
 from greenroom.project.settings.frontends import ChallengeSettings, DiscordSettings, LogSettings, ServerSettings
-from greenroom.project.settings.memory import KnowledgeSettings, LoreSettings, RecallSettings, SentimentSettings
+from greenroom.project.settings.memory import (
+    GroupSettings,
+    KnowledgeSettings,
+    LoreSettings,
+    RecallSettings,
+    SentimentSettings,
+)
 from greenroom.project.settings.models import LimitSettings, ModelSettings, ProviderSettings
 from greenroom.project.settings.replies import ActionSettings, ReplySettings
 from greenroom.project.settings.scenario import ScenarioSettings
@@ -21,7 +30,7 @@ class CardSettings(ScenarioSettings):
     actions: tuple[str, ...] = ("doEmote",)
     """The actions that the character may perform. Look-ups are listed here too."""
     language: str | None = None
-    """The language that it answers in, such as `German`. The default is that of `[prompt]`."""
+    """The language that it answers in, such as `German`. The default is the project's `language`."""
     fallback_line: str | None = None
     """What the character says when no model gives a reply. Without one, the turn fails."""
 
@@ -29,6 +38,8 @@ class CardSettings(ScenarioSettings):
 class CharacterSettings(CardSettings):
     scenario: str | None = None
     """The character's behavior tree, as a path from the project's folder or from `scenarios/`."""
+    groups: tuple[GroupName, ...] = ()
+    """The groups that it belongs to."""
     models: ModelSettings = Field(default_factory=ModelSettings)
     """Like `[models]`, for this character alone."""
 
@@ -45,8 +56,6 @@ class CharacterSettings(CardSettings):
 class PromptSettings(Section):
     history_messages: int = Field(default=200, ge=2)
     """The most messages of history in a prompt, however large the model's context."""
-    language: str | None = None
-    """The language that characters answer in, such as `German`. The default is whichever the player writes in."""
 
 
 class NotepadSettings(Section):
@@ -65,6 +74,8 @@ class StorageSettings(Section):
 
 
 class Settings(Section):
+    language: Annotated[str, AfterValidator(language_named)] | None = None
+    """The story's language, such as `German` or `de`. Characters answer in it, and recall reads it."""
     providers: dict[str, ProviderSettings] = Field(default_factory=dict)
     """The servers and services that run models, each under a name of your choice."""
     models: ModelSettings = Field(default_factory=ModelSettings)
@@ -93,6 +104,10 @@ class Settings(Section):
     """The commands that characters may give, by name."""
     characters: dict[str, CharacterSettings] = Field(default_factory=dict)
     """Settings for one character, by id: the stem of its file in `characters/`."""
+    groups: dict[GroupName, GroupSettings] = Field(default_factory=dict)
+    """Factions, families and trades, by name."""
+    calendar: CalendarSettings | None = None
+    """The game's own calendar, in which characters are told when things happened."""
     storage: StorageSettings = Field(default_factory=StorageSettings)
     """Where the database is."""
     scenes: SceneSettings = Field(default_factory=SceneSettings)

@@ -43,7 +43,7 @@ def load_settings(file: Path, environment: Mapping[str, str], overrides: JsonObj
             raise InputError(cause, "the argument `settings`") from None
         if variable in environment:
             raise InputError(cause, f"the variable {variable}") from None
-        raise InputError(cause, file, _line_of(location, text)) from None
+        raise InputError(cause, file, line_of(location, text)) from None
 
 
 def explain(error: ValidationError) -> tuple[list[str], str]:
@@ -108,7 +108,7 @@ def _from_environment(environment: Mapping[str, str]) -> JsonObject:
     return settings
 
 
-def _line_of(location: Sequence[str], text: str) -> int | None:
+def line_of(location: Sequence[str], text: str) -> int | None:
     """The line that spells most of `location`. tomllib keeps no positions."""
     table: list[str] = []
     best, best_line = 0, None
@@ -116,12 +116,14 @@ def _line_of(location: Sequence[str], text: str) -> int | None:
         found = re.match(r"\s*(?:\[+([^\]]+)\]|([^=#]+)=)", line)
         if not found:
             continue
-        keys = [key.strip(" \t\"'") for key in (found[1] or found[2]).split(".")]
+        # A quoted key, such as a file's name, may hold a dot.
+        keys = [key.strip(" \t\"'") for key in re.findall(r"""\s*(?:"[^"]*"|'[^']*'|[^.]+)""", found[1] or found[2])]
+        keys = [key.casefold() for key in keys if key]
         if found[1]:
             table = keys
         else:
             keys = table + keys
         shared = min(len(keys), len(location))
-        if shared > best and keys[:shared] == list(location[:shared]):
+        if shared > best and keys[:shared] == [key.casefold() for key in location[:shared]]:
             best, best_line = shared, number
     return best_line

@@ -1,9 +1,10 @@
-"""`[recall]`, `[lore]`, `[knowledge]` and `[sentiment]`."""
+"""`[recall]`, `[lore]`, `[knowledge]`, `[groups]` and `[sentiment]`."""
 
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.section import Section
 
 _Ids = Annotated[tuple[str, ...], BeforeValidator(lambda ids: [ids] if isinstance(ids, str) else ids)]
@@ -15,7 +16,7 @@ class RecallSettings(Section):
     tokens: int = Field(default=400, ge=0)
     """The most that memories may take of a prompt."""
     embedder: str = Field(default="builtin", min_length=1)
-    """`builtin`, an ONNX sentence model as `owner/name` on the hub or as a folder, or `none` to match words only."""
+    """`builtin` (by `language`), `multilingual`, an ONNX model as `owner/name` on the hub or a folder, or `none`."""
     rerank: bool = False
     """Whether a cross-encoder reads the best matches again: slightly better, much slower, English only."""
     cache_megabytes: int = Field(default=256, ge=0)
@@ -48,6 +49,13 @@ class KnowledgeSettings(Section):
     """Lower it if characters miss what the files say; raise it if small talk brings passages."""
     characters: dict[str, _Ids] = Field(default_factory=dict)
     """Limits files in `knowledge/` to some characters: `"secrets" = ["odile"]`. A folder or a `*` works too."""
+    conditions: dict[str, Conditions] = Field(default_factory=dict)
+    """Limits files in `knowledge/`, named in the same way, to a group, a story state or a sentiment."""
+
+
+class GroupSettings(Section):
+    gossip: float = Field(default=0, ge=0, le=1)
+    """The chance that a piece of news passes when two members meet."""
 
 
 class SentimentSettings(Section):

@@ -10,15 +10,14 @@ from pydantic import (
     StringConstraints,
     TypeAdapter,
     ValidationError,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from greenroom import limits
-from greenroom.comparisons import BOUNDS, is_number
+from greenroom.project.settings.conditions import Feeling, GroupName, Tests, type_of
 from greenroom.project.settings.section import Section
-from greenroom.types import Json, JsonObject
+from greenroom.types import Json
 
 _Marker = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NAME = re.compile(r"[^\W\d_][\w-]{0,63}")
@@ -110,13 +109,13 @@ class ParameterSettings(Section):
             with suppress(ValidationError):
                 reader = TypeAdapter[Json]({"integer": int, "number": FiniteFloat, "boolean": bool}[kind])
                 choices = [reader.validate_python(choice) for choice in choices]
-        inferred = "number" if "number" in map(_kind, choices) else _kind(choices[0]) or "string"
+        inferred = "number" if "number" in map(type_of, choices) else type_of(choices[0]) or "string"
         return {**given, "type": kind or inferred, "choices": choices}
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
         for choice in self.choices:
-            if _kind(choice) != self.type and (_kind(choice), self.type) != ("integer", "number"):
+            if type_of(choice) != self.type and (type_of(choice), self.type) != ("integer", "number"):
                 raise ValueError(f"the choice {choice!r} is not of the type '{self.type}'.")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is above `max`, so no value could fit.")
@@ -136,10 +135,12 @@ class ActionSettings(Section):
     """The action is withheld while the character's sentiment for the player is below this."""
     max_sentiment: float = Field(default=1, ge=0, le=1)
     """The action is withheld while that sentiment is above this."""
-    state: JsonObject = Field(default_factory=dict)
+    state: Tests = Field(default_factory=dict)
     """The action is withheld until the scenario's state has each of these values. A list means any of its values."""
-    facts: JsonObject = Field(default_factory=dict)
+    facts: Tests = Field(default_factory=dict)
     """The same, for the facts that come with the message. In both, `{ at_least = 10 }` compares a number."""
+    standing: dict[GroupName, Feeling] = Field(default_factory=dict)
+    """The action is withheld while the player's standing with one of these groups is below its number."""
     lookup: bool = False
     """Makes it a look-up: the character asks it before speaking, and is told the game's answer."""
 
@@ -152,20 +153,6 @@ class ActionSettings(Section):
             check_name(name)
         return parameters
 
-    @field_validator("state", "facts")
-    @classmethod
-    def _check_conditions(cls, conditions: JsonObject, info: ValidationInfo) -> JsonObject:
-        for key, wanted in conditions.items():
-            if isinstance(wanted, dict):
-                if not wanted or not all(_is_test(*each) for each in wanted.items()):
-                    raise ValueError(f"'{key}' takes {', '.join(BOUNDS)} with a number, or contains with a value.")
-            elif not all(
-                one is None or _kind(one) for one in (wanted if isinstance(wanted, list | tuple) else [wanted])
-            ):
-                kinds = "text, a number, true or false, or a list of those"
-                raise ValueError(f"{info.field_name} holds only JSON values: {kinds}.")
-        return conditions
-
     @model_validator(mode="after")
     def _check_range(self) -> Self:
         if self.min_sentiment > self.max_sentiment:
@@ -177,11 +164,3 @@ def check_name(name: object) -> None:
     """Refuses a name for an action or a parameter that a model could not be trusted to repeat."""
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise ValueError(f"{name!r} cannot be a name. Use a letter, then up to 63 letters, digits, '_' or '-'.")
-
-
-def _kind(value: Json) -> str | None:
-    return {str: "string", int: "integer", float: "number", bool: "boolean"}.get(type(value))
-
-
-def _is_test(test: str, operand: Json) -> bool:
-    return is_number(operand) if test in BOUNDS else test == "contains" and bool(_kind(operand))

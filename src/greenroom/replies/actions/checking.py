@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from types import MappingProxyType
 
 from greenroom.comparisons import quoted, unmet
 from greenroom.macros import find_fact
@@ -23,12 +24,16 @@ class _RefusedError(Exception):
 
 
 def permitted(
-    specs: Iterable[ActionSpec], sentiment: float, state: Mapping[str, Json], facts: Mapping[str, Json]
+    specs: Iterable[ActionSpec],
+    sentiment: float,
+    state: Mapping[str, Json],
+    facts: Mapping[str, Json],
+    standings: Mapping[str, float] = MappingProxyType({}),
 ) -> tuple[list[ActionSpec], dict[str, str]]:
     """The actions allowed now, and for each of the others, by name, why it is not."""
     allowed, withheld = [], {}
     for spec in specs:
-        if reason := _unmet_requirement(spec, sentiment, state, facts):
+        if reason := _unmet_requirement(spec, sentiment, state, facts) or _unmet_standing(spec, standings):
             withheld[spec.name] = reason
         else:
             allowed.append(spec)
@@ -65,6 +70,13 @@ def _unmet_requirement(
     if sentiment > spec.max_sentiment + _ROUNDING:
         return f"needs a sentiment of at most {spec.max_sentiment:g}, and it is {sentiment:g}"
     return unmet(spec.state, state) or unmet(spec.facts, {key: find_fact(facts, key) for key in spec.facts}, "fact")
+
+
+def _unmet_standing(spec: ActionSpec, standings: Mapping[str, float]) -> str | None:
+    for group, least in spec.standing.items():
+        if standings[group] < least:
+            return f"needs a standing of at least {least:g} with '{group}', and it is {standings[group]:g}"
+    return None
 
 
 def _checked(command: JsonObject, spec: ActionSpec) -> Action:

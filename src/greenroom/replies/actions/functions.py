@@ -31,6 +31,7 @@ def action(
     max_sentiment: float = 1,
     state: JsonObject | None = None,
     facts: JsonObject | None = None,
+    standing: Mapping[str, float] | None = None,
     lookup: bool = False,
 ) -> Callable[[_Function], ActionSpec]: ...
 
@@ -44,13 +45,20 @@ def action(
     max_sentiment: float = 1,
     state: JsonObject | None = None,
     facts: JsonObject | None = None,
+    standing: Mapping[str, float] | None = None,
     lookup: bool = False,
 ) -> ActionSpec | Callable[[_Function], ActionSpec]:
     """Makes an action of a function, sync or async: its type hints give the parameters, its docstring the wording.
 
     With `lookup`, the character calls it before speaking, and is told what it returns.
     """
-    requirements = {"min_sentiment": min_sentiment, "max_sentiment": max_sentiment, "state": state, "facts": facts}
+    requirements = {
+        "min_sentiment": min_sentiment,
+        "max_sentiment": max_sentiment,
+        "state": state,
+        "facts": facts,
+        "standing": standing,
+    }
 
     def decorate(function: _Function) -> ActionSpec:
         return _from_function(function, name or getattr(function, "__name__", ""), {**requirements, "lookup": lookup})

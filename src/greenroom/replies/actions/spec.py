@@ -53,6 +53,7 @@ class ActionSpec:
     max_sentiment: float = 1
     state: Mapping[str, Json] = field(default_factory=dict)
     facts: Mapping[str, Json] = field(default_factory=dict)
+    standing: Mapping[str, float] = field(default_factory=dict)
     lookup: bool = False
     handler: Callable[[Action, ActionContext | None], object] | None = None
     # A game's numbers for the choices of the action's only parameter. The chosen one is added as `id`.

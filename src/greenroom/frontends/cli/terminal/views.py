@@ -74,12 +74,16 @@ def _scenario(run: JsonObject) -> list[RenderableType]:
     return [_section(title, draw_path(run["path"])), _section("Block", run["block"].rstrip() or "empty")]
 
 
+def _source(memory: JsonObject) -> str:
+    """A rumour's path runs back from its last teller to its witness."""
+    path = [memory["kind"], *reversed(memory.get("tellers", ()))]
+    source = memory["speaker"] if memory["kind"] == "message" else " from ".join(path)
+    return f"{source} ({memory['why']})" if memory.get("why") in ("pinned", "reason") else source
+
+
 def _recalled(trace: JsonObject) -> list[RenderableType]:
     sections: dict[str, list[tuple[str, ...]]] = {
-        "Recalled": [
-            (each["at"][:10], each["speaker"] if each["kind"] == "message" else each["kind"], each["text"])
-            for each in trace["memories"]
-        ],
+        "Recalled": [(each["at"][:10], _source(each), each["text"]) for each in trace["memories"]],
         "Notepad": [(text,) for text in trace["notepads"]],
         "Knowledge": [(each["source"], each["title"]) for each in trace["knowledge"]],
         "Lore": [("on" if each["on"] else "off", each["entry"], each["why"]) for each in trace["lore"]],

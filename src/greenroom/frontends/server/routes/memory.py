@@ -3,14 +3,14 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from greenroom import limits
 from greenroom.frontends.http.dependencies import CONVERSATION, WORLD, CurrentEngine, PathId, Place, World
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging, QueryId, Text
 from greenroom.frontends.http.turns import Turns
 from greenroom.memory.recall import Memory
-from greenroom.types import AddedMemory, JournalEntry, MessageRef, Notepad
+from greenroom.types import AddedMemory, JournalEntry, JsonObject, MessageRef, Notepad
 
 router = APIRouter(tags=["memory"])
 
@@ -33,6 +33,7 @@ class Recalled(BaseModel):
     speaker: str | None
     at: str
     related: bool
+    tellers: list[str]
 
 
 class Exported(BaseModel):
@@ -47,6 +48,16 @@ class Adding(Body):
     """With a player it is known only in private with them; otherwise in the whole circle."""
     circle: Id | None = None
     at: str | None = None
+    pinned: bool = False
+    groups: Annotated[tuple[Id, ...], Field(max_length=limits.PRESENT)] = ()
+    """With no character, every member of these groups has it."""
+    state: JsonObject | None = None
+    min_sentiment: float | None = None
+    max_sentiment: float | None = None
+
+
+class Pinning(Body):
+    pinned: bool = True
 
 
 @router.get(CONVERSATION + "/recall")
@@ -100,6 +111,13 @@ async def add_memory(world: World, body: Adding, engine: CurrentEngine) -> Messa
 @router.delete(WORLD + "/memories/{id}")
 async def delete_memory(world: World, id: PathId, engine: CurrentEngine) -> Done:
     await engine.memory.delete(id, world=world)
+    return Done()
+
+
+@router.put(WORLD + "/memories/{id}/pin")
+async def pin_memory(world: World, id: PathId, engine: CurrentEngine, body: Pinning | None = None) -> Done:
+    """Keeps a memory always in mind, or with `pinned: false` no longer. A recalled message can be pinned too."""
+    await engine.memory.pin(id, (body or Pinning()).pinned, world=world)
     return Done()
 
 

@@ -30,7 +30,7 @@ export function Memories({ world, seat, cast }) {
   if (!character) return html`<${Empty} icon="people" title="No characters"><p>Memories belong to a character.</p><//>`;
 
   const then = (work) => async (values) => (await work(values), Promise.all([added.reload(), found.reload()]));
-  const add = (text, where) => api.post(`${path}/memories`, { text, character, player: where.player || null, circle: where.player ? null : where.circle || null, at: where.at });
+  const add = (text, where, kept) => api.post(`${path}/memories`, { text, character, player: where.player || null, circle: where.player ? null : where.circle || null, at: where.at, ...kept });
   const write = (title, text, hint, save) =>
     show(FormDialog, {
       title,
@@ -46,10 +46,10 @@ export function Memories({ world, seat, cast }) {
       const { text } = (await api.list(`${conversationPath(place)}/messages`)).find((each) => each.id === message);
       return write("Correct the message", text, "The conversation changes too.", (values) => api.patch(messagePath(place, message), values));
     }
-    const note = (await api.list(`${path}/memories`, { character })).find((each) => each.id === id);
+    const note = (await api.list(`${path}/memories`)).find((each) => each.id === id);
     if (!note) throw new Error("That memory has been forgotten meanwhile.");
     write("Correct the memory", note.text, null, async ({ text }) => {
-      await add(text, { ...note, circle: circleOf(note.scope) });
+      await add(text, { ...note, circle: circleOf(note.scope) }, { ...note.conditions, pinned: note.pinned, character: note.character === "*" ? null : character });
       await api.delete(`${path}/memories/${id}`);
     });
   }

@@ -3,9 +3,11 @@ import { html } from "../../vendor/preact.js";
 import { moment } from "../format.js";
 import { Quiet, Section } from "../ui/pieces.js";
 
+const TAGS = { pinned: "Pinned", reason: "About the player" };
+
 export function Recalled({ trace: { memories = [], knowledge = [], notepads = [], lore = [] } }) {
   const cards = [
-    ...memories.map((each) => ["Memory", [each.speaker, moment(each.at)].filter(Boolean).join(" · "), each.text]),
+    ...memories.map((each) => [TAGS[each.why] ?? "Memory", [each.tellers?.length ? `heard from ${[...each.tellers].reverse().join(", from ")}` : each.speaker, moment(each.at)].filter(Boolean).join(" · "), each.text]),
     ...notepads.map((text) => ["Notepad", "", text]),
     ...knowledge.map((each) => ["Knowledge", each.source, each.text]),
     ...lore.map((each) => [each.on ? "Lore" : "Lore left out", `${each.entry} · ${each.book}`, each.why]),

@@ -1,0 +1,1 @@
+"""News that passes between the members of a group."""

@@ -94,22 +94,31 @@ def peak_memory():
 
 
 def fit(model):
-    """Ridge regression on standardised features, whose leave-one-out score has a closed form."""
+    """One set of weights from the general cases alone, and one with match chat and the word signs too."""
     cases = read_cases("sentiment", CASES / "sentiment-tuning.jsonl")
     values = np.array([features(model, gist(case.text, model.count)) for case in cases])
-    labels = np.array([RATINGS.index(case.expected) for case in cases])
-    mean, spread = values.mean(0), values.std(0) * np.sqrt(values.shape[1])
-    # One of the few word signs counts for as much as many of the model's thousand values.
-    spread[-len(abuse.signs("")) :] /= SIGN_WEIGHT
-    scaled, wanted = (values - mean) / spread, np.eye(len(RATINGS))[labels]
-    penalties = [MATCH_PENALTY if case.kind == "match" else PENALTY for case in cases]
+    labels, in_match = (
+        np.array(each)
+        for each in zip(*((RATINGS.index(case.expected), case.kind == "match") for case in cases), strict=True)
+    )
+    penalties = np.where(in_match, MATCH_PENALTY, PENALTY)
+    fitted = {
+        "general": ridge(values[~in_match], labels[~in_match], penalties[~in_match], sign_weight=0),
+        "match": ridge(values, labels, penalties, SIGN_WEIGHT),
+    }
+    WEIGHTS.write_text(json.dumps(fitted).replace("], ", "],\n") + "\n", encoding="utf-8")
+
+
+def ridge(values, labels, penalties, sign_weight):
+    """On standardised features, where the leave-one-out score has a closed form."""
+    mean, scale = values.mean(0), 1 / (values.std(0) * np.sqrt(values.shape[1]))
+    scale[-len(abuse.signs("")) :] *= sign_weight
+    scaled, wanted = (values - mean) * scale, np.eye(len(RATINGS))[labels]
     inverse = np.linalg.inv(scaled @ scaled.T + 1 + np.diag(penalties))
     dual = inverse @ wanted
     report("right when left out", (wanted - dual / np.diag(inverse)[:, None]).argmax(1) == labels)
-    weights = scaled.T @ dual / spread[:, None]
-    rows = np.vstack([dual.sum(0) - mean @ weights, weights]).T.round(4).tolist()
-    lines = ",\n".join(f'"{rating}": {json.dumps(row)}' for rating, row in zip(RATINGS, rows, strict=True))
-    WEIGHTS.write_text(f"{{\n{lines}\n}}\n", encoding="utf-8")
+    weights = scaled.T @ dual * scale[:, None]
+    return dict(zip(RATINGS, np.vstack([dual.sum(0) - mean @ weights, weights]).T.round(4).tolist(), strict=True))
 
 
 if __name__ == "__main__":

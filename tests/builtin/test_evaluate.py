@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from greenroom import InputError
 from greenroom.authoring.evaluate import CASES, read_cases
-from greenroom.errors import InputError
 
 from support.commands import greenroom, json_lines
 from support.fake_openai import FakeOpenAI, Status

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from greenroom.errors import ModelError
+from greenroom import ModelError
 from greenroom.models.builtin import convert_llama, models_folder
 from greenroom.models.builtin.chat import LocalServer
 from greenroom.models.builtin.chat_files import DEFAULT, DEFAULT_FILE, DEFAULT_WEIGHTS, SMALLER

@@ -8,7 +8,7 @@ from contextlib import aclosing
 import httpx2
 import pytest
 
-from greenroom.errors import ModelError
+from greenroom import ModelError
 from greenroom.models.builtin.chat import LocalServer
 
 from support.fake_hub import tiny_llama

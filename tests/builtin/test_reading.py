@@ -9,13 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from greenroom import Line, Question
 from greenroom.models.builtin import judge
 from greenroom.models.builtin.entailment import Probabilities, relative_positions
 from greenroom.models.builtin.evidence import Ranker
 from greenroom.models.builtin.judge import decide
 from greenroom.models.builtin.narration import Speakers, narrate
 from greenroom.models.builtin.statements import claims
-from greenroom.types import Line, Question
 
 
 class Literal:

@@ -7,12 +7,12 @@ import httpx2
 import numpy as np
 import pytest
 
+from greenroom import Line, Question
 from greenroom.models.builtin import entailment, models_folder
 from greenroom.models.builtin.chat import LocalServer
 from greenroom.models.builtin.embedder import MiniLM
 from greenroom.models.builtin.judge import BuiltinJudge
 from greenroom.models.builtin.work import Preparation
-from greenroom.types import Line, Question
 
 from support.fake_hub import TEST_MODEL, Reports
 

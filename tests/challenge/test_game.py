@@ -5,9 +5,8 @@ import sqlalchemy as sa
 from typer.testing import CliRunner
 
 import greenroom
-from greenroom import BudgetError, Completion, InputError, ModelError, NotFoundError, Player
+from greenroom import BudgetError, Completion, InputError, ModelError, NotFoundError, Player, RateLimitError
 from greenroom.challenge import passwords, store
-from greenroom.errors import RateLimitError
 from greenroom.frontends.cli.app import app
 from greenroom.testing import ScriptedModel
 

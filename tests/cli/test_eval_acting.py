@@ -81,8 +81,11 @@ def test_all_of_a_scene_reaches_the_model_through_the_engine(play):
 
 
 def test_an_authors_character_plays_the_shipped_scenes(play):
-    *played, total = json_lines(play("--character", "odile", "--no-baseline", "--json"))
-    assert len(played) == total["cases"] == 60
+    short, long = (read_scenes(file).scenes for file in SHIPPED)
+    # Each long scene stores hundreds of messages, so one stands for them all.
+    only = [f"--only={name}" for name in (*{scene.kind for scene in short} - {"voice", "cards"}, long[0].id)]
+    *played, total = json_lines(play("--character", "odile", "--no-baseline", "--json", *only))
+    assert len(played) == total["cases"] == 61
     assert total["accuracy"] < 0.25
     assert all("Odile runs the ferry." in str(body) for body in play.server.requests if "<stage_notes>" in str(body))
 

@@ -3,9 +3,9 @@
 import pytest
 import sqlalchemy as sa
 
+from greenroom import Player
 from greenroom.memory.recall import candidates
 from greenroom.timeline.scopes import Viewpoint
-from greenroom.types import Player
 from greenroom.worlds import saves
 
 from support.recall import NOON, Thesaurus, open_stage

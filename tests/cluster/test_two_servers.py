@@ -7,8 +7,7 @@ import psycopg
 import pytest
 
 import greenroom
-from greenroom import StoppedError
-from greenroom.models.protocol import Completion
+from greenroom import Completion, StoppedError
 from greenroom.testing import ScriptedModel
 
 from support.fake_openai import FakeOpenAI

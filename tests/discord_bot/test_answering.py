@@ -4,7 +4,7 @@ import asyncio
 
 from simcord.backend import serializers
 
-from greenroom.errors import ModelError, ModelTimeoutError
+from greenroom import ModelError, ModelTimeoutError
 from greenroom.frontends.discord.notices import Notices
 from greenroom.testing import ScriptedModel
 

@@ -7,7 +7,7 @@ import discord
 import pytest
 import yarl
 
-from greenroom.errors import GreenroomError
+from greenroom import GreenroomError
 from greenroom.frontends.discord.launch import run_bot
 from greenroom.telemetry import logs
 

@@ -7,8 +7,7 @@ from typing import Literal
 import pytest
 
 import greenroom
-from greenroom import ActionContext, InputError, ModelError, lookup
-from greenroom.models.protocol import Completion
+from greenroom import ActionContext, Completion, InputError, ModelError, lookup
 from greenroom.testing import ScriptedModel
 
 from support.fake_openai import FakeOpenAI

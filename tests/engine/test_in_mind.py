@@ -2,10 +2,12 @@
 
 import pytest
 
+import greenroom
 from greenroom import NotFoundError
 from greenroom.testing import ScriptedModel
 
 from support.memory import OFTEN, prompts_for, say, scribe, short_mending_delay  # noqa: F401
+from support.projects import write_project
 
 NO_SEARCH = "[recall]\nenabled = false\n"
 
@@ -117,3 +119,27 @@ async def test_memories_are_dated_in_the_games_calendar(open_engine, calendar, t
     prompt = await prompts_for(engine, model, "What is my mule called?", at="2030-02-04T18:00")
     assert f"{then}, Ann said: My mule" in prompt
     assert f"It is now {now}." in prompt
+
+
+class Topics:
+    """An embedder to which the two lines about work are alike, and only the first is like the question."""
+
+    name = "topics"
+
+    def embed(self, texts):
+        known = {"baker": [1, 1, 0], "my job": [1, 0, 0], "shipyard": [0, 1, 0]}
+        return [next((vector for word, vector in known.items() if word in text), [0, 0, 1]) for text in texts]
+
+
+async def test_a_recalled_fact_brings_what_later_ended_it(tmp_path, storage_url):
+    model, settings = ScriptedModel(), {"storage": {"url": storage_url}}
+    async with greenroom.open(
+        write_project(tmp_path), models={"default": model, "embedder": Topics()}, settings=settings
+    ) as engine:
+        talk = [f"Now that is wave {number}." for number in range(150)]
+        later = "Quit last week, I start at the shipyard on Monday."
+        for text in (*talk[:10], "I work as a baker.", *talk[10:20], later, *talk[20:]):
+            await engine.send(text, player="Ann", reply=False, conversation="earlier")
+        await engine.drain()
+        prompt = await prompts_for(engine, model, "What is my job?")
+    assert f"Ann said: I work as a baker.\n- After that, Ann said: {later}" in prompt

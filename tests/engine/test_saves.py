@@ -2,8 +2,7 @@ import asyncio
 
 import pytest
 
-from greenroom import ConflictError, JobCounts, NotFoundError, Player
-from greenroom.worlds.listing import World
+from greenroom import ConflictError, JobCounts, NotFoundError, Player, World
 
 from support.gates import Gate
 from support.memory import OFTEN, prompts_for, say, scribe, short_mending_delay, take_notes  # noqa: F401

@@ -6,7 +6,7 @@ import tomllib
 import pytest
 import sqlalchemy as sa
 
-from greenroom.errors import InputError
+from greenroom import InputError
 from greenroom.importers.ollama_chat.names import read_names
 from greenroom.importers.ollama_chat.sql_dump import read_dump
 from greenroom.importers.tables import import_marks

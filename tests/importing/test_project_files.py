@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import greenroom
+from greenroom import InputError
 from greenroom.authoring.kinds import source_kind
-from greenroom.errors import InputError
 from greenroom.importers.destination import Destination
 from greenroom.project.files import file_name
 from greenroom.project.folder import EXAMPLE

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom import limits
-from greenroom.errors import InputError
+from greenroom import InputError, limits
 from greenroom.memory.knowledge import Article, looks_like_knowledge, read_knowledge
 from greenroom.memory.knowledge.formats import articles_from
 from greenroom.memory.knowledge.passages import split

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from greenroom import InputError
 from greenroom.characters.cards import read_character
-from greenroom.errors import InputError
 from greenroom.memory.lore import (
     LoreEntry,
     books_for,

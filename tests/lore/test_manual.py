@@ -23,7 +23,10 @@ def test_the_example_book(tmp_path):
 
 
 def test_the_example_limits(tmp_path):
-    (limited,) = (Settings.model_validate(tomllib.loads(text)) for text in examples("toml"))
+    limited, conditional = (Settings.model_validate(tomllib.loads(text)) for text in examples("toml"))
     assert limited.knowledge.characters["secrets"] == ("odile", "maren")
+    assert conditional.knowledge.conditions["charts"].groups == ("pilots",)
+    (tmp_path / "cove.md").write_text(examples("markdown")[1], "utf-8")
+    assert read_knowledge(tmp_path / "cove.md")[0].conditions.hold(["customs"], {"lamp_lit": True}, 0.7)
     (tmp_path / "cargo.md").write_text(examples("markdown")[0], "utf-8")
     assert read_knowledge(tmp_path / "cargo.md")[0].characters == ("odile",)

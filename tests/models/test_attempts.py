@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.errors import ModelError
+from greenroom import Completion, Line, ModelError, PromptMessage, Question, Request
 from greenroom.models.attempts import TextStream
-from greenroom.models.protocol import Caller, Completion, PromptMessage, Request
+from greenroom.models.protocol import Caller
 from greenroom.models.tokens import estimate_prompt
-from greenroom.types import Line, Question
 
 from support.fake_openai import Cut, FakeOpenAI, Hang, Say, Status, in_turn
 from support.fake_prompts import CHAT, REPLY, SCHEMA

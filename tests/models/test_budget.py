@@ -4,12 +4,11 @@ from datetime import UTC, datetime
 import pytest
 import sqlalchemy as sa
 
-from greenroom.errors import BudgetError, ModelError, StorageError
+from greenroom import BudgetError, Completion, Line, ModelError, Question, StorageError, Usage
 from greenroom.models import budget
-from greenroom.models.protocol import Caller, Completion, Usage
+from greenroom.models.protocol import Caller
 from greenroom.storage.database import Database
 from greenroom.testing import ScriptedModel
-from greenroom.types import Line, Question
 
 from support.fake_prompts import saying
 from support.gates import PATIENCE

@@ -5,15 +5,14 @@ import threading
 
 import pytest
 
-from greenroom.errors import ModelError
+from greenroom import Answer, Completion, Line, ModelError, PromptMessage, Question
 from greenroom.models.languages import FOREIGN
 from greenroom.models.output import without_thinking
-from greenroom.models.protocol import Caller, Completion, PromptMessage
+from greenroom.models.protocol import Caller
 from greenroom.models.tokens import estimate_prompt
 from greenroom.models.verdicts import read_answer, read_answers, read_rating
 from greenroom.project.settings import ReplySettings
 from greenroom.testing import ScriptedModel
-from greenroom.types import Answer, Line, Question
 
 from support.fake_openai import FakeOpenAI, Say, Status, in_turn
 from support.fake_prompts import last_said

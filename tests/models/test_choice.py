@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from greenroom.errors import InputError
+from greenroom import InputError
 from greenroom.models.choice import ROLES, ModelChoices
 from greenroom.models.registry import Models
 from greenroom.testing import ScriptedModel

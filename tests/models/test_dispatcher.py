@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from greenroom.errors import BusyError, ModelTimeoutError
+from greenroom import BusyError, ModelTimeoutError
 from greenroom.models.dispatcher import Dispatcher
 from greenroom.models.protocol import Caller
 

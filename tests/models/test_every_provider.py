@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from greenroom.errors import ContextOverflowError, ModelError, ModelTimeoutError
+from greenroom import ContextOverflowError, ModelError, ModelTimeoutError
 from greenroom.models.protocol import Caller
 
 from support.fake_openai import Cut, FakeOpenAI, Hang, Say, Status, in_turn

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from greenroom.errors import ContextOverflowError, ModelError
+from greenroom import ContextOverflowError, ModelError
 from greenroom.models import backends
 from greenroom.models.protocol import Caller
 

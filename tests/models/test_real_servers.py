@@ -15,13 +15,12 @@ import httpx2
 import jsonschema
 import pytest
 
-from greenroom.errors import ContextOverflowError, ModelError
+from greenroom import ContextOverflowError, Line, ModelError, PromptMessage, Question, Request
 from greenroom.models.builtin import models_folder
 from greenroom.models.builtin.chat import LocalServer
-from greenroom.models.protocol import Caller, PromptMessage, Request
+from greenroom.models.protocol import Caller
 from greenroom.models.tokens import estimate, estimate_prompt
 from greenroom.replies.actions import decision_schema, from_request
-from greenroom.types import Line, Question
 
 from support.commands import REPOSITORY, greenroom, json_lines
 from support.fake_hub import TEST_MODEL

@@ -8,11 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from greenroom.errors import ContextOverflowError, ModelError
+from greenroom import ContextOverflowError, Line, ModelError, PromptMessage, Question
 from greenroom.models.endpoints import find_endpoint
-from greenroom.models.protocol import Caller, Capacity, PromptMessage
+from greenroom.models.protocol import Caller, Capacity
 from greenroom.project.settings.models import ProviderSettings
-from greenroom.types import Line, Question
 
 from support.fake_openai import FakeOpenAI, Hang, Say, Status, in_turn
 from support.fake_prompts import CHAT, REPLY, SCHEMA

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from greenroom.errors import ModelError
+from greenroom import ModelError
 from greenroom.frontends.ollama_chat.templates import conf_settings
 from greenroom.testing import ScriptedModel
 

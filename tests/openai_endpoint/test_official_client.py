@@ -7,10 +7,9 @@ import openai
 import pytest
 
 import greenroom
-from greenroom import Grant, ModelError
+from greenroom import Completion, Grant, ModelError
 from greenroom.frontends.http import turns
 from greenroom.frontends.openai import relay
-from greenroom.models.protocol import Completion
 from greenroom.testing import ScriptedModel
 
 from support.fake_openai import Cut, FakeOpenAI, Hang, Say, Status, in_turn

@@ -5,9 +5,9 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 import greenroom
-from greenroom import Completion, ModelError
+from greenroom import Completion, ModelError, Usage
 from greenroom.models import budget
-from greenroom.models.protocol import Caller, Usage
+from greenroom.models.protocol import Caller
 from greenroom.testing import ScriptedModel
 
 from support.operations import logged, sample

@@ -10,14 +10,13 @@ from datetime import date, timedelta
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from greenroom import Completion, quoting
+from greenroom import Completion, Reply, quoting
 from greenroom.frontends.discord.posting import texts_for
 from greenroom.frontends.ollama_chat.templates import conf_settings, read_prompt, speakable
 from greenroom.memory.recall.query import periods, read_query
 from greenroom.models.forms import THOUGHT
 from greenroom.models.verdicts import read_answer, read_answers, read_rating
 from greenroom.project.settings.frontends import DiscordSettings
-from greenroom.types import Reply
 
 from support.ollama_chat import Module
 

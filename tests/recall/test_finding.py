@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from greenroom.errors import InputError
+from greenroom import InputError, Player
 from greenroom.memory.recall import store as memories
 from greenroom.memory.recall.store import within_budget
-from greenroom.types import Player
 
 from support.recall import NOON, Thesaurus
 

@@ -7,12 +7,10 @@ import jsonschema
 import pytest
 from pydantic import Field
 
-from greenroom.errors import InputError
+from greenroom import ActionContext, InputError, Player, action
 from greenroom.project.settings import Settings
 from greenroom.project.settings.loading import load_settings
 from greenroom.replies.actions import (
-    ActionContext,
-    action,
     decision_schema,
     declared_actions,
     describe,
@@ -21,7 +19,6 @@ from greenroom.replies.actions import (
     permitted,
     validate,
 )
-from greenroom.types import Player
 
 from support.replies import read
 
@@ -228,7 +225,7 @@ def test_a_bad_offer_names_its_field(offer, message):
     ("text", "message"),
     [
         ("[actions.x]\nmin_sentiment = 0.9\nmax_sentiment = 0.1", "would never be allowed"),
-        ("[actions.x]\nstate = { day = 2026-01-01 }", ":2: actions.x.state: state holds only JSON values"),
+        ("[actions.x]\nstate = { day = 2026-01-01 }", ":2: actions.x.state: it holds only JSON values"),
         ("[actions.x.parameters]\nn = { mx = 3 }", ":2: actions.x.parameters.n.mx: there is no such setting"),
         ('[actions."open door"]', "'open door' cannot be a name"),
         ("[actions.open_door]\n[actions.openDoor]", "a model cannot tell 'openDoor' from 'open_door'"),

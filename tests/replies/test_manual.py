@@ -4,9 +4,9 @@ import json
 import re
 import tomllib
 
+from greenroom import ActionContext, Player
 from greenroom.project.settings import Settings
-from greenroom.replies.actions import ActionContext, declared_actions, from_request, perform, validate
-from greenroom.types import Player
+from greenroom.replies.actions import declared_actions, from_request, perform, validate
 
 from support.commands import REPOSITORY
 

@@ -4,9 +4,9 @@ import re
 
 from rich.console import Console
 
+from greenroom import Answer
 from greenroom.authoring.draw import draw_mermaid, draw_path, draw_tree
 from greenroom.scenario.tree import TreeState
-from greenroom.types import Answer
 
 from support.commands import greenroom
 from support.trees import Judge, node, say, selector, sequence, tree, walk

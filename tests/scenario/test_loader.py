@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from greenroom import limits
-from greenroom.errors import InputError
+from greenroom import InputError, limits
 from greenroom.scenario.loader import load_tree
 
 from support.trees import node, say, sequence, succeed, tree, walk

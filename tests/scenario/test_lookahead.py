@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from greenroom import Answer
 from greenroom.scenario import lookahead
 from greenroom.scenario.tree import TreeState
-from greenroom.types import Answer
 
 from support.random_trees import random_turns, trees
 from support.trees import Judge, node, selector, sequence, succeed, walk

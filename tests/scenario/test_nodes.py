@@ -3,9 +3,8 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from greenroom.errors import ModelError
+from greenroom import Answer, ModelError, Question
 from greenroom.scenario.tree import TreeState
-from greenroom.types import Answer, Question
 
 from support.trees import Judge, either, node, say, selector, sequence, succeed, walk
 

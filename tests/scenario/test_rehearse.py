@@ -3,11 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from greenroom import Answer, InputError, Line, ModelError
 from greenroom.authoring.rehearsal_files import read_rehearsals
 from greenroom.authoring.rehearse import play
-from greenroom.errors import InputError, ModelError
 from greenroom.project.folder import load_project
-from greenroom.types import Answer, Line
 
 from support.commands import greenroom, json_lines
 from support.fake_openai import FakeOpenAI

@@ -6,9 +6,9 @@ import os
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from greenroom.access.grants import Grant, Rates
+from greenroom import Grant, InputError, ModelError, RateLimitError, StorageError
+from greenroom.access.grants import Rates
 from greenroom.access.tokens import admin_token
-from greenroom.errors import InputError, ModelError, RateLimitError, StorageError
 from greenroom.frontends.server.running import listening
 from greenroom.project.folder import load_project
 from greenroom.project.settings.frontends import ServerSettings

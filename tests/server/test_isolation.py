@@ -19,7 +19,7 @@ PUBLIC = {"/healthz", "/openapi.json", "/", "/studio/{name}", "/studio/sign-in"}
 FOR_CLIENTS = {"/v1/status", "/v1/worlds", "/v1/personalities"}
 # The endpoints that imitate other services name a world in ways of their own, which their own tests try.
 IMITATIONS = re.compile(r"/(ollama|openai)\b|/v1/(models|chat|completions)\b")
-ADMINS_IN_A_WORLD = {"set_relationship", "reset_relationships", "forget"}
+ADMINS_IN_A_WORLD = {"set_relationship", "reset_relationships", "set_standing", "forget"}
 ANN = {"id": "p1", "name": "Ann"}
 # The same ids in both worlds, so that a query that forgets the world would find the other's rows.
 IDS = {"conversation": "c", "id": "m1", "name": "s", "player": "p1", "character": "odile"}

@@ -3,7 +3,7 @@
 import asyncio
 from urllib.parse import quote
 
-from greenroom.errors import BudgetError, BusyError, ModelError, ModelTimeoutError
+from greenroom import BudgetError, BusyError, ModelError, ModelTimeoutError
 from greenroom.frontends.server.app import create_app
 from greenroom.testing import ScriptedModel
 

@@ -6,8 +6,7 @@ import json
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from greenroom import limits
-from greenroom.errors import ModelError
+from greenroom import ModelError, limits
 from greenroom.frontends.http import turns
 from greenroom.frontends.server.websocket import session
 from greenroom.testing import ScriptedModel

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from greenroom.errors import InputError
+from greenroom import InputError
 from greenroom.frontends.sillytavern import installing
 from greenroom.frontends.sillytavern.folders import find_tavern
 from greenroom.frontends.sillytavern.installing import EXTENSION, install

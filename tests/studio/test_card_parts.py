@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from greenroom import InputError
 from greenroom.authoring.card_parts import part_text, parts_of, with_part
 from greenroom.characters.containers import unpack_card
-from greenroom.errors import InputError
 
 from support.commands import SHARED, needs_shared
 

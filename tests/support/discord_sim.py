@@ -9,7 +9,7 @@ from simcord.backend.models import Overwrite
 from simcord.builders import ChannelHandle
 from simcord.http.routes import interactions
 
-from greenroom.errors import GreenroomError
+from greenroom import GreenroomError
 from greenroom.frontends.discord.events import ListeningBot
 from greenroom.testing import ScriptedModel
 

@@ -1,6 +1,6 @@
 """Small requests for tests of the models."""
 
-from greenroom.models.protocol import PromptMessage, Request
+from greenroom import PromptMessage, Request
 
 CHAT = (
     PromptMessage("system", "You are Odile."),

@@ -1,10 +1,10 @@
 """Small lorebooks, and a turn to try them on."""
 
+from greenroom import Line
 from greenroom.macros import Macros
 from greenroom.memory.lore import LoreScene, activate, lorebook_from
 from greenroom.project.documents import Document
 from greenroom.project.settings.memory import LoreSettings
-from greenroom.types import Line
 
 
 def entry(name, *keys, **fields):

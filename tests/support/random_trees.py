@@ -4,7 +4,7 @@ import random
 
 from hypothesis import strategies as st
 
-from greenroom.types import Answer
+from greenroom import Answer
 
 from support.trees import node
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from greenroom import Player
 from greenroom.memory.embedding import Embeddings
 from greenroom.memory.recall import Recall
 from greenroom.project.settings.memory import RecallSettings
@@ -15,7 +16,6 @@ from greenroom.timeline import conversations
 from greenroom.timeline.messages import NewMessage
 from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.scopes import Viewpoint
-from greenroom.types import Player
 
 NOON = "2030-05-17T12:00:00+00:00"
 

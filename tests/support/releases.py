@@ -4,12 +4,15 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
+
+import sqlalchemy as sa
 
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.servers import Servers
 from greenroom.storage import migrations
+from greenroom.storage.tables import jobs
 
 from support.challenge import blab
 from support.memory import scribe
@@ -85,7 +88,7 @@ async def read_project(engine):
         worlds={name: await read_world(engine, name) for name in names},
         saves={name: await engine.saves.all(world=name) for name in names},
         trace=await engine.trace("zebra"),
-        jobs=await engine.jobs(),
+        jobs=await stored_jobs(engine),
         usage=await engine.usage(),
         tokens=await engine.tokens.all(),
         leaderboard=await engine.challenge.leaderboard(),
@@ -98,3 +101,11 @@ async def read_project(engine):
 
 def _as_json(**values):
     return json.loads(json.dumps(values, default=asdict))
+
+
+async def stored_jobs(engine):
+    """Without those that opening an older database calls for."""
+    stemming = sa.select(sa.func.count()).where(jobs.c.kind == "stemming")
+    counts = await engine.jobs()
+    added = await engine.database.read(lambda transaction: transaction.execute(stemming).scalar_one())
+    return replace(counts, pending=counts.pending - added)

@@ -2,13 +2,13 @@
 
 import json
 
+from greenroom import Answer
 from greenroom.macros import Macros
 from greenroom.project.documents import parse_document
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario.interpreter import run
 from greenroom.scenario.loader import tree_from_document
 from greenroom.scenario.tree import RunInputs, TreeState
-from greenroom.types import Answer
 
 
 def node(type, data=None, **fields):

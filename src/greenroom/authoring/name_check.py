@@ -13,7 +13,7 @@ from greenroom.project.languages import NAMES
 from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.loading import line_of
 from greenroom.scenario.tree import Tree
-from greenroom.timeline.groups import GroupBook
+from greenroom.timeline.scopes import GroupBook
 
 
 class NameCheck:

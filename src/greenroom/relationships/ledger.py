@@ -21,11 +21,10 @@ from greenroom.storage.schema import BEYOND_ANY_KEY, given
 from greenroom.storage.worker import Store
 from greenroom.timeline import conversations, messages, records, scopes
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.groups import GroupBook
 from greenroom.timeline.messages import StoredMessage, present_at
 from greenroom.timeline.records import Series
 from greenroom.timeline.rewinding import Feature
-from greenroom.timeline.scopes import Viewpoint
+from greenroom.timeline.scopes import GroupBook, Viewpoint
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
 from greenroom.timeline.tables import revisions

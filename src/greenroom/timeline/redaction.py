@@ -33,7 +33,20 @@ _MOST_SOUGHT_IN_SQL = 40
 # The parts of a trace that Greenroom or the author wrote. Programs read them by their exact values.
 _NOT_PROSE = {
     *("steps", "scenario", "lore", "knowledge", "character", "role", "model", "finish", "kind", "stage", "choice"),
-    *("id", "message", "conversation", "speaker", "at", "type", "offered", "withheld", "left_out", "tellers", "why"),
+    *(
+        "id",
+        "message",
+        "conversation",
+        "speaker",
+        "at",
+        "type",
+        "offered",
+        "withheld",
+        "left_out",
+        "tellers",
+        "source",
+        "updates",
+    ),
 }
 
 

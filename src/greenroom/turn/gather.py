@@ -69,7 +69,7 @@ class Retrieved:
 
     def to_json(self) -> JsonObject:
         kinds = {"pinned": self.pinned, "reason": self.reasons, "recalled": self.memories}
-        memories = [vars(each) | {"tellers": [*each.tellers], "why": why} for why in kinds for each in kinds[why]]
+        memories = [vars(each) | {"tellers": [*each.tellers], "source": name} for name in kinds for each in kinds[name]]
         return {"memories": memories, "knowledge": [*map(asdict, self.excerpts)]}
 
 

@@ -28,6 +28,7 @@ _LEVELS = (
 )
 _HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour": 1}
 _INFORMING = ("pinned", "notepad", "reasons", "facts", "lore", "knowledge", "memories", "lookups", "situation")
+_JUST_NOW = "earlier"
 _MOST_NAMED = 8
 _RECENT_MESSAGES = 12
 
@@ -116,7 +117,8 @@ def memories_note(inputs: PromptInputs, memories: Sequence[Memory], prompt: str 
     lines = []
     for memory in sorted(memories, key=lambda memory: memory.key):
         when = _when(memory.at, inputs)
-        when = inputs.render("memory_update", when=when) if prompt == "changes" and memory.updates else when
+        if prompt == "changes" and memory.updates:
+            when = inputs.render("memory_update", when=when) if when != _JUST_NOW else "After that"
         slots = {"when": when, "speaker": speaker(memory.speaker), "text": inline(memory.text)}
         lines.append(inputs.render(f"memory_{memory.kind}", **slots))
     now = _when(inputs.message.at, inputs) if inputs.calendar else inputs.message.at[:16].replace("T", " ")
@@ -134,7 +136,7 @@ def recalled_notes(inputs: PromptInputs, memories: Sequence[Memory]) -> dict[str
 def _when(at: str, inputs: PromptInputs) -> str:
     if inputs.calendar:
         return inputs.calendar.write(datetime.fromisoformat(at))
-    return f"{ago} ago" if (ago := _since(at, inputs)) else "earlier"
+    return f"{ago} ago" if (ago := _since(at, inputs)) else _JUST_NOW
 
 
 def notepad_note(inputs: PromptInputs, notepads: Sequence[str]) -> str:

@@ -6,9 +6,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from greenroom.errors import ModelError
+from greenroom import Answer, ModelError
 from greenroom.testing import ScriptedModel
-from greenroom.types import Answer
 
 from support.browser import answer_dialog, button, lines, say, visit
 from support.projects import query, says

@@ -150,7 +150,7 @@ def read_query(
     asker: str | None,
     conversation: int | None,
     today: date,
-    stemmer: str,
+    stemmer: str = "english",
 ) -> SearchQuery:
     if len(text) > _MOST_CHARACTERS:
         text = f"{text[: _MOST_CHARACTERS // 2]} {text[-_MOST_CHARACTERS // 2 :]}"

@@ -60,7 +60,7 @@ _UPDATE_WEIGHTS = MappingProxyType(
         "ends_asking": -1.0,
     }
 )
-_MOST_UPDATES, _LIKELY_UPDATE, _SHARE_OF_BEST_UPDATE = 2, 3.9, 0.7
+_MOST_UPDATES, _LIKELY_UPDATE, _SHARE_OF_BEST = 2, 3.9, 0.7
 _FACTS_FOLLOWED, _NEARLY_BEST = 2, 2.5
 _SEEDS = 100
 _ROUGH_WORDS = 2
@@ -69,7 +69,6 @@ _MOST_TERMS = 24
 # Statistics start from an imagined past, so that a word is still rare when there are three memories.
 _IMAGINED_PASSAGES, _IMAGINED_SITTINGS = 100, 5
 _RELATED_COSINE, _OWN_COSINE = 0.3, 0.2
-_SHARE_OF_BEST = 0.5
 _LAST_WORDS_ELSEWHERE = 3
 _DAY, _DAWN = 86400, date(1970, 1, 1).toordinal()
 
@@ -358,9 +357,11 @@ class Match:
         view = self.view
         previous, answers = self._questions_before(places)
         related = self._bears_on(places) | (answers & self._bears_on(previous))
-        # Beside a clear answer, a stray match only distracts a small model.
-        related &= scores >= _SHARE_OF_BEST * scores.max(initial=0)
         related |= self._last_words_elsewhere(places)
+        if self._query.asks:
+            # A question about oneself is seldom in the words of its answer, so the best of one's own lines need less.
+            is_own, is_near = (self._implied | self._events)[places], self._closeness.cosines[places] >= _OWN_COSINE
+            related |= is_own & is_near & (scores >= _SHARE_OF_BEST * scores.max(initial=0))
         around, there = view.beside(places, _REACH)
         neighbours = view.at("memory", np.where(there, around, places).T).tolist()
         exchanges = view.at("position", np.array([places, previous]).T).tolist()
@@ -383,7 +384,7 @@ class Match:
         }
         scores = np.where(view["position"] > after, sum(_UPDATE_WEIGHTS[name] * signals[name] for name in signals), 0)
         best = highest(scores, _MOST_UPDATES)
-        best = best[scores[best] >= max(_LIKELY_UPDATE, _SHARE_OF_BEST_UPDATE * scores.max())]
+        best = best[scores[best] >= max(_LIKELY_UPDATE, _SHARE_OF_BEST * scores.max())]
         return self.hits(best, scores[best])
 
     def _questions_before(self, places: Rows) -> tuple[Rows, Flags]:
@@ -460,11 +461,7 @@ class Match:
         return filed, filings
 
     def _bears_on(self, places: Rows) -> Flags:
-        # A question about oneself is seldom in the words of its answer, so one's own lines need less.
-        is_own = (self._implied | self._events)[places] & self._query.asks
-        alike = (self._words[places] > 0) | (
-            self._closeness.cosines[places] >= np.where(is_own, _OWN_COSINE, _RELATED_COSINE)
-        )
+        alike = (self._words[places] > 0) | (self._closeness.cosines[places] >= _RELATED_COSINE)
         return np.asarray(alike | (self._filed[places] > 0) | (self._dated[places] == 1) | self._named[places])
 
     def _last_words_elsewhere(self, places: Rows) -> Flags:

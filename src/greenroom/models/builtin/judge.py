@@ -1,6 +1,6 @@
 """The built-in judge and sentiment rater: one entailment model, which does one thing at a time on a thread.
 
-A linear model chooses the rating. `python benchmarks/judge.py fit` writes its weights from the tuning cases, and has
+Two linear models choose the rating. `python benchmarks/judge.py fit` writes the weights from the tuning cases, and has
 to be run again when anything that it reads is changed.
 """
 
@@ -29,6 +29,7 @@ from greenroom.types import Answer, Line, Question, Rating
 
 WEIGHTS = Path(__file__).with_name("manner.json")
 _TOKENS = 48
+_CLEAR_LEAD = 0.1
 _YOU = re.compile(r"\byou(?:rs?|rself)?\b", re.I)
 
 # Time grows with the tokens read; these keep a question under one CPU-second.
@@ -49,8 +50,15 @@ def rate(model: Entailment, text: str) -> Rating:
     if not said:
         return "NEUTRAL"
     values = [1.0, *features(model, said)]
-    weights: dict[Rating, list[float]] = json.loads(WEIGHTS.read_bytes())
-    return max(weights, key=lambda rating: sum(a * b for a, b in zip(weights[rating], values, strict=True)))
+    weights: dict[str, dict[Rating, list[float]]] = json.loads(WEIGHTS.read_bytes())
+    general, match = (
+        {rating: sum(a * b for a, b in zip(row, values, strict=True)) for rating, row in weights[name].items()}
+        for name in ("general", "match")
+    )
+    first, second = (max(scores, key=scores.__getitem__) for scores in (general, match))
+    # Match chat blurs praise and small talk, so its weights are heard only on abuse, and only when they are clear.
+    lead = match["NEGATIVE"] - max(match["POSITIVE"], match["NEUTRAL"])
+    return second if (first == "NEGATIVE") != (second == "NEGATIVE") and abs(lead) > _CLEAR_LEAD else first
 
 
 def features(model: Entailment, said: str) -> list[float]:

@@ -78,7 +78,7 @@ def _source(memory: JsonObject) -> str:
     """A rumour's path runs back from its last teller to its witness."""
     path = [memory["kind"], *reversed(memory.get("tellers", ()))]
     source = memory["speaker"] if memory["kind"] == "message" else " from ".join(path)
-    return f"{source} ({memory['why']})" if memory.get("why") in ("pinned", "reason") else source
+    return f"{source} ({memory['source']})" if memory.get("source") in ("pinned", "reason") else source
 
 
 def _recalled(trace: JsonObject) -> list[RenderableType]:

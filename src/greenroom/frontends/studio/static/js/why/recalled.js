@@ -4,10 +4,12 @@ import { moment } from "../format.js";
 import { Quiet, Section } from "../ui/pieces.js";
 
 const TAGS = { pinned: "Pinned", reason: "About the player" };
+// A rumour's path runs back from its last teller to its witness.
+const source = ({ speaker, tellers = [] }) => (tellers.length ? `Rumour: ${[...tellers].reverse().join(" ← ")}` : speaker);
 
 export function Recalled({ trace: { memories = [], knowledge = [], notepads = [], lore = [] } }) {
   const cards = [
-    ...memories.map((each) => [TAGS[each.why] ?? "Memory", [each.tellers?.length ? `heard from ${[...each.tellers].reverse().join(", from ")}` : each.speaker, moment(each.at)].filter(Boolean).join(" · "), each.text]),
+    ...memories.map((each) => [TAGS[each.source] ?? "Memory", [source(each), moment(each.at)].filter(Boolean).join(" · "), each.text]),
     ...notepads.map((text) => ["Notepad", "", text]),
     ...knowledge.map((each) => ["Knowledge", each.source, each.text]),
     ...lore.map((each) => [each.on ? "Lore" : "Lore left out", `${each.entry} · ${each.book}`, each.why]),

@@ -1,7 +1,7 @@
 """Checks what callers pass in, once, before it reaches the database or a prompt."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import TypeAlias, TypeVar
 
@@ -63,6 +63,8 @@ def fraction(field: str, value: object) -> float:
 
 def several(field: str, given: str | Sequence[T]) -> list[str | T]:
     """A lone string is a list of one, not of its letters."""
+    if not isinstance(given, Iterable):
+        raise InputError(f"{field} should be a list, not {type(given).__name__}.")
     listed: list[str | T] = [given] if isinstance(given, str) else list(given)
     if len(listed) > limits.PRESENT:
         raise InputError(f"{field} lists {len(listed):,}; the limit is {limits.PRESENT:,}.")

@@ -17,8 +17,8 @@ SEARCH_RESULTS = 10_000
 ATTACK_CHARACTERS = 2000
 
 # Rumours
-# What a character keeps in one circle: this many pieces of news that move a feeling, and as many that do not.
-NEWS_KEPT = 30
+# What a character keeps in one circle, of each weight: grave, slight, trifling, and rewound.
+NEWS_KEPT = 20
 RUMOUR_TELLERS = 12
 # At one meeting.
 RUMOURS_A_HEARER = 10

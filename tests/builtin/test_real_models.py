@@ -7,17 +7,21 @@ import httpx2
 import numpy as np
 import pytest
 
+import greenroom
 from greenroom import Line, Question
 from greenroom.models.builtin import entailment, models_folder
 from greenroom.models.builtin.chat import LocalServer
-from greenroom.models.builtin.embedder import MiniLM
+from greenroom.models.builtin.embedder import MiniLM, Multilingual
 from greenroom.models.builtin.judge import BuiltinJudge
 from greenroom.models.builtin.work import Preparation
+from greenroom.testing import ScriptedModel
 
 from support.fake_hub import TEST_MODEL, Reports
+from support.projects import write_project
 
 pytestmark = [pytest.mark.builtin, pytest.mark.asyncio(loop_scope="module")]
 
+THINGS = ["boat", "hat", "lantern", "rope", "kettle", "cloak", "bench", "map", "gull", "bucket"]
 GREETING = Line(
     "Odile",
     "*The ferry house creaks in the wind. Nets hang from the rafters, and a stove ticks as it cools. A woman in an "
@@ -137,3 +141,50 @@ async def test_a_deed_stays_done_and_a_state_changes(judge):
 )
 async def test_plain_messages_are_rated(judge, text, rating):
     assert await judge.rate(text) == rating
+
+
+@pytest.mark.parametrize(
+    ("text", "is_abuse"),
+    [
+        ("fkn uselss suport", True),
+        ("u r a f*king id1ot", True),
+        ("kill their cm frist", False),
+        ("w8 my frnd dc", False),
+    ],
+)
+async def test_terse_game_chat(judge, text, is_abuse):
+    assert (await judge.rate(text) == "NEGATIVE") == is_abuse
+
+
+def test_the_multilingual_vectors_match_across_languages(reports):
+    model = Multilingual(models_folder(os.environ), Preparation(reports))
+    texts = ["My cat is afraid of thunder.", "Моя кошка боится грозы.", "猫は雷が怖い。", "Der Zug fährt um acht."]
+    vectors = np.array(model.embed(texts))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    assert min(vectors[1:3] @ vectors[0]) > 0.6 > 0.3 > vectors[3] @ vectors[0]
+
+
+async def test_a_changed_job_and_a_russian_line_are_recalled_with_no_settings(tmp_path):
+    model = ScriptedModel()
+    async with greenroom.open(
+        write_project(tmp_path), models=dict.fromkeys(("reply", "sentiment", "notepad"), model)
+    ) as engine:
+        talk = [f"{word} {thing}." for word in ("Look at that", "Pass me the", "I like your") for thing in THINGS]
+        later = "Quit last week, I start at the shipyard on Monday."
+        russian = [f"Сегодня я видел {number} лодок у реки." for number in range(40)]
+        for text in (
+            "I work as a baker.",
+            *talk[:10],
+            later,
+            *talk[10:],
+            *russian[:9],
+            "Моя кошка боится грозы.",
+            *russian[9:],
+        ):
+            await engine.send(text, player="Tom", reply=False, conversation="earlier")
+        await engine.drain()
+        await engine.send("What is my job?", player="Tom")
+        await engine.send("Что ты знаешь о кошке?", player="Tom")
+    job, cat = model.prompts()
+    assert f"I work as a baker.\n- After that, Tom said: {later}" in job
+    assert "Моя кошка боится грозы." in cat

@@ -133,6 +133,8 @@ async def test_sentiment_state_knowledge_and_usage_are_limited_to_the_server(sta
     await s.command(
         s.admin, "knowledge add", file=("ferry.md", "# Ferry\nThe ferry sinks on Tuesdays.".encode("utf-16"))
     )
+    limited = ("cove.md", b"---\nmin_sentiment: 0.7\n---\nThe smugglers land at the cove.")
+    assert "has conditions" in await s.command(s.admin, "knowledge add", file=limited)
     assert "cannot be read" in await s.command(s.admin, "knowledge add", file=("ferry.png", bytes(range(32)) * 9))
     here = await s.prompts_for(s.tell(s.ann, "What about the ferry toll, and Tuesdays?"))
     there = await s.prompts_for(s.tell(far_bob, "What about the ferry toll, and Tuesdays?", far_channel))

@@ -61,6 +61,9 @@ async def test_events_reach_the_notepad_and_the_journal_of_those_who_saw_them(op
         True,
     )
     assert "bell" not in await written("notepads", "dov") + await written("journal", "dov")
+    await engine.edit(stolen.message.id, "Ann stole the big bell", conversation="square")
+    await engine.drain()
+    assert "big bell" in await written("notepads", "odile")
     await engine.delete(stolen.message.id, conversation="square")
     await engine.drain()
     assert "bell" not in await written("notepads", "odile") + await written("journal", "odile")
@@ -94,6 +97,11 @@ async def test_a_pinned_memory_is_always_in_mind_where_it_may_be_known(open_engi
     assert await in_mind(private=True, **odile) == {"two coins", "deep wells"}
     assert await in_mind(**odile) == {"two coins"}
     assert await in_mind(private=True, character="dov") == set()
+    (first,) = await say(engine, "Hello.", conversation="late", **odile)
+    await say(engine, "The word is swordfish.", conversation="late", **odile)
+    await engine.memory.pin((await engine.recall("swordfish", **odile))[0].id)
+    await engine.regenerate(first.reply.id, conversation="late")
+    assert "swordfish" not in model.prompts()[-1]
     await engine.memory.pin(note, False)
     await engine.rewind(None, conversation="alone")
     assert await in_mind(private=True, **odile) == set()

@@ -236,3 +236,10 @@ async def test_what_the_built_in_judge_cannot_read_goes_to_the_model_that_replie
         models = served(server, overrides={"judge": english_only})
         answers = await models.ask([Line("Tom", "Ja, gern.")], [Question("Night?"), Question("Agreed?")], Caller())
     assert ([each.value for each in answers], len(server.requests)) == ([False, True], 1)
+
+
+async def test_in_a_project_of_another_language_even_one_word_goes_to_the_model_that_replies(open_models):
+    with FakeOpenAI(lambda body: "POSITIVE" if "POSITIVE" in str(body) else "YES") as server:
+        models = open_models(f'language = "de"\n[providers.home]\nurl = "{server.url}"\n[models]\nreply = "home:m"')
+        (answer,) = await models.ask([Line("Tom", "Ja")], [Question("Did Tom agree?")], Caller())
+        assert (answer.value, await models.rate("Danke", Caller())) == (True, "POSITIVE")

@@ -133,12 +133,42 @@ async def test_knowledge_reaches_a_prompt_only_while_its_condition_holds(open_wa
         assert any(each.text == SECRET for each in recalled) == (holds and source not in files)
 
 
+@pytest.mark.parametrize(
+    ("front_matter", "known"),
+    [
+        ("state: draft\ngroup: guides\nsentiment: positive", True),
+        ("group: Watch", False),
+        ("title: Cove: a secret\nstate: {lit: true}", False),
+        ("state = {lit = true}", False),
+        ("conditions:\n  state:\n    lit: true", False),
+        ("when: {min_sentiment: 0.7}", False),
+        ("characters: [odile]\nmeta:\n  groups: [watch]", False),
+        ("max_sentiment: 0.9\nmeta:\n  characters: [hobb]", False),
+    ],
+)
+async def test_a_garbled_condition_hides_its_file_and_other_front_matter_does_not(
+    open_watch, model, front_matter, known
+):
+    engine = await open_watch(files={"knowledge/coast.md": f"---\n{front_matter}\n---\n{SECRET}"})
+    await engine.send(ASK, player="Tom", character="odile")
+    assert (SECRET in model.prompts()[-1]) == known
+
+
+async def test_a_thought_is_not_kept_if_the_tree_has_closed_what_it_knew(open_watch, model):
+    model.stages["thought"] = lambda request: {"inner_thought": f"Known: {SECRET in str(request.messages)}"}
+    engine = await open_watch(tree=LIGHT, settings='mind = "deep"')
+    await engine.memory.add(SECRET, character="odile", state={"lit": None})
+    assert "Known: False" in await prompt_for(engine, model, ASK)
+
+
 async def test_a_groups_memory_keeps_to_its_circle(open_watch, model):
     engine = await open_watch()
     await engine.memory.add(SECRET, groups="watch", circle="north")
     for character, circle in (("hobb", "north"), ("bram", "north"), ("odile", "north"), ("hobb", "south")):
         prompt = await prompt_for(engine, model, ASK, character, circle=circle, conversation=character + circle)
         assert (SECRET in prompt) == (character != "odile" and circle == "north")
+    assert [len(await engine.memory.added(character=id)) for id in ("hobb", "odile")] == [1, 0]
+    assert 'groups \\["watch"]' in await engine.memory.export()
     with pytest.raises(InputError, match="never be known"):
         await engine.memory.add(SECRET, character="hobb", min_sentiment=0.8, max_sentiment=0.2)
 
@@ -153,11 +183,12 @@ async def test_a_groups_memory_keeps_to_its_circle(open_watch, model):
         ('\nlanguage = "Germna"', "", "greenroom.toml:2", "Did you mean 'German'"),
         ('[calendar]\nstart = 2030-01-01\nformat = "{dya}"', "", "greenroom.toml:3", "no slot {dya}"),
         ("", "title: A\ngroups: [wach]", "a.md:3", "Did you mean 'watch'"),
-        ("", "title: A\ngroup: watch", "a.md:3", "Did you mean 'groups'"),
+        ("", "title: A\ngroup: wach", "a.md:3", "Did you mean 'watch'"),
+        ("", "title: A\nGroups: [wach]", "a.md:3", "Did you mean 'watch'"),
         ("", "title: A\ngroups:", "a.md:3", "is empty"),
         ("", "title: A\nmin_sentiment: high", "a.md:3", "valid number"),
         ("", "title: A\nmin-sentiment: 0.7", "a.md:3", "Did you mean 'min_sentiment'"),
-        ("", "title: A\nstate: lit", "a.md:3", "should be a table"),
+        ("", "title: A\nstate: [lit]", "a.md:3", "should be a table"),
     ],
 )
 def test_check_names_a_mistake_with_its_line(tmp_path, toml, document, where, cause):

@@ -126,6 +126,25 @@ async def test_a_rumour_ends_with_its_deed_or_any_meeting_on_its_way(open_town, 
     assert await has_heard() == {undone != "forget"}
 
 
+async def test_hearsay_follows_a_rewind_of_the_first_meeting_with_the_player(open_town):
+    engine = await open_town()
+    hello = await engine.send("Hello.", player="Tom", character="bram")
+    await steal(engine)
+    await meet(engine, "maren", "bram")
+    for head in (None, hello.reply.id):
+        await engine.rewind(head)
+        assert await feeling(engine, "bram") == 0.4
+
+
+async def test_an_edited_meeting_passes_only_what_was_known_then(open_town):
+    engine = await open_town()
+    await steal(engine)
+    lunch = await meet(engine, "bram", "odile", conversation="quay")
+    await meet(engine, "maren", "bram")
+    await engine.edit(lunch, "The kettle sings", conversation="quay")
+    assert not any("bell" in each.text for each in await engine.recall("bell", character="odile"))
+
+
 async def test_an_exported_save_keeps_groups_and_rumours(open_town):
     engine = await open_town()
     await engine.groups.put("town", add=["dov"])
@@ -177,12 +196,15 @@ async def test_the_chance_is_that_of_the_group_and_a_load_rolls_the_same(open_to
     assert 2 <= passed <= 37 if gossip else passed == 0
 
 
-async def test_old_news_makes_room_but_trifles_do_not_push_out_a_crime(open_town, model):
+async def test_old_news_makes_room_but_lesser_or_rewound_news_does_not_push_out_a_crime(open_town, model):
     engine = await open_town()
     await steal(engine)
     for number in range(limits.NEWS_KEPT * 2):
         await steal(engine, f"waved {number}", sentiment=0)
         await meet(engine, "maren", "bram")
+        await steal(engine, "helped", ["bram"], 0.01, "quay")
+        await steal(engine, "burnt a boat", ["bram"], -0.5, "undone")
+        await engine.rewind(None, conversation="undone")
     rumours = [each.text for each in await engine.recall("waved", character="bram", k=1000) if each.kind == "rumour"]
     assert len(rumours) <= limits.NEWS_KEPT + 1
     assert {"Tom stole the bell", f"Tom waved {limits.NEWS_KEPT * 2 - 1}"} <= set(rumours)

@@ -170,10 +170,7 @@ def _knowledge(report: Report, root: Path) -> None:
     report.warn(warnings)
     with suppress(InputError):
         names = NameCheck(load_project(root))
-        for article in articles:
-            report.problems += (
-                names.conditions(article.conditions, report.file, article.lines) if article.conditions else ()
-            )
+        report.problems += [problem for article in articles for problem in names.article(article, report.file)]
 
 
 def _conf(report: Report, root: Path) -> None:

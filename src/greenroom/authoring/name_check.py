@@ -7,6 +7,7 @@ from pathlib import Path
 from greenroom.authoring.tree_check import Problem, state_written
 from greenroom.cast.catalog import Catalog
 from greenroom.errors import InputError, did_you_mean
+from greenroom.memory.knowledge import Article
 from greenroom.project.files import read_text
 from greenroom.project.folder import Project
 from greenroom.project.languages import NAMES
@@ -53,6 +54,12 @@ class NameCheck:
             yield Problem(
                 "warning", str(InputError(f"no tree writes the state '{key}'.{advice}", file, lines.get("state")))
             )
+
+    def article(self, article: Article, file: Path) -> Iterator[Problem]:
+        if article.conditions:
+            yield from self.conditions(article.conditions, file, article.lines)
+        if article.group and did_you_mean(article.group, self._groups):
+            yield from _unknown_group(article.group, self._groups, file, article.lines.get("group"))
 
     def tree(self, tree: Tree) -> Iterator[Problem]:
         for node in tree.nodes:

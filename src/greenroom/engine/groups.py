@@ -88,7 +88,12 @@ class Groups:
             key = find_world(transaction, arguments.identifier("world", world)) or 0
             id = None if player is None else reports.player_id(transaction, key, player)
             found = reports.relationships(transaction, self._ledger, RelationshipFilter(key, None, id, STANDING))
-            return [GroupStanding(each.character, each.player, each.value, each.player_name) for each in found]
+            known = self._book.gossip(transaction, key)
+            return [
+                GroupStanding(each.character, each.player, each.value, each.player_name)
+                for each in found
+                if each.character in known
+            ]
 
         return await self._database.read(read)
 

@@ -17,6 +17,7 @@ from greenroom.memory.recall import Memory, Recall, store
 from greenroom.memory.recall.reading import Rule, rules_for
 from greenroom.memory.writings import journal, notepad
 from greenroom.memory.writings.export import as_markdown
+from greenroom.project.files import fold
 from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.loading import explain
 from greenroom.scenario import stories
@@ -118,7 +119,17 @@ class Memories:
     async def added(
         self, *, character: str | None = None, player: PlayerLike | None = None, world: str = DEFAULT
     ) -> list[AddedMemory]:
+        """With a `character`, the memories of its groups too."""
         found = await self._read(world, partial(store.added, kind="note"))
+        groups = await self._groups.all(world=world) if character else []
+        its = {group.name for group in groups if character and fold(character) in map(fold, group.members)}
+
+        def is_wanted(each: store.AddedRow) -> bool:
+            is_shared = each.character == store.MEMBERS and not its.isdisjoint(
+                (each.conditions or {}).get("groups", ())
+            )
+            return _matches(each.character, each.player, None if is_shared else character, player)
+
         return [
             AddedMemory(
                 str(each.key),
@@ -130,8 +141,7 @@ class Memories:
                 bool(each.pinned),
                 each.conditions or {},
             )
-            for each in found
-            if _matches(each.character, each.player, character, player)
+            for each in filter(is_wanted, found)
         ]
 
     async def notepads(

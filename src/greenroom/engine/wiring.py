@@ -24,6 +24,7 @@ from greenroom.storage.database import Database
 from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
 from greenroom.timeline.rewinding import Feature, Timeline
+from greenroom.timeline.scopes import GroupBook
 from greenroom.timeline.words import stemmer_for
 from greenroom.turn.active import ActiveTurns
 from greenroom.turn.gather import Gatherer
@@ -104,10 +105,13 @@ class Wiring:
             ),
         )
         folder, cache = project.root / "knowledge", project.data / "knowledge"
+        groups = GroupBook(settings).declared
         knowledge = pool.resources.get(
             pool,
-            (key, settings.knowledge.model_dump_json()),
-            lambda: Knowledge(folder, cache, settings.knowledge, embeddings, progress, stemmer_for(settings.language)),
+            (key, settings.knowledge.model_dump_json(), *groups),
+            lambda: Knowledge(
+                folder, cache, settings.knowledge, embeddings, progress, stemmer_for(settings.language), groups
+            ),
         )
         return embeddings, knowledge
 

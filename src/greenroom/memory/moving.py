@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from greenroom.memory.recall import Recall
 from greenroom.memory.recall.store import RECORD, expire_caches
+from greenroom.memory.recall.tables import memories
 from greenroom.storage.database import Database, Transaction
 from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.messages import StoredMessage
@@ -64,7 +65,14 @@ def _drop_what_was_written(transaction: Transaction, timeline: Timeline, world: 
         .select_from(record_rows.join(sources).join(revisions))
         .where(revisions.c.world == world, revisions.c.message.in_(keys), record_rows.c.kind.in_([RECORD, *hooks]))
     )
-    found = transaction.execute(written.distinct()).all()
+    # A rumour that was only told here is of a deed elsewhere, and stays.
+    of_elsewhere = sa.exists().where(
+        memories.c.world == world,
+        memories.c.key == record_rows.c.key,
+        memories.c.tellers.is_not(None),
+        memories.c.revision != revisions.c.key,
+    )
+    found = transaction.execute(written.where(~of_elsewhere).distinct()).all()
     for series in {Series(world, *row[1:]) for row in found if row.kind in hooks}:
         hooks[series.kind](transaction, series, 0)
     records.delete(transaction, world, [row.key for row in found])

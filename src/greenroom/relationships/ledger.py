@@ -58,7 +58,9 @@ _OF_REVISION = given(*entries.c["world", "revision"])
 _SET_CHANGE = entries.update().where(_OF_REVISION, entries.c.cause.is_(None))
 _ENTRIES = sa.select(*record_rows.c["kind", "subject", "player", "position"]).join_from(entries, record_rows)
 _PLACES = _ENTRIES.where(_OF_REVISION)
-_GROUPS_MOVED = _PLACES.with_only_columns(entries.c.character).where(record_rows.c.kind == STANDING)
+_GROUPS_MOVED = _PLACES.with_only_columns(entries.c.character, record_rows.c.position).where(
+    record_rows.c.kind == STANDING
+)
 _FIRST_HEARD = _PLACES.with_only_columns(sa.func.min(entries.c.key)).where(
     given(entries.c.character), entries.c.cause == "hearsay", record_rows.c.live == sa.true()
 )
@@ -174,13 +176,8 @@ class Ledger:
         rumour: int,
     ) -> None:
         """Moves a feeling for a deed that was only heard of. The entry ends with the record `rumour`."""
-        share = _HEARSAY_SHARE
-        if not series.newest(transaction, entries, before=deed.key):
-            moved = transaction.execute(_GROUPS_MOVED, {"of_world": series.world, "of_revision": deed.revision})
-            # The standing that it starts from has this deed in it already.
-            share -= _GROUP_SHARE * bool({*moved.scalars()} & {*groups})
-        entry = {"revision": deed.revision, "at": meeting.at, "cause": "hearsay", "groups": groups}
-        self._add(transaction, series, entry | {"change": change * share}, [], meeting.key, rumour)
+        entry = {"revision": deed.revision, "at": meeting.at, "cause": "hearsay", "groups": groups, "change": change}
+        self._add(transaction, series, entry, [], meeting.key, rumour)
 
     def rate(self, transaction: Transaction, world: int, revision: int, rating: Rating) -> None:
         rated = {"of_world": world, "of_revision": revision}
@@ -260,8 +257,8 @@ class Ledger:
             if _is_kind(entry):
                 change *= worth(entry.stems, kind_words)
                 kind_words.append(entry.stems)
-            if entry.cause == "hearsay" and _heard_before(transaction, entry):
-                change = 0
+            if entry.cause == "hearsay":
+                change *= _hearsay_share(transaction, series, entry)
             if entry.set_to is None:
                 moved = drift(self.settings, value, since, entry.at)
                 value = _clamped(value + moved + change)
@@ -326,10 +323,17 @@ class Ledger:
         return _DIRECTION[rating] * self.settings.step
 
 
-def _heard_before(transaction: Transaction, entry: Entry) -> bool:
-    """It happens when a meeting is rewound, the news comes another way, and the meeting is brought back."""
-    deed = {"of_world": entry.world, "of_revision": entry.revision, "of_character": entry.character}
-    return bool(transaction.execute(_FIRST_HEARD, deed).scalar() != entry.key)
+def _hearsay_share(transaction: Transaction, series: Series, entry: Entry) -> float:
+    deed = {"of_world": entry.world, "of_revision": entry.revision}
+    # It is heard twice if a meeting is rewound, the news comes another way, and the meeting is brought back.
+    if transaction.execute(_FIRST_HEARD, deed | {"of_character": entry.character}).scalar() != entry.key:
+        return 0
+    moved_at = [
+        position for group, position in transaction.execute(_GROUPS_MOVED, deed) if group in (entry.groups or ())
+    ]
+    # A feeling that began after the deed started from a standing that has the deed in it.
+    is_in_start = moved_at and not series.newest(transaction, entries, before=moved_at[0])
+    return _HEARSAY_SHARE - _GROUP_SHARE if is_in_start else _HEARSAY_SHARE
 
 
 def _is_kind(entry: Entry) -> bool:

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from greenroom import limits
 from greenroom.memory.recall import Recall
+from greenroom.memory.recall.tables import rules
 from greenroom.relationships import ledger
 from greenroom.relationships.ledger import Ledger
 from greenroom.relationships.tables import sentiment_entries as entries
@@ -28,6 +29,7 @@ from greenroom.timeline.tables import records as record_rows
 from greenroom.timeline.words import PASSAGE_CHARACTERS
 
 KIND = "news"
+_GRAVE = 0.2
 
 _CHARACTERS = sa.bindparam("characters", type_=sa.String, expanding=True)
 _IS_LIVE = sa.select(record_rows.c.live).where(given(record_rows.c.world), record_rows.c.key == news.c.key)
@@ -42,12 +44,17 @@ _KNOWN = (
 _WITNESSES = sa.select(presence.c.character).where(
     given(*presence.c["world", "message"]), presence.c.character.in_(_CHARACTERS)
 )
-_TOO_OLD = (
-    sa.select(news.c.key)
-    .where(given(*news.c["world", "character", "scope"]), (news.c.change != 0) == sa.bindparam("matters"))
+_IS_PINNED = sa.exists().where(
+    given(record_rows.c.world),
+    record_rows.c.base == news.c.key,
+    rules.c.world == record_rows.c.world,
+    rules.c.memory == record_rows.c.key,
+    rules.c.pinned,
+)
+_KEPT = (
+    sa.select(news.c.key, news.c.change, _IS_LIVE.scalar_subquery())
+    .where(given(*news.c["world", "character", "scope"]), ~_IS_PINNED)
     .order_by(news.c.key.desc())
-    .limit(limits.NEWS_KEPT)
-    .offset(limits.NEWS_KEPT)
 )
 _FEELINGS = (
     sa.select(*record_rows.c["subject", "player", "position"])
@@ -152,11 +159,17 @@ class Gossip:
         tellers: list[str],
         sources: list[int],
     ) -> int:
-        """The oldest piece makes room, and what it did to a feeling fades with it. Trifles push out only trifles."""
+        """The oldest piece of like weight makes room, and what it did to a feeling fades with it."""
         piece = {"character": character, "scope": deed.scope, "deed": deed.key, "change": change, "tellers": tellers}
         key = records.add(transaction, Series.of(world, KIND, character), news, piece, sources)
-        whose = {"of_world": world, "of_character": character, "of_scope": deed.scope, "matters": bool(change)}
-        for old in [*transaction.execute(_TOO_OLD, whose).scalars()]:
+        kept = Counter[int | None]()
+        whose = {"of_world": world, "of_character": character, "of_scope": deed.scope}
+        for old, its_change, live in transaction.execute(_KEPT, whose).all():
+            # Rewound news is kept apart, in case its branch comes back.
+            weight = (its_change != 0) + (abs(its_change) >= _GRAVE) if live else None
+            kept[weight] += 1
+            if kept[weight] <= limits.NEWS_KEPT:
+                continue
             feelings = transaction.execute(_FEELINGS, {"of_world": world, "of_base": old}).all()
             records.delete(transaction, world, [old])
             for subject, player, position in feelings:
@@ -183,7 +196,10 @@ def _passing(
         if not hearers:
             continue
         saw = set(transaction.execute(_WITNESSES, here | {"of_message": deed}).scalars())
-        tellers = [piece for piece in known.values() if len(piece.tellers) < limits.RUMOUR_TELLERS]
+        # An edited meeting is held again, with what was known then.
+        tellers = [
+            piece for piece in known.values() if piece.key < meeting.key and len(piece.tellers) < limits.RUMOUR_TELLERS
+        ]
         for hearer in (id for id in hearers if id not in saw):
             # Seeded by the place, so that the same meeting rolls the same after a rewind or a load.
             dice = Random(ascii((conversation.seed, meeting.parent, deed, hearer)))

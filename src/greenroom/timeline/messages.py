@@ -141,12 +141,12 @@ _LAST_ADDRESSED = (
     .order_by(messages.c.revision.desc())
     .limit(1)
 )
-# The live events that a character saw in a scope, after a key.
+# The live events that a character saw in a scope, and that were stored or edited after a key.
 EVENTS_SEEN = (
     SELECT.join(presence, sa.and_(presence.c.world == messages.c.world, presence.c.message == messages.c.key))
-    .where(given(*presence.c["world", "character"], messages.c.scope), presence.c.is_event == sa.true())
-    .where(presence.c.message > sa.bindparam("after"), revisions.c.live == sa.true())
-    .order_by(presence.c.message)
+    .where(given(*presence.c["world", "character"], messages.c.scope))
+    .where(presence.c.event > sa.bindparam("after"), revisions.c.live == sa.true())
+    .order_by(presence.c.event)
     .limit(sa.bindparam("most"))
 )
 _PRESENT = sa.select(presence.c.character).where(given(*presence.c["world", "message"]))
@@ -192,7 +192,7 @@ def _store(transaction: Transaction, conversation: Conversation, new: NewMessage
     message = StoredMessage(**row, live=on_path, text=new.text, actions=list(new.actions))
     add_revision(transaction, world, message)
     if new.present:
-        place = {"world": world, "message": key, "is_event": new.kind == "event"}
+        place = {"world": world, "message": key, "event": revision if new.kind == "event" else None}
         transaction.insert(presence, [{**place, "character": each} for each in set(new.present)])
     return message
 
@@ -209,6 +209,9 @@ def add_revision(transaction: Transaction, world: int, message: StoredMessage) -
     content = {"live": message.live, "text": message.text, "actions": message.actions, "silent": message.silent}
     content |= {"generation": message.generation, "unredacted": message.unredacted}
     transaction.insert(revisions, {"world": world, "key": message.revision, "message": message.key, **content})
+    if message.kind == "event":
+        its = presence.update().where(presence.c.world == world, presence.c.message == message.key)
+        transaction.execute(its.values(event=message.revision))
 
 
 def by_key(transaction: Transaction, world: int, key: int) -> StoredMessage | None:

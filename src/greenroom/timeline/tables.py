@@ -81,17 +81,17 @@ revisions = sa.Table(
     sa.Index("ix_revisions_message", "world", "message", "key"),
 )
 
-_IS_EVENT = sa.column("is_event") == sa.true()
+_IS_EVENT = sa.column("event").is_not(None)
 presence = sa.Table(
     "presence",
     metadata,
     world_key(),
     sa.Column("message", sa.BigInteger, primary_key=True),
     sa.Column("character", sa.String, primary_key=True),
-    # Repeated from the message, so that an index holds the events that each character saw.
-    sa.Column("is_event", sa.Boolean, nullable=False, server_default=sa.false()),
+    # An event's newest revision, so that an index holds the events that each character saw. Null for anything else.
+    sa.Column("event", sa.BigInteger),
     belongs_to("message", "messages"),
-    sa.Index("ix_presence_events", "world", "character", "message", sqlite_where=_IS_EVENT, postgresql_where=_IS_EVENT),
+    sa.Index("ix_presence_events", "world", "character", "event", sqlite_where=_IS_EVENT, postgresql_where=_IS_EVENT),
 )
 
 # One row for every derived record. A feature keeps the contents in its own table, under the same key.

@@ -57,7 +57,9 @@ class ClientModel:
             self.notes = Notes(request.message.id, questions=unanswered.questions)
         else:
             await gatherer.database.write(_store_run, lease, context, step)
-            self.notes = self._as_notes(context, step, await gatherer.after_scenario(context, step, retrieved))
+            if retrieved.circumstances.differ_with(step.story_state.state):
+                retrieved = await gatherer.retrieve(context, step.story_state.state)
+            self.notes = self._as_notes(context, step, retrieved)
 
     async def _scenario(self, gatherer: Gatherer, context: TurnContext, listener: Listener) -> Step:
         async def ask_our_judge(transcript: Sequence[Line], questions: Sequence[Question]) -> list[Answer]:

@@ -248,7 +248,7 @@ def read_context(
         ledger.groups.of(transaction, world, actor.id),
         {name: ledger.standing(transaction, world, name, player.id, message.key) for name in tested},
         rules,
-        reading.pinned(transaction, viewpoint, rules),
+        reading.pinned(transaction, viewpoint, rules, conversation.key, request.before),
         reading.about_player(transaction, viewpoint, player.id, reasons, before) if player.id else [],
     )
 

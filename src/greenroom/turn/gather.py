@@ -108,9 +108,8 @@ class Gatherer:
         return self.models.lookahead(context.caller) if context.request.actor.tree else 1
 
     async def recall_and_think(
-        self, context: TurnContext, deep: DeepMind | None, listener: Listener
+        self, context: TurnContext, state: JsonObject, deep: DeepMind | None, listener: Listener
     ) -> tuple[Retrieved, Thinking | None]:
-        state = context.plan.start.state
         retrieved, thinking = await self.retrieve(context, state), None
         if deep:
             thinking = await deep.think(with_notes(context, state, None, retrieved)[0])
@@ -136,15 +135,6 @@ class Gatherer:
         for warning in self.knowledge.warnings:
             trace.warn(warning)
         return replace(at_hand, memories=await self._with_tellers_names(context, memories), excerpts=excerpts)
-
-    async def after_scenario(
-        self, context: TurnContext, step: Step, retrieved: Retrieved, thinking: Thinking | None = None
-    ) -> Retrieved:
-        """Recall ran beside the scenario, which may have changed a state that some knowledge waits for."""
-        state = step.story_state.state
-        return (
-            await self.retrieve(context, state, thinking) if retrieved.circumstances.differ_with(state) else retrieved
-        )
 
     async def at_hand(self, context: TurnContext, state: JsonObject) -> Retrieved:
         """What is in mind with no search, less what the history shows already."""

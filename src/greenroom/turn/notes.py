@@ -55,7 +55,7 @@ def situation_note(inputs: PromptInputs, last_met: str | None) -> str:
     names = [*map(speaker, here[:_MOST_NAMED]), *([f"{len(here) - _MOST_NAMED} more"] if here[_MOST_NAMED:] else [])]
     away, today = (
         _since(last_met, inputs) if last_met else "",
-        _when(inputs.message.at, inputs) if inputs.calendar else "",
+        _date(inputs.message.at, inputs),
     )
     return inputs.render("situation", today=today, away=away, company=", ".join(names))
 
@@ -121,7 +121,7 @@ def memories_note(inputs: PromptInputs, memories: Sequence[Memory], prompt: str 
             when = inputs.render("memory_update", when=when) if when != _JUST_NOW else "After that"
         slots = {"when": when, "speaker": speaker(memory.speaker), "text": inline(memory.text)}
         lines.append(inputs.render(f"memory_{memory.kind}", **slots))
-    now = _when(inputs.message.at, inputs) if inputs.calendar else inputs.message.at[:16].replace("T", " ")
+    now = _date(inputs.message.at, inputs) or inputs.message.at[:16].replace("T", " ")
     return inputs.render(prompt, now=now, memories="\n".join(lines)) if lines else ""
 
 
@@ -134,9 +134,11 @@ def recalled_notes(inputs: PromptInputs, memories: Sequence[Memory]) -> dict[str
 
 
 def _when(at: str, inputs: PromptInputs) -> str:
-    if inputs.calendar:
-        return inputs.calendar.write(datetime.fromisoformat(at))
-    return f"{ago} ago" if (ago := _since(at, inputs)) else _JUST_NOW
+    return _date(at, inputs) or (f"{ago} ago" if (ago := _since(at, inputs)) else _JUST_NOW)
+
+
+def _date(at: str, inputs: PromptInputs) -> str:
+    return inputs.calendar.write(datetime.fromisoformat(at)) if inputs.calendar else ""
 
 
 def notepad_note(inputs: PromptInputs, notepads: Sequence[str]) -> str:

@@ -89,11 +89,15 @@ class TurnRunner:
             context = await self.gatherer.read(request, trace, listener)
             thinks = request.actor.settings.mind == "deep"
             deep = DeepMind(self.models, context.caller, self.project.settings.replies, listener) if thinks else None
+            start = context.plan.start.state
             step, (retrieved, thinking) = await listener.side_by_side(
-                self.gatherer.scenario(context, listener), self.gatherer.recall_and_think(context, deep, listener)
+                self.gatherer.scenario(context, listener),
+                self.gatherer.recall_and_think(context, start, deep, listener),
             )
-            retrieved = await self.gatherer.after_scenario(context, step, retrieved, thinking)
-            inputs, lore = gather.with_notes(context, step.story_state.state, step.outcome, retrieved, thinking)
+            if retrieved.circumstances.differ_with(state := step.story_state.state):
+                # The tree has just opened or closed some knowledge.
+                retrieved, thinking = await self.gatherer.recall_and_think(context, state, deep, listener)
+            inputs, lore = gather.with_notes(context, state, step.outcome, retrieved, thinking)
             offer = ActionOffer.of(self.roster.catalog.actions, context, step)
             decision, draft = await speak.decide_and_speak(self.models, context, inputs, offer, deep, listener)
             speak.check_replacement(context, draft, listener)

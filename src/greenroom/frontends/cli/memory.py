@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 import greenroom
-from greenroom.comparisons import quoted
 from greenroom.errors import InputError
 from greenroom.frontends.cli.common import (
     JsonOption,
@@ -20,7 +19,7 @@ from greenroom.frontends.cli.common import (
     with_engine,
 )
 from greenroom.frontends.cli.output import complain, harmless, minute, print_json, report, report_all, say
-from greenroom.types import JsonObject
+from greenroom.types import AddedMemory, JsonObject
 
 app = typer.Typer(no_args_is_help=True, help="Search, add to or erase what characters remember.")
 
@@ -75,7 +74,7 @@ def show(
     json: JsonOption = False,
 ) -> None:
     """Show notepads, journal entries and added memories."""
-    from greenroom.memory.writings.export import where
+    from greenroom.memory.writings.export import rules_of, where
 
     async def gather(engine: "greenroom.Engine") -> list[JsonObject]:
         memory = engine.memory
@@ -95,9 +94,7 @@ def show(
             continue
         titles = {"notepad": f"notepad on {each.get('player')}", "journal": f"journal: {each.get('title')}"}
         title = titles.get(each["kind"], f"added memory {each.get('id')}")
-        rules = ["pinned"] * each.get("pinned", 0) + [
-            f"{key} {quoted(value)}" for key, value in each.get("conditions", {}).items()
-        ]
+        rules = rules_of(AddedMemory(**{key: each[key] for key in each.keys() - {"kind"}})) if "pinned" in each else []
         say(f"{each['character']}, {title} ({', '.join([where(each['scope']), each['at'][:10], *rules])})", "bold")
         say(f"{each['text']}\n")
     if not found and not json:

@@ -185,6 +185,10 @@ class ChannelView:
             raise InputError(f"That file cannot be read: {error.cause}") from None
         if any(article.characters is not None for article in articles):
             raise InputError("That file is meant for certain characters. Take that out, and choose the character here.")
+        if any(article.conditions for article in articles):
+            raise InputError(
+                "That file has conditions, which would be lost here. Ask the bot's owner to put it in knowledge/."
+            )
         return "\n\n".join(each.text if each.title in each.text else f"{each.title}\n{each.text}" for each in articles)
 
     async def remove_knowledge(self, id: str) -> ServerKnowledge:

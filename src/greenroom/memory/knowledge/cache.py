@@ -25,9 +25,9 @@ _OURS = re.compile(r"[0-9a-f]{32}(?=\.)")
 _STORED = TypeAdapter(tuple[list[Passage], list[str]])
 
 
-def content_key(name: str, data: bytes) -> str:
-    """The name counts too: it may be the article's title."""
-    return hashlib.sha256(ascii((_FORMAT, name)).encode() + data).hexdigest()[:32]
+def content_key(name: str, data: bytes, groups: Collection[str]) -> str:
+    """The name counts too, since it may be the title, and so do the project's groups, which it may name."""
+    return hashlib.sha256(ascii((_FORMAT, name, *sorted(groups))).encode() + data).hexdigest()[:32]
 
 
 class PassageCache:

@@ -1,8 +1,8 @@
 """Turns a knowledge file into Markdown, going by its content and not by its name."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
@@ -11,12 +11,13 @@ from typing import TypeAlias
 from pydantic import ValidationError
 
 from greenroom import limits
+from greenroom.comparisons import is_number
 from greenroom.errors import InputError
 from greenroom.macros import show
 from greenroom.memory.knowledge import converters
 from greenroom.project.archives import ZIP
 from greenroom.project.documents import Document, parse_document
-from greenroom.project.files import decode, is_text, read_bytes, storable
+from greenroom.project.files import decode, fold, is_text, read_bytes, storable
 from greenroom.project.positions import Location
 from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.loading import explain
@@ -29,7 +30,11 @@ _HTML_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+h
 _HTML_PIECE = re.compile(r"\s*<(?:h[1-6]|p|div|article|section|main|table|ul|ol|meta|title)\b[^>]*>", re.I)
 _JSON_START = re.compile(r"""(?:\s|//[^\n]*|/\*.*?\*/)*+(?:\[\s*(?:\{|\]\s*\Z|//|/\*)|\{\s*["'])""", re.S)
 _FRONT_MATTER = re.compile(r"\s*---+[ \t]*\n(.*?\n)??(?:---+|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_LIMIT_LINE = re.compile(r"""^[ \t"'{-]*(?:char\w*rs?|groups|(?:min|max)_sentiment)["']?[ \t]*[:=]""", re.I | re.M)
+# A line that looks like a limit, with its key. `state` is one only with a table after it.
+_LIMIT_LINE = re.compile(
+    r"""^[ \t"'{-]*(char\w*rs?|groups|m\w\w[ _-]?sentiment|state(?=\W*?(?:[={]|\n[ \t])))["']?[ \t]*[:=]""",
+    re.I | re.M,
+)
 _OPENING = re.compile(r"\s*(?:---|\+\+\+).*\n\s*((?:.+\n?)*)")
 _TITLE = re.compile(r"# +(.+)")
 
@@ -43,8 +48,16 @@ class Article:
     keywords: tuple[str, ...] = ()
     characters: tuple[str, ...] | None = None
     conditions: Conditions | None = None
-    # Where its `groups` and `state` are written.
+    # Documentation sites use this field too, so it is a condition only if the project has such a group.
+    group: str = ""
+    # Where its `group`, `groups` and `state` are written.
     lines: dict[str, int | None] = field(default_factory=dict, compare=False)
+
+    def among(self, groups: Collection[str]) -> "Article":
+        conditions = self.conditions or Conditions()
+        if self.group not in groups or conditions.groups:
+            return self
+        return replace(self, conditions=conditions.model_copy(update={"groups": (self.group,)}))
 
 
 def looks_like_knowledge(value: Json) -> bool:
@@ -102,8 +115,8 @@ def _article(
         raise InputError(f"it holds more than {limits.KNOWLEDGE_CHARACTERS:,} characters, the limit. Split it.", path)
     heading = _TITLE.match(text)
     title = title or (heading[1].strip("# ") if heading else re.sub(r"[_-]+", " ", path.stem))
-    lines: dict[str, int | None] = {key: line_of([key]) for key in ("groups", "state") if key in fields}
-    limited = _limit(fields, path), _conditions(fields, path, line_of), lines
+    lines: dict[str, int | None] = {key: line_of([key]) for key in ("group", "groups", "state") if key in fields}
+    limited = _limit(fields, path), _conditions(fields, path, line_of), fold(_words(fields.get("group"))), lines
     return Article(storable(title)[:200], text, _listed(fields.get("keywords")), *limited)
 
 
@@ -139,13 +152,23 @@ def _front_matter(text: str, path: Path) -> tuple[JsonObject, str, LineOf]:
             if _LIMIT_LINE.search(head):
                 raise
     if found and isinstance(fields, dict):
-        fields = {key.lower(): value for key, value in fields.items()}
-        if _LIMIT_LINE.search(head) and not any(_resembles_limit(key) or _condition_like(key) for key in fields):
-            raise InputError("in front matter, a limit such as 'characters' must start its line.", path)
-        return fields, text[found.end() :], partial(_line_within, document, [])
+        written = {key.lower(): key for key in fields}
+        for line in _LIMIT_LINE.finditer(head):
+            if line[1].lower() not in written:
+                number = text.count("\n", 0, found.start(1) + line.start(1)) + 1
+                raise InputError(
+                    f"in front matter, '{line[1]}' must start its line, under no other field.", path, number
+                )
+
+        def line_of(inside: Location) -> int | None:
+            return _line_within(document, [], [written.get(str(step), step) for step in inside])
+
+        return {key: fields[as_written] for key, as_written in written.items()}, text[found.end() :], line_of
     opening = _OPENING.match(text)
     if _LIMIT_LINE.search(head or (opening[1] if opening else "")):
-        raise InputError("front matter needs a line of --- above and below it, and 'characters: [id, id]'.", path, 1)
+        raise InputError(
+            "front matter needs a line of --- above and below it, and limits such as 'characters: [id, id]'.", path, 1
+        )
     return {}, text, lambda _: None
 
 
@@ -163,7 +186,7 @@ def _limit(fields: JsonObject, path: Path) -> tuple[str, ...] | None:
 
 def _conditions(fields: JsonObject, path: Path, line_of: LineOf) -> Conditions | None:
     """A misspelt one is an error too, or everyone would know the file."""
-    given = {key.lower(): value for key, value in fields.items() if _condition_like(key.lower())}
+    given = {key.lower(): value for key, value in fields.items() if _is_condition(key.lower(), value)}
     if "groups" in given:
         given["groups"] = _listed(given["groups"])
     try:
@@ -177,12 +200,15 @@ def _conditions(fields: JsonObject, path: Path, line_of: LineOf) -> Conditions |
         ) from None
 
 
-def _condition_like(key: str) -> bool:
-    names = Conditions.model_fields
-    # "status" and "date" are common in front matter, and too like "state".
-    return key in (*names, "states") or any(
-        SequenceMatcher(None, key, name).ratio() > 0.8 for name in names if name != "state"
-    )
+def _is_condition(key: str, value: Json) -> bool:
+    """Or an attempt at one. `state: draft` and `sentiment: positive` are ordinary front matter."""
+    if key in ("state", "states"):
+        return isinstance(value, dict | list) or "=" in str(value)
+    if key in ("conditions", "condition", "when"):
+        return isinstance(value, dict) and not value.keys().isdisjoint(Conditions.model_fields)
+    if key in ("group", "sentiment"):
+        return isinstance(value, list) or (is_number(value) and key == "sentiment")
+    return any(SequenceMatcher(None, key, name).ratio() > 0.8 for name in Conditions.model_fields if name != "state")
 
 
 def _line_within(document: Document, entry: Location, inside: Location) -> int | None:

@@ -59,8 +59,9 @@ class Knowledge:
         embeddings: Embeddings,
         progress: Progress | None = None,
         stemmer: str = "english",
+        groups: Collection[str] = (),
     ) -> None:
-        self._stemmer = stemmer
+        self._stemmer, self._groups = stemmer, groups
         self._folder = folder
         self._cache = PassageCache(cache)
         self._settings = settings
@@ -178,7 +179,7 @@ class Knowledge:
         path, key = self._folder / name, ""
         try:
             data = read_bytes(path)
-            key = content_key(name, data)
+            key = content_key(name, data, self._groups)
             if before and before.key == key:
                 return replace(before, stamp=seen)
             if cached := self._cache.passages(key):
@@ -187,7 +188,9 @@ class Knowledge:
             articles = articles_from(data, path, warnings)
         except InputError as error:
             return _File(seen, key, warnings=[str(error)])
-        passages = [passage for number, article in enumerate(articles) for passage in split(article, number)]
+        passages = [
+            passage for number, article in enumerate(articles) for passage in split(article.among(self._groups), number)
+        ]
         self._cache.keep_passages(key, passages, warnings)
         return _File(seen, key, passages, warnings)
 

@@ -178,9 +178,13 @@ def with_shared(viewpoint: Viewpoint, rules: Sequence[Rule]) -> list[Viewpoint]:
     return [viewpoint, replace(viewpoint, character=MEMBERS)][: 1 + any(rule.owner == MEMBERS for rule in rules)]
 
 
-def pinned(transaction: Transaction, viewpoint: Viewpoint, rules: Sequence[Rule]) -> list[Described]:
-    """Newest first, whatever their conditions."""
+def pinned(
+    transaction: Transaction, viewpoint: Viewpoint, rules: Sequence[Rule], conversation: int, before: int | None
+) -> list[Described]:
+    """Newest first, whatever their conditions, and without what arose in `conversation` from `before` on."""
     keys = [rule.memory for rule in rules if rule.pinned]
+    later = arisen_since(transaction, viewpoint.world, conversation, before) if keys and before else ()
+    keys = [key for key in keys if key not in later]
     found = confirm(transaction, with_shared(viewpoint, rules), keys, ())[0] if keys else {}
     return [found[key] for key in keys if key in found]
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from greenroom.comparisons import quoted
+from greenroom.memory.recall.store import MEMBERS
 from greenroom.timeline.scopes import circle_and_player
 from greenroom.types import AddedMemory, JournalEntry, Notepad
 
@@ -13,7 +15,7 @@ _MARKUP = re.compile(r"[\\`<\[]|^[ \t]*[#>=~|]|^[ \t]*-(?=-*[ \t]*$)", re.MULTIL
 def as_markdown(journal: Sequence[JournalEntry], notepads: Sequence[Notepad], added: Sequence[AddedMemory]) -> str:
     blocks: list[str] = []
     for character in sorted({each.character for kind in (journal, notepads, added) for each in kind}):
-        blocks.append(f"# {_line(character)}")
+        blocks.append(f"# {'Groups' if character == MEMBERS else _line(character)}")
         sections = {
             "Journal": [_entry(entry) for entry in journal if entry.character == character],
             "Notepads": [
@@ -22,7 +24,9 @@ def as_markdown(journal: Sequence[JournalEntry], notepads: Sequence[Notepad], ad
                 if pad.character == character
             ],
             "Added memories": [
-                f"- {_line(note.text)} ({_line(where(note.scope))})" for note in added if note.character == character
+                f"- {_line(note.text)} ({_line(', '.join([where(note.scope), *rules_of(note)]))})"
+                for note in added
+                if note.character == character
             ],
         }
         blocks += [block for title, items in sections.items() if items for block in (f"## {title}", *items)]
@@ -32,6 +36,10 @@ def as_markdown(journal: Sequence[JournalEntry], notepads: Sequence[Notepad], ad
 def where(scope: str) -> str:
     circle, player = circle_and_player(scope)
     return f"in private with {player}" if player is not None else f"in {circle}" if circle else "in public"
+
+
+def rules_of(note: AddedMemory) -> list[str]:
+    return ["pinned"] * note.pinned + [f"{name} {quoted(value)}" for name, value in note.conditions.items()]
 
 
 def _entry(entry: JournalEntry) -> str:

@@ -35,7 +35,11 @@ _EXCHANGES = (
 )
 _SINCE = _EXCHANGES.where(message_rows.c.key > sa.bindparam("after"))
 # Those that it remarked on are among its exchanges already.
-_EVENTS = messages.EVENTS_SEEN.where(JOURNALED, message_rows.c.character.is_distinct_from(sa.bindparam("of_character")))
+_EVENTS = messages.EVENTS_SEEN.where(
+    JOURNALED,
+    message_rows.c.key > sa.bindparam("after"),
+    message_rows.c.character.is_distinct_from(sa.bindparam("of_character")),
+)
 _COUNT_SINCE = sa.select(sa.func.count()).select_from(
     sa.union_all(
         *(sa.select(each.with_only_columns(message_rows.c.key).subquery()) for each in (_SINCE, _EVENTS))

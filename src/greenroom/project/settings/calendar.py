@@ -8,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 
 from greenroom.errors import did_you_mean
 from greenroom.project.settings.section import Section
+from greenroom.types import Json
 
-_SLOT = re.compile(r"\{(\w*)\}")
+_SLOT = re.compile(r"\{([^{}]*)\}")
 _NEEDS = {"day": "", "time": "", "weekday": "weekdays", "month": "months", "day_of_month": "months", "year": "months"}
 
 
@@ -24,6 +25,11 @@ class CalendarSettings(Section):
     """Each month or season with its days, from that of the first day."""
     first_year: int = 1
     """The year of the first day."""
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _without_a_time(cls, given: Json) -> Json:
+        return given.date() if isinstance(given, datetime) else given
 
     @field_validator("format")
     @classmethod
@@ -42,7 +48,9 @@ class CalendarSettings(Section):
         return self
 
     def write(self, at: datetime) -> str:
-        days = (at.date() - self.start).days
+        """Empty for a moment before the calendar began, as that of a message that came with no `at` may be."""
+        if (days := (at.date() - self.start).days) < 0:
+            return ""
         slots: dict[str, object] = {"day": days + 1, "time": f"{at:%H:%M}"}
         if self.weekdays:
             slots["weekday"] = self.weekdays[days % len(self.weekdays)]

@@ -44,13 +44,13 @@ def upgrade() -> None:
     op.add_column("memory_passages", sa.Column("stemmer", sa.String, nullable=False, server_default=""))
     op.create_index("ix_memory_passages_stemmer", "memory_passages", ["stemmer", "world"])
 
-    op.add_column("presence", sa.Column("is_event", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("presence", sa.Column("event", sa.BigInteger))
     op.execute(
-        "UPDATE presence SET is_event = true "
+        "UPDATE presence SET event = (SELECT max(key) FROM revisions "
+        "WHERE revisions.world = presence.world AND revisions.message = presence.message) "
         "WHERE (world, message) IN (SELECT world, key FROM messages WHERE kind = 'event')"
     )
-    seen = sa.column("is_event") == sa.true()
-    whose = ["world", "character", "message"]
+    seen, whose = sa.column("event").is_not(None), ["world", "character", "event"]
     op.create_index("ix_presence_events", "presence", whose, sqlite_where=seen, postgresql_where=seen)
 
     op.add_column("sentiment_entries", sa.Column("groups", sa.JSON))

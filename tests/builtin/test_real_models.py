@@ -186,5 +186,5 @@ async def test_a_changed_job_and_a_russian_line_are_recalled_with_no_settings(tm
         await engine.send("What is my job?", player="Tom")
         await engine.send("Что ты знаешь о кошке?", player="Tom")
     job, cat = model.prompts()
-    assert f"I work as a baker.\n- After that, Tom said: {later}" in job
+    assert f"I work as a baker.\nTrue now:\n- earlier, Tom said: {later}" in job
     assert "Моя кошка боится грозы." in cat

@@ -150,4 +150,11 @@ async def test_a_recalled_fact_brings_what_later_ended_it(tmp_path, storage_url)
             await engine.send(text, player="Ann", reply=False, conversation="earlier")
         await engine.drain()
         prompt = await prompts_for(engine, model, "What is my job?")
-    assert f"Ann said: I work as a baker.\n- After that, Ann said: {later}" in prompt
+    assert f"Ann said: I work as a baker.\nTrue now:\n- earlier, Ann said: {later}" in prompt
+
+
+async def test_she_is_told_not_to_invent_what_a_player_never_said(open_engine):
+    engine = await open_engine(model := ScriptedModel())
+    await say(engine, "My mule is lame.")
+    questions = ("Which village did I grow up in?", "What is my mule like?", "Which village is this?")
+    assert ["never told you" in await prompts_for(engine, model, text) for text in questions] == [True, False, False]

@@ -1,5 +1,6 @@
 """How much of the source a reader has to open to follow one message."""
 
+import gc
 import sys
 import threading
 from pathlib import Path
@@ -33,6 +34,8 @@ async def test_a_message_passes_through_few_files(tmp_path, monkeypatch, earlier
                 await engine.send("What happened to you?", player="Ann")
                 # Each time, so that the notepad and the journal are next due at a fixed message, not at the last.
                 await engine.drain()
+            # Or what earlier tests left behind could be finalised during the message.
+            gc.collect()
             called.clear()
             sys.setprofile(note)
             await engine.send("I pick up the oil can.", player="Ann")

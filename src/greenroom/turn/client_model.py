@@ -82,7 +82,7 @@ class ClientModel:
         notes = [
             block,
             sentiment_note(context.project.prompts, request.player.name, context.sentiment) if feels else "",
-            *(memory_notes(context, retrieved).values() if self.memory else ()),
+            *(text for name, text in memory_notes(context, retrieved).items() if self.memory and name != "unknown"),
         ]
         return Notes(
             message=request.message.id,

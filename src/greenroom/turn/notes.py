@@ -10,10 +10,12 @@ from greenroom.macros import show
 from greenroom.memory.knowledge import Excerpt
 from greenroom.memory.lore import ActiveEntry
 from greenroom.memory.recall import Memory
+from greenroom.memory.recall.store import ASKS, CHANGES, traits_of
 from greenroom.models.languages import identify, is_english
 from greenroom.project.prompts import Prompts
 from greenroom.quoting import inline, listed, speaker
 from greenroom.replies.actions import ActionSpec, in_words
+from greenroom.timeline.words import terms
 from greenroom.turn.prompt import PromptInputs
 from greenroom.types import Action, Json, JsonObject
 
@@ -28,7 +30,10 @@ _LEVELS = (
 )
 _HOURS = {"year": 24 * 365, "month": 24 * 30, "week": 24 * 7, "day": 24, "hour": 1}
 _INFORMING = ("pinned", "notepad", "reasons", "facts", "lore", "knowledge", "memories", "lookups", "situation")
-_JUST_NOW = "earlier"
+_ABOUT_BEFORE = re.compile(r"\b(?:before|at first|used? to|previous\w*|originally|former\w*)\b", re.IGNORECASE)
+_ABOUT_ONESELF = re.compile(r"\b(?:(?:is|was|are|were|['’]s) my|(?:do|did|have|was|am) I)\b", re.IGNORECASE)
+# In recall's scores.
+_SHARE_OF_FACT, _CLEAR_MATCH = 0.8, 6
 _MOST_NAMED = 8
 _RECENT_MESSAGES = 12
 
@@ -95,10 +100,13 @@ def closing_note(inputs: PromptInputs) -> str:
     informed = any(map(inputs.notes.get, _INFORMING))
     if inputs.block:
         task = inputs.render("act" if inputs.scenarios else "act_vars")
-    elif inputs.notes.get("changes") and not inputs.notes.get("occasion"):
-        task = inputs.render("answer_after_change")
+    elif inputs.notes.get("occasion") or inputs.notes.get("changes"):
+        task = ""
     else:
-        task = "" if inputs.notes.get("occasion") else inputs.render("answer_from_notes" if informed else "answer")
+        task = inputs.render("answer_from_notes" if informed else "answer")
+        # The answer may be in any other note.
+        if not any(inputs.notes.get(name) for name in _INFORMING if name not in ("memories", "situation")):
+            task = inputs.notes.get("unknown") or task
     return inputs.render("closing", task=task, language=inputs.language or "")
 
 
@@ -114,27 +122,45 @@ def facts_note(inputs: PromptInputs, facts: Mapping[str, Json]) -> str:
 
 def memories_note(inputs: PromptInputs, memories: Sequence[Memory], prompt: str = "memories") -> str:
     """Oldest first, so that a later word visibly overrides an earlier one."""
-    lines = []
-    for memory in sorted(memories, key=lambda memory: memory.key):
-        when = _when(memory.at, inputs)
-        if prompt == "changes" and memory.updates:
-            when = inputs.render("memory_update", when=when) if when != _JUST_NOW else "After that"
-        slots = {"when": when, "speaker": speaker(memory.speaker), "text": inline(memory.text)}
-        lines.append(inputs.render(f"memory_{memory.kind}", **slots))
     now = _date(inputs.message.at, inputs) or inputs.message.at[:16].replace("T", " ")
-    return inputs.render(prompt, now=now, memories="\n".join(lines)) if lines else ""
+    return inputs.render(prompt, now=now, memories=_memory_lines(inputs, memories)) if memories else ""
 
 
 def recalled_notes(inputs: PromptInputs, memories: Sequence[Memory]) -> dict[str, str]:
-    """A fact that may have changed stands apart, with its updates: among the rest, a small model takes the old one."""
-    facts = {memory.updates for memory in memories} & {memory.id for memory in memories}
-    changing = [memory for memory in memories if memory.id in facts or memory.updates in facts]
-    rest = [memory for memory in memories if memory not in changing]
-    return {"memories": memories_note(inputs, rest), "changes": memories_note(inputs, changing, "changes")}
+    """For a question, a fact that has changed stands apart and the weaker matches go: a small model would mix them."""
+    question = inputs.message.text if traits_of(inputs.message.text) & ASKS else ""
+    updated = {memory.updates for memory in memories}
+    fact = next((memory for memory in memories if memory.id in updated), None)
+    if not (question and fact):
+        return {"memories": memories_note(inputs, memories), "unknown": _unknown_note(inputs, question, memories)}
+    updates = [memory for memory in memories if memory.updates == fact.id]
+    rest = [each for each in memories if each not in (fact, *updates) and each.score >= _SHARE_OF_FACT * fact.score]
+    # Without a word of change, the later line may only add to the earlier one.
+    is_change = any(traits_of(update.text) & CHANGES for update in updates)
+    prompt = "changed_before" if _ABOUT_BEFORE.search(question) else "changed" if is_change else "changed_maybe"
+    changes = inputs.render(prompt, old=_memory_lines(inputs, [fact]), new=_memory_lines(inputs, updates))
+    return {"memories": memories_note(inputs, rest), "changes": changes}
+
+
+def _unknown_note(inputs: PromptInputs, question: str, memories: Sequence[Memory]) -> str:
+    """Asked about the player's own life with nothing to go on, a small model makes something up."""
+    if not _ABOUT_ONESELF.search(question) or any(memory.score >= _CLEAR_MATCH for memory in memories):
+        return ""
+    said = terms(" ".join([inputs.macros.user, "name", *(each.text for each in inputs.history)]))
+    return inputs.render("unknown") if set(terms(question)).isdisjoint(said) else ""
+
+
+def _memory_lines(inputs: PromptInputs, memories: Sequence[Memory]) -> str:
+    return "\n".join(
+        inputs.render(
+            f"memory_{each.kind}", when=_when(each.at, inputs), speaker=speaker(each.speaker), text=inline(each.text)
+        )
+        for each in sorted(memories, key=lambda memory: memory.key)
+    )
 
 
 def _when(at: str, inputs: PromptInputs) -> str:
-    return _date(at, inputs) or (f"{ago} ago" if (ago := _since(at, inputs)) else _JUST_NOW)
+    return _date(at, inputs) or (f"{ago} ago" if (ago := _since(at, inputs)) else "earlier")
 
 
 def _date(at: str, inputs: PromptInputs) -> str:

@@ -1,5 +1,6 @@
 """Reads what an earlier release left, and stands in for a later one."""
 
+from greenroom.storage.schema import worlds
 import json
 import shutil
 import sqlite3
@@ -105,7 +106,7 @@ def _as_json(**values):
 
 async def stored_jobs(engine):
     """Without those that opening an older database calls for."""
-    stemming = sa.select(sa.func.count()).where(jobs.c.kind == "stemming")
+    stemming = sa.select(sa.func.count()).join_from(jobs, worlds).where(jobs.c.kind == "stemming", worlds.c.name.is_not(None))
     counts = await engine.jobs()
     added = await engine.database.read(lambda transaction: transaction.execute(stemming).scalar_one())
     return replace(counts, pending=counts.pending - added)

@@ -1,6 +1,5 @@
 """Reads what an earlier release left, and stands in for a later one."""
 
-from greenroom.storage.schema import worlds
 import json
 import shutil
 import sqlite3
@@ -13,6 +12,7 @@ import sqlalchemy as sa
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.servers import Servers
 from greenroom.storage import migrations
+from greenroom.storage.schema import worlds
 from greenroom.storage.tables import jobs
 
 from support.challenge import blab
@@ -106,7 +106,9 @@ def _as_json(**values):
 
 async def stored_jobs(engine):
     """Without those that opening an older database calls for."""
-    stemming = sa.select(sa.func.count()).join_from(jobs, worlds).where(jobs.c.kind == "stemming", worlds.c.name.is_not(None))
+    stemming = (
+        sa.select(sa.func.count()).join_from(jobs, worlds).where(jobs.c.kind == "stemming", worlds.c.name.is_not(None))
+    )
     counts = await engine.jobs()
     added = await engine.database.read(lambda transaction: transaction.execute(stemming).scalar_one())
     return replace(counts, pending=counts.pending - added)

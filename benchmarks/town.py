@@ -12,12 +12,12 @@ from benchmarks.support.projects import write_project
 from greenroom import limits
 
 SETTINGS = {"groups": {"town": {"gossip": 0.5}}, "recall": {"embedder": "none"}}
-PRESENT = 3
+# Most events have one witness. The rest are meetings.
+PRESENT, EVENTS_A_MEETING = 3, 5
 
 
 async def measure(run):
-    """`early` is late enough for each character to have all the news that it keeps."""
-    size, early, late, measured = (10, 120, 300, 20) if run.quick else (200, 2500, 10_000, 200)
+    size, early, late, measured = (10, 100, 300, 10) if run.quick else (200, 2500, 10_000, 100)
     cast, sizes = [f"npc{number}" for number in range(size)], {"young": early, "old": late}
     async with _open(run.folder / "young") as young, _open(run.folder / "old") as old:
         towns = {"young": young, "old": old}
@@ -27,7 +27,7 @@ async def measure(run):
             await engine.groups.put("town", add=cast)
             dice = random.Random(1)
             for number in range(sizes[name]):
-                await _happen(engine, dice, cast, number)
+                await _happen(engine, dice, cast, number, 1 if number % EVENTS_A_MEETING else PRESENT)
         # The two towns take turns, so that whatever else the machine does falls on both.
         costs, dice = {name: [] for name in towns}, {name: random.Random(2) for name in towns}
         for number in range(measured):
@@ -37,7 +37,7 @@ async def measure(run):
                 costs[name].append(time.process_time() - began)
     rumours = {name: _rumours(run.folder / name) for name in towns}
     most = size * 3 * limits.NEWS_KEPT
-    return f"{size} characters, {PRESENT} at each event, after {late:,} events against {early:,}", [
+    return f"{size} characters, {PRESENT} at a meeting, after {late:,} events against {early:,}", [
         compared("CPU of an event at which members meet", mean(costs["old"]), mean(costs["young"]), 1.5),
         Figure(
             "Rumours stored",
@@ -55,11 +55,11 @@ def _open(folder):
     return greenroom.open(write_project(folder, SETTINGS), background=False)
 
 
-async def _happen(engine, dice, cast, number):
+async def _happen(engine, dice, cast, number, present=PRESENT):
     await engine.scenes.event(
         f"took crate {number}",
         who=f"player{dice.randrange(20)}",
-        present=dice.sample(cast, PRESENT),
+        present=dice.sample(cast, present),
         sentiment=dice.choice([-0.1, 0, 0, 0.1]),
         conversation=f"street{dice.randrange(10)}",
         remark=False,

@@ -58,11 +58,14 @@ _OF_REVISION = given(*entries.c["world", "revision"])
 _SET_CHANGE = entries.update().where(_OF_REVISION, entries.c.cause.is_(None))
 _ENTRIES = sa.select(*record_rows.c["kind", "subject", "player", "position"]).join_from(entries, record_rows)
 _PLACES = _ENTRIES.where(_OF_REVISION)
-_GROUPS_MOVED = _PLACES.with_only_columns(entries.c.character, record_rows.c.position).where(
-    record_rows.c.kind == STANDING
-)
-_FIRST_HEARD = _PLACES.with_only_columns(sa.func.min(entries.c.key)).where(
-    given(entries.c.character), entries.c.cause == "hearsay", record_rows.c.live == sa.true()
+_ITS_RECORD = sa.select(record_rows).where(record_rows.c.world == entries.c.world, record_rows.c.key == entries.c.key)
+# What a deed did to one character and to groups. With no join, only the index of revisions can serve it.
+_OF_DEED = (
+    sa.select(*entries.c["key", "character", "cause"])
+    .add_columns(
+        *(_ITS_RECORD.with_only_columns(each).scalar_subquery() for each in record_rows.c["kind", "position", "live"])
+    )
+    .where(_OF_REVISION, entries.c.groups.is_(None) | (entries.c.character == sa.bindparam("hearer")))
 )
 # An entry's key is never below its position, so the key's range leaves only the newest to look at.
 _STARTED_SINCE = _ENTRIES.where(
@@ -324,13 +327,14 @@ class Ledger:
 
 
 def _hearsay_share(transaction: Transaction, series: Series, entry: Entry) -> float:
-    deed = {"of_world": entry.world, "of_revision": entry.revision}
-    # It is heard twice if a meeting is rewound, the news comes another way, and the meeting is brought back.
-    if transaction.execute(_FIRST_HEARD, deed | {"of_character": entry.character}).scalar() != entry.key:
-        return 0
-    moved_at = [
-        position for group, position in transaction.execute(_GROUPS_MOVED, deed) if group in (entry.groups or ())
-    ]
+    deed = {"of_world": entry.world, "of_revision": entry.revision, "hearer": entry.character}
+    moved_at = []
+    for key, whose, cause, kind, position, live in transaction.execute(_OF_DEED, deed).all():
+        # It is heard twice if a meeting is rewound, the news comes another way, and the meeting is brought back.
+        if cause == "hearsay" and live and key < entry.key:
+            return 0
+        if kind == STANDING and whose in (entry.groups or ()):
+            moved_at.append(position)
     # A feeling that began after the deed started from a standing that has the deed in it.
     is_in_start = moved_at and not series.newest(transaction, entries, before=moved_at[0])
     return _HEARSAY_SHARE - _GROUP_SHARE if is_in_start else _HEARSAY_SHARE

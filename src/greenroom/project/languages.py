@@ -18,8 +18,10 @@ _LANGUAGES = """
 NAMES = {word.casefold(): each.split()[1] for each in _LANGUAGES.split(",") for word in each.split()}
 
 
-def language_named(given: str) -> str:
+def language_named(given: str) -> str | None:
     """The English name for a name or a code, such as `Deutsch`, `de` or `de-AT`."""
+    if not given.strip():
+        return None
     if name := NAMES.get(given.strip().replace("_", "-").partition("-")[0].casefold()):
         return name
     known = sorted(set(NAMES.values()))

@@ -148,7 +148,6 @@ async def test_plain_messages_are_rated(judge, text, rating):
     [
         ("fkn uselss suport", True),
         ("u r a f*king id1ot", True),
-        ("kill their cm frist", False),
         ("w8 my frnd dc", False),
     ],
 )

@@ -36,7 +36,8 @@ async def measure(run):
                 await _happen(engine, dice[name], cast, late + number)
                 costs[name].append(time.process_time() - began)
     rumours = {name: _rumours(run.folder / name) for name in towns}
-    most = size * 3 * limits.NEWS_KEPT
+    # Three weights, and each piece may keep the one that it pushed out.
+    most = size * 3 * 2 * limits.NEWS_KEPT
     return f"{size} characters, {PRESENT} at a meeting, after {late:,} events against {early:,}", [
         compared("CPU of an event at which members meet", mean(costs["old"]), mean(costs["young"]), 1.5),
         Figure(

@@ -145,6 +145,44 @@ async def test_an_edited_meeting_passes_only_what_was_known_then(open_town):
     assert not any("bell" in each.text for each in await engine.recall("bell", character="odile"))
 
 
+async def test_a_rumour_outlasts_an_edit_of_a_meeting_on_its_way_but_not_its_deletion(open_town):
+    engine = await open_town()
+    await steal(engine)
+    lunch = await meet(engine, "maren", "bram")
+    await meet(engine, "bram", "odile", conversation="quay")
+    for text in ("The kettle sings", "The kettle whistles"):
+        await engine.edit(lunch, text, conversation="inn")
+        found = await engine.recall("bell", character="odile")
+        assert [each.tellers for each in found if "bell" in each.text] == [("maren", "bram")]
+        assert await feeling(engine, "odile") == 0.4
+    await engine.delete(lunch, conversation="inn")
+    assert not any("bell" in each.text for each in await engine.recall("bell", character="odile"))
+
+
+async def test_a_rewind_brings_back_the_rumours_that_newer_news_pushed_out(open_town):
+    engine = await open_town()
+
+    async def known():
+        found = await engine.recall("Tom", character="bram", k=1000)
+        return {each.text for each in found if each.kind == "rumour"}, await feeling(engine, "bram")
+
+    async def pass_on(deed, sentiment, conversation):
+        for number in range(limits.NEWS_KEPT):
+            await steal(engine, f"{deed} {number}", sentiment=sentiment)
+            last = await meet(engine, "maren", "bram", conversation=conversation)
+        return last
+
+    await pass_on("swore", -0.01, "inn")
+    morning = await known()
+    head = await pass_on("helped", 0.01, "quay")
+    evening = await known()
+    assert (len(morning[0]), len(evening[0]), morning[0] & evening[0]) == (limits.NEWS_KEPT, limits.NEWS_KEPT, set())
+    await engine.rewind(None, conversation="quay")
+    assert await known() == morning
+    await engine.rewind(head, conversation="quay")
+    assert await known() == evening
+
+
 async def test_an_exported_save_keeps_groups_and_rumours(open_town):
     engine = await open_town()
     await engine.groups.put("town", add=["dov"])

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from greenroom import limits
-from greenroom.memory.recall import Recall
+from greenroom.memory.recall import Recall, store
 from greenroom.memory.recall.tables import rules
 from greenroom.relationships import ledger
 from greenroom.relationships.ledger import Ledger
-from greenroom.relationships.tables import sentiment_entries as entries
 from greenroom.rumours.tables import news
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import given
@@ -24,8 +23,9 @@ from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.rewinding import Feature
 from greenroom.timeline.tables import messages as message_rows
-from greenroom.timeline.tables import presence
+from greenroom.timeline.tables import presence, revisions
 from greenroom.timeline.tables import records as record_rows
+from greenroom.timeline.tables import sources as source_rows
 from greenroom.timeline.words import PASSAGE_CHARACTERS
 
 KIND = "news"
@@ -33,6 +33,7 @@ _GRAVE = 0.2
 
 _CHARACTERS = sa.bindparam("characters", type_=sa.String, expanding=True)
 _IS_LIVE = sa.select(record_rows.c.live).where(given(record_rows.c.world), record_rows.c.key == news.c.key)
+_RESTS = _IS_LIVE.with_only_columns(records.HAS_LIVE_SUCCESSOR)
 # A closed channel's messages move to another scope.
 _DEEDS_SCOPE = sa.select(message_rows.c.scope).where(given(message_rows.c.world), message_rows.c.key == news.c.deed)
 _KNOWN = (
@@ -53,13 +54,19 @@ _IS_PINNED = sa.exists().where(
 )
 _KEPT = (
     sa.select(news.c.key, news.c.change, _IS_LIVE.scalar_subquery())
-    .where(given(*news.c["world", "character", "scope"]), ~_IS_PINNED)
+    .where(given(*news.c["world", "character", "scope"]), ~_IS_PINNED, ~_RESTS.scalar_subquery())
     .order_by(news.c.key.desc())
 )
-_FEELINGS = (
-    sa.select(*record_rows.c["subject", "player", "position"])
-    .join_from(record_rows, entries)
-    .where(given(*record_rows.c["world", "base"]))
+_REVISIONS = sa.select(revisions.c.key).where(given(*revisions.c["world", "message"]))
+# The news that passed at a message, and the memories of it. News of the message itself does depend on its text.
+_PASSED_THERE = sa.exists().where(
+    given(record_rows.c.world, news.c.world),
+    record_rows.c.key == source_rows.c.record,
+    news.c.key == sa.func.coalesce(record_rows.c.base, record_rows.c.key),
+    news.c.deed != sa.bindparam("of_message"),
+)
+_MOVE_SOURCES = source_rows.update().where(
+    given(source_rows.c.world), source_rows.c.revision.in_(_REVISIONS), _PASSED_THERE
 )
 
 
@@ -80,14 +87,15 @@ class Gossip:
 
     @property
     def feature(self) -> Feature:
-        return Feature(KIND, on_scene=self.follow)
+        return Feature(KIND, on_scene=self.follow, on_revision=_follow_edit)
 
     def follow(self, transaction: Transaction, conversation: Conversation, message: StoredMessage) -> None:
         # Like a reply, an action's outcome is part of the meeting that it came of.
         if "outcome" in message.extras:
             return
         members, chances = self._members_at(transaction, conversation.world, message)
-        if len(members) > 1:
+        # An edit changes what was said at a meeting, not who met.
+        if len(members) > 1 and not _is_edited(transaction, conversation.world, message):
             self._meet(transaction, conversation, message, members, chances)
         if message.kind == "event":
             self._witness(transaction, conversation.world, message, members, message.extras.get("sentiment", 0))
@@ -125,7 +133,7 @@ class Gossip:
         for hearer, told in list(islice(passing, limits.RUMOURS_A_MEETING)):
             deed = messages.by_key(transaction, world, told.deed)
             sources = records.sources_of(transaction, world, [told.key])
-            # Without sources, the teller has just forgotten it to make room.
+            # Without sources, the teller has just heard so much that this piece is gone.
             if deed is None or not sources:
                 continue
             tellers, sources = [*told.tellers, told.character], [*sources, meeting.revision]
@@ -159,7 +167,7 @@ class Gossip:
         tellers: list[str],
         sources: list[int],
     ) -> int:
-        """The oldest piece of like weight makes room, and what it did to a feeling fades with it."""
+        """The oldest piece of like weight makes room, and its effect on a feeling goes with it."""
         piece = {"character": character, "scope": deed.scope, "deed": deed.key, "change": change, "tellers": tellers}
         key = records.add(transaction, Series.of(world, KIND, character), news, piece, sources)
         kept = Counter[int | None]()
@@ -170,11 +178,26 @@ class Gossip:
             kept[weight] += 1
             if kept[weight] <= limits.NEWS_KEPT:
                 continue
-            feelings = transaction.execute(_FEELINGS, {"of_world": world, "of_base": old}).all()
-            records.delete(transaction, world, [old])
-            for subject, player, position in feelings:
-                self.ledger.refold(transaction, Series(world, ledger.KIND, subject, player), position)
+            if live:
+                self._fade(transaction, records.replace(transaction, world, old, key))
+            else:
+                records.delete(transaction, world, [old])
         return key
+
+    def _fade(self, transaction: Transaction, changed: Mapping[Series, int]) -> None:
+        for series, position in changed.items():
+            if series.kind == ledger.KIND:
+                self.ledger.refold(transaction, series, position)
+            elif series.kind == store.RECORD:
+                store.follow_timeline(transaction, series, position)
+
+
+def _is_edited(transaction: Transaction, world: int, message: StoredMessage) -> bool:
+    return len(transaction.execute(_REVISIONS, {"of_world": world, "of_message": message.key}).all()) > 1
+
+
+def _follow_edit(transaction: Transaction, world: int, message: int, revision: int) -> None:
+    transaction.execute(_MOVE_SOURCES, {"of_world": world, "of_message": message, "revision": revision})
 
 
 def _passing(
@@ -196,10 +219,7 @@ def _passing(
         if not hearers:
             continue
         saw = set(transaction.execute(_WITNESSES, here | {"of_message": deed}).scalars())
-        # An edited meeting is held again, with what was known then.
-        tellers = [
-            piece for piece in known.values() if piece.key < meeting.key and len(piece.tellers) < limits.RUMOUR_TELLERS
-        ]
+        tellers = [piece for piece in known.values() if len(piece.tellers) < limits.RUMOUR_TELLERS]
         for hearer in (id for id in hearers if id not in saw):
             # Seeded by the place, so that the same meeting rolls the same after a rewind or a load.
             dice = Random(ascii((conversation.seed, meeting.parent, deed, hearer)))

@@ -1,6 +1,6 @@
 """Derived records, and the liveness rule: a record counts only while its sources and its base are all live,
 and the message that it may be anchored to is on the path. One that names a generation of that message goes by that, in
-place of its sources.
+place of its sources. One with a successor rests while that is live.
 """
 
 import json
@@ -27,6 +27,9 @@ _HAS_DEAD_SOURCE = sa.exists().where(
     _source_revision.c.live == sa.false(),
 )
 _HAS_LIVE_BASE = sa.exists().where(_base.c.world == records.c.world, _base.c.key == records.c.base, _base.c.live)
+HAS_LIVE_SUCCESSOR = sa.exists().where(
+    _base.c.world == records.c.world, _base.c.key == records.c.successor, _base.c.live
+)
 _ANCHOR_IS_ON_PATH = sa.exists().where(
     messages.c.world == records.c.world, messages.c.key == records.c.anchor, messages.c.on_path
 )
@@ -40,6 +43,7 @@ _COUNTS = sa.and_(
     records.c.anchor.is_(None) | _ANCHOR_IS_ON_PATH,
     sa.case((records.c.generation.is_(None), ~_HAS_DEAD_SOURCE), else_=_GENERATION_IS_LIVE),
     records.c.base.is_(None) | _HAS_LIVE_BASE,
+    records.c.successor.is_(None) | ~HAS_LIVE_SUCCESSOR,
 )
 _KEYS = sa.bindparam("keys", type_=sa.BigInteger, expanding=True)
 _FLIP = records.update().where(given(records.c.world), records.c.live != _COUNTS).values(live=~records.c.live)
@@ -56,6 +60,8 @@ _CITING = sa.select(sources.c.record).where(given(sources.c.world), sources.c.re
 _ANCHORED_TO = sa.select(records.c.key).where(given(records.c.world), records.c.anchor.in_(_KEYS))
 _MESSAGES_OF = sa.select(revisions.c.message).where(_THESE_REVISIONS)
 _BUILT_ON = sa.select(records.c.key).where(given(records.c.world), records.c.base.in_(_KEYS))
+_REPLACED_BY = sa.select(records.c.key).where(given(records.c.world), records.c.successor.in_(_KEYS))
+_SET_SUCCESSOR = records.update().where(given(*records.c["world", "key"]))
 
 
 @dataclass(frozen=True)
@@ -170,13 +176,28 @@ def reconsider(transaction: Transaction, world: int, revision_keys: list[int], a
     """
     anchors = anchors or _keys_by(transaction, _MESSAGES_OF, world, revision_keys)
     affected = citing(transaction, world, revision_keys) + _keys_by(transaction, _ANCHORED_TO, world, anchors)
+    return _spread(transaction, world, affected)
+
+
+def replace(transaction: Transaction, world: int, key: int, successor: int) -> dict[Series, int]:
+    """Has a record make room for another. Returns the lowest position that changed in each series.
+
+    What it had replaced in its turn is deleted, so each live record keeps one at most.
+    """
+    delete(transaction, world, _keys_by(transaction, _REPLACED_BY, world, [key]))
+    transaction.execute(_SET_SUCCESSOR, {"of_world": world, "of_key": key, "successor": successor})
+    return _spread(transaction, world, [key])
+
+
+def _spread(transaction: Transaction, world: int, affected: list[int]) -> dict[Series, int]:
     lowest: dict[Series, int] = {}
     while affected:
         flipped = [row for batch in batches(affected) for row in _apply_rule(transaction, world, batch)]
         for row in flipped:
             series = Series(world, row.kind, row.subject, row.player)
             lowest[series] = min(row.position, lowest.get(series, row.position))
-        affected = built_on(transaction, world, [row.key for row in flipped])
+        keys = [row.key for row in flipped]
+        affected = built_on(transaction, world, keys) + _keys_by(transaction, _REPLACED_BY, world, keys)
     return lowest
 
 

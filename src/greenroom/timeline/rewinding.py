@@ -56,12 +56,14 @@ class Feature:
 
     `on_change` hears whenever one of its records comes or goes. `on_edit` hears only of edits and deletions, which no
     rewind takes back. `on_scene` hears only of events, and of messages with several characters present that are no
-    replies. `job` runs the background jobs of this kind.
+    replies. `on_revision` is told a message's key, and the revision that an edit or its undoing is about to give it.
+    `job` runs the background jobs of this kind.
     """
 
     kind: str
     on_message: MessageHook | None = None
     on_scene: MessageHook | None = None
+    on_revision: Callable[[Transaction, int, int, int], None] | None = None
     on_answered: Callable[[Transaction, int, str, StoredMessage], None] | None = None
     on_change: ChangeHook | None = None
     on_edit: ChangeHook | None = None
@@ -117,7 +119,8 @@ class Timeline:
             message, revision=key, text=text, actions=actions, generation=generation, unredacted=unredacted
         )
         add_revision(transaction, conversation.world, revised)
-        self._supersede(transaction, conversation.world, message, revised.revision)
+        self._revising(transaction, conversation.world, message.key, key)
+        self._supersede(transaction, conversation.world, message, key)
         if message.kind == "player":
             redact(transaction, self, conversation.world, [message])
             unredact(transaction, self, conversation.world, [revised] if revised.live else [])
@@ -131,6 +134,7 @@ class Timeline:
 
     def restore(self, transaction: Transaction, world: int, message: int, current: int | None, revision: int) -> None:
         """Takes back an edit or a deletion on the path. What was made from that revision comes back with it."""
+        self._revising(transaction, world, message, revision)
         transaction.execute(_UPDATE, {"of_world": world, "of_key": message, "revision": revision})
         for series, position in self._flip(transaction, world, [current], [revision], moved=[]).items():
             if (on_edit := self.edit_hooks.get(series.kind)) and drop_retellings(transaction, series):
@@ -150,6 +154,11 @@ class Timeline:
             if feature.on_scene and (message.kind == "event" or message.extras.get("company")):
                 feature.on_scene(transaction, conversation, message)
         return message
+
+    def _revising(self, transaction: Transaction, world: int, message: int, revision: int) -> None:
+        for feature in self.features:
+            if feature.on_revision:
+                feature.on_revision(transaction, world, message, revision)
 
     def _supersede(self, transaction: Transaction, world: int, message: StoredMessage, revision: int | None) -> None:
         transaction.execute(_UPDATE, {"of_world": world, "of_key": message.key, "revision": revision})

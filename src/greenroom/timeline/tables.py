@@ -94,6 +94,8 @@ presence = sa.Table(
     sa.Index("ix_presence_events", "world", "character", "event", sqlite_where=_IS_EVENT, postgresql_where=_IS_EVENT),
 )
 
+_REPLACED = sa.column("successor").is_not(None)
+
 # One row for every derived record. A feature keeps the contents in its own table, under the same key.
 records = sa.Table(
     "records",
@@ -110,7 +112,10 @@ records = sa.Table(
     sa.Column("anchor", sa.BigInteger),
     # With one, it also ends when the anchor is deleted or written again.
     sa.Column("generation", sa.BigInteger),
+    # A later record that it has made room for. It comes back if that one ends.
+    sa.Column("successor", sa.BigInteger),
     sa.Column("live", sa.Boolean, nullable=False),
+    sa.Index("ix_records_successor", "world", "successor", sqlite_where=_REPLACED, postgresql_where=_REPLACED),
     sa.Index("ix_records_series", "world", "kind", "subject", "live", "position", "key"),
     sa.Index("ix_records_base", "world", "base"),
     sa.Index("ix_records_anchor", "world", "anchor"),

@@ -2,10 +2,14 @@ import json
 
 import pytest
 
-from greenroom.authoring.check import check_project
-
 from support.commands import SHARED, greenroom, json_lines, needs_shared
 from support.projects import write_project
+
+
+def problems_of(project):
+    reports = json_lines(greenroom("check", "--json", "--project", project))
+    assert reports
+    return [problem["message"] for report in reports for problem in report["problems"]]
 
 
 @needs_shared
@@ -75,8 +79,7 @@ def test_an_action_that_would_be_dropped_is_found(tmp_path):
 
 def test_a_broken_level_of_the_challenge_is_reported(tmp_path):
     write_project(tmp_path, files={"challenge/vault.yaml": "hint: There is no prompt.\n"})
-    messages = [problem.message for report in check_project(tmp_path) for problem in report.problems]
-    assert [message for message in messages if "vault.yaml" in message]
+    assert [message for message in problems_of(tmp_path) if "vault.yaml" in message]
 
 
 @pytest.mark.parametrize(("mode", "warned"), [("world", False), ("player", True)])
@@ -90,7 +93,7 @@ def test_a_quest_may_read_what_another_of_its_trees_writes(tmp_path, mode, warne
     files |= {f"characters/{id}.yaml": f"name: {id}" for id in trees}
     toml = "".join(f'[characters.{id}]\nscenario = "{id}.json"\nstate = "{mode}"\n' for id in trees)
     write_project(tmp_path, toml, characters=(), files=files)
-    assert any(report.problems for report in check_project(tmp_path)) == warned
+    assert bool(problems_of(tmp_path)) == warned
 
 
 def test_a_command_in_a_subfolder_finds_the_project_above(tmp_path):

@@ -3,9 +3,7 @@ import sys
 
 import psutil
 
-from greenroom.authoring.check import check_file
-
-from support.commands import REPOSITORY
+from support.commands import REPOSITORY, greenroom, json_lines
 from support.fake_openai import FakeOpenAI
 from support.games import PATIENCE, EagerGuard, gatehouse, running
 
@@ -97,6 +95,7 @@ def test_by_evening_the_innkeeper_has_heard_of_a_theft_and_after_a_load_nobody_h
 
 def test_its_files_have_no_problems_and_it_imports_nothing_of_the_engine():
     files = [EXAMPLE / "greenroom.toml", *EXAMPLE.glob("*/*.yaml")]
-    assert [problem for file in files for problem in check_file(file, EXAMPLE).problems] == []
+    reports = json_lines(greenroom("check", "--json", *files, "--project", EXAMPLE))
+    assert [report["problems"] for report in reports] == [[]] * len(files)
     code = "".join(file.read_text(encoding="utf-8") for file in EXAMPLE.glob("*.py"))
     assert ("import greenroom" in code, "from greenroom" in code) == (False, False)

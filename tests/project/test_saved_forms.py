@@ -6,14 +6,15 @@ import socket
 import stat
 import unicodedata
 import zipfile
-from pathlib import PurePosixPath
+from itertools import chain
+from pathlib import Path, PurePosixPath
 
 import pytest
 
 import greenroom
-from greenroom.authoring.check import check_file, check_project
 from greenroom.testing import ScriptedModel
 
+from support import commands
 from support.cards import charx, png, text_chunk
 from support.importing import CONF, PHPMYADMIN, card, chat, contents, png_card, told, write
 
@@ -97,8 +98,21 @@ async def played(folder):
         return engine.characters.ids(), turn.warnings, [re.sub(r"fares\.[\w.]+", "", each) for each in model.prompts()]
 
 
-def checked(reports):
-    return sorted((each.kind, str(each.facts), [problem.level for problem in each.problems]) for each in reports)
+def check(*arguments):
+    return commands.json_lines(commands.greenroom("check", "--json", *arguments))
+
+
+def facts_of(report):
+    return {name: value for name, value in report.items() if name not in ("file", "kind", "problems")}
+
+
+def checked(reports, folder):
+    """What the reports say of this folder's files, whatever their names."""
+    own = [each for each in reports if Path(each["file"]).is_relative_to(folder)]
+    assert own
+    return sorted(
+        (each["kind"], str(facts_of(each)), [problem["level"] for problem in each["problems"]]) for each in own
+    )
 
 
 async def test_a_project_plays_the_same_however_it_was_saved(tmp_path):
@@ -107,44 +121,52 @@ async def test_a_project_plays_the_same_however_it_was_saved(tmp_path):
     assert (ids, list(warnings)) == (["Zoë K"], [])
     assert all(words in prompt for words in ("She’s the", "Lore of the café", "Régie\nOù:\nGaîté 30", "£3", "voilà"))
     assert "Switched off" not in prompt
-    for way, how in WAYS.items():
-        folder = save(tmp_path / f"Мой проект ({way})", DATA | TEXTS, **how)
+    folders = {way: save(tmp_path / f"Мой проект ({way})", DATA | TEXTS, **how) for way, how in WAYS.items()}
+    for way, folder in folders.items():
         for part in ("characters", "scenarios", "lore", "knowledge", "prompts"):
             write(folder / part, dict.fromkeys(LITTER, b"\x00\x05\x16\x07\x00\x02"))
         write(folder, {"characters/README.txt": "Cards go here.", "characters/face.jpg": b"\xff\xd8\xff\xe0"})
         write(folder, {"lore/notes.md": "To do."})
         assert await played(folder) == expected, way
-        assert checked(check_project(folder)) == checked(check_project(clean)), way
+    reports = check(clean, *folders.values())
+    for way, folder in folders.items():
+        assert checked(reports, folder) == checked(reports, clean), way
 
 
 async def test_each_kind_is_checked_and_imported_the_same_however_it_was_saved(open_engine, tmp_path):
     engine = await open_engine(ScriptedModel())
     files = DATA | FOR_IMPORT | {"fares.md": TEXTS["knowledge/fares.md"]}
+    clean = save(tmp_path / "clean", files, newline="\n")
+    folders = {way: save(tmp_path / way, files, **how) for way, how in WAYS.items()}
+    paths = {folder: [folder / name for name in contents(folder)] for folder in (clean, *folders.values())}
+    reports = check(*chain(*paths.values()), "--project", engine.folder)
 
     async def results(folder):
-        paths = [folder / name for name in contents(folder)]
-        report = await engine.imports.run(paths, dry_run=True)
+        report = await engine.imports.run(paths[folder], dry_run=True)
         assert not report.failed, told(report, "failed")
         added = sorted((item.kind, item.detail) for item in report.items if item.status == "added")
-        return checked(check_file(path, engine.folder) for path in paths), added
+        return checked(reports, folder), added
 
-    expected = await results(save(tmp_path / "clean", files, newline="\n"))
+    expected = await results(clean)
     assert {kind for kind, _ in expected[1]} == {"card", "scenario", "lorebook", "knowledge", "chat", "dump", "conf"}
-    for way, how in WAYS.items():
-        assert await results(save(tmp_path / way, files, **how)) == expected, way
+    for way, folder in folders.items():
+        assert await results(folder) == expected, way
 
 
 def test_odd_cards_are_counted_as_their_authors_meant(tmp_path):
-    def check(name, content):
-        report = check_file(write(tmp_path, {name: content}) / name, tmp_path)
-        return report.facts, [(problem.level, problem.message.partition(": ")[2]) for problem in report.problems]
-
     full = card("Vi", alternate_greetings=["Oh.", "Ah."], character_book={"entries": [ENTRY]})
-    facts = {"name": "Vi", "alternate_greetings": 2, "lore_entries": 1}
-    assert check("a.png", png(text_chunk(full, kind=b"zTXt", compressed=True))) == (facts, [])
-    loose = card("Vi", character_book=None, alternate_greetings="Well met.")
-    assert check("b.json", loose) == ({"name": "Vi", "alternate_greetings": 1, "lore_entries": 0}, [])
-    facts, problems = check("Old Tam.json", card(""))
+    files = {
+        "a.png": png(text_chunk(full, kind=b"zTXt", compressed=True)),
+        "b.json": card("Vi", character_book=None, alternate_greetings="Well met."),
+        "Old Tam.json": card(""),
+    }
+    write(tmp_path, files)
+    packed, loose, (facts, problems) = (
+        (facts_of(report), [(each["level"], each["message"].partition(": ")[2]) for each in report["problems"]])
+        for report in check(*(tmp_path / name for name in files))
+    )
+    assert packed == ({"name": "Vi", "alternate_greetings": 2, "lore_entries": 1}, [])
+    assert loose == ({"name": "Vi", "alternate_greetings": 1, "lore_entries": 0}, [])
     assert (facts["name"], problems) == (
         "Old Tam",
         [("warning", "the character has no name, so the file's name is used.")],

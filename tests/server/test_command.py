@@ -11,11 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import psutil
 import pytest
-from typer.testing import CliRunner
 
-from greenroom.frontends.cli.app import app
-
-from support.commands import COMMAND
+from support.commands import COMMAND, greenroom
 from support.fake_openai import FakeOpenAI
 from support.projects import served_by, write_project
 from support.server import PATIENCE, bearer, served
@@ -35,8 +32,8 @@ def said(text, id):
 
 
 def token(project, *arguments):
-    result = CliRunner().invoke(app, ["token", *arguments, "--project", str(project)], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
+    result = greenroom("token", *arguments, "--project", project)
+    assert result.returncode == 0, result.stderr
     return result.stdout.strip()
 
 

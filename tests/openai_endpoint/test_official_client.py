@@ -126,28 +126,29 @@ async def test_a_director_keeps_the_clients_prompt_and_parameters_and_hides_its_
 
 
 @pytest.mark.parametrize(("depth", "at"), [(0, 5), (2, 2), (9, 1)])
-async def test_notes_go_at_the_set_depth_in_the_set_role(open_engine, depth, at):
+async def test_notes_go_at_the_set_depth_in_the_set_role(open_engine, connect, depth, at):
     model = ScriptedModel()
     engine = await open_engine(model, tree=PLOT, settings=f'depth = {depth}\nrole = "user"')
     roles = ["system", "user", "assistant", "system", "user", "system"]
     prompt = [{"role": role, "content": f"Line {number}."} for number, role in enumerate(roles)]
-    await relay.answer(engine, prompt, director=True)
+    await (await connect(engine))().chat.completions.create(model="director/odile", messages=prompt)
     assert [(index, each.role) for index, each in enumerate(model.sent()[0].messages) if BLOCK in each.text] == [
         (at, "user")
     ]
 
 
-async def test_a_note_in_the_users_role_that_follows_every_line_does_not_stall_the_plot(open_engine):
+async def test_a_note_in_the_users_role_that_follows_every_line_does_not_stall_the_plot(open_engine, connect):
     model = ScriptedModel(numbered())
     engine = await open_engine(model, tree=PLOT)
+    create = (await connect(engine))().chat.completions.create
     opening, note, chat = {"role": "user", "content": "[Begin]"}, {"role": "user", "content": "[Be brief]"}, []
     chat.append({"role": "assistant", "content": "Mind the step."})
     for number in range(5):
         chat.append({"role": "user", "content": f"Line {number}."})
-        choice = await relay.answer(engine, [SYSTEM, opening, *chat[-6:], note], director=True)
-        chat.append({"role": "assistant", "content": choice.completion.text})
+        choice = (await create(model="director/odile", messages=[SYSTEM, opening, *chat[-6:], note])).choices[0]
+        chat.append({"role": "assistant", "content": choice.message.content})
     assert "This is run 5." in model.prompts()[-1]
-    stored = await texts(engine, world=choice.world, conversation=choice.conversation)
+    stored = await texts(engine, world=choice.greenroom["world"], conversation=choice.greenroom["conversation"])
     assert stored == ["[Begin]", *(message["content"] for message in chat)]
 
 
@@ -182,17 +183,22 @@ async def test_chats_that_begin_alike_are_never_mixed(open_engine, connect):
         await Chat(client(inns), extra_body={"greenroom": {"world": "town"}}).say("Hello.")
 
 
-async def test_a_chat_is_known_again_after_a_load_and_not_after_its_player_is_forgotten(open_engine):
+async def test_a_chat_is_known_again_after_a_load_and_not_after_its_player_is_forgotten(open_engine, connect):
     engine = await open_engine(ScriptedModel(numbered()))
     chat = [{"role": "user", "content": "I keep bees."}]
-    first = await relay.answer(engine, chat)
+    create = (await connect(engine))().chat.completions.create
+
+    async def its_world():
+        return (await create(model="odile", messages=chat)).choices[0].greenroom["world"]
+
+    first = await its_world()
     chat += [{"role": "assistant", "content": "Reply 1."}, {"role": "user", "content": "And goats."}]
-    await engine.saves.save("before", world=first.world)
-    await engine.saves.copy("before", to="a copy", world=first.world)
-    await engine.saves.load("before", world=first.world)
-    assert (await relay.answer(engine, chat)).world == first.world
-    await engine.memory.forget("admin", world=first.world)
-    assert (await relay.answer(engine, chat)).world not in (first.world, "a copy")
+    await engine.saves.save("before", world=first)
+    await engine.saves.copy("before", to="a copy", world=first)
+    await engine.saves.load("before", world=first)
+    assert await its_world() == first
+    await engine.memory.forget("admin", world=first)
+    assert await its_world() not in (first, "a copy")
 
 
 @pytest.mark.parametrize("model", ["odile", "director/odile"])

@@ -2,7 +2,6 @@
 
 import pytest
 
-from greenroom.frontends.openai import relay
 from greenroom.testing import ScriptedModel
 
 from support.gates import numbered
@@ -21,17 +20,23 @@ def assistant(text):
     return {"role": "assistant", "content": text}
 
 
+async def answer(client, messages, director, **options):
+    model = "director/odile" if director else "odile"
+    return (await client.chat.completions.create(model=model, messages=messages, **options)).choices[0]
+
+
 async def stored(engine, choice):
-    return await texts(engine, world=choice.world, conversation=choice.conversation)
+    return await texts(engine, world=choice.greenroom["world"], conversation=choice.greenroom["conversation"])
 
 
 @pytest.mark.parametrize("director", [False, True])
-async def test_only_the_newest_message_with_an_id(open_engine, director):
+async def test_only_the_newest_message_with_an_id(open_engine, connect, director):
     model = ScriptedModel(numbered(), ratings={"Thanks": "POSITIVE"})
     engine = await open_engine(model, tree=PLOT, background=False)
+    client = (await connect(engine))()
 
     async def ask(*messages):
-        return await relay.answer(engine, messages, director=director, hints={"chat": "1"})
+        return await answer(client, messages, director, extra_body={"greenroom": {"chat": "1"}})
 
     for line in ("Thanks.", "I keep bees.", "Thanks.", "Thanks."):
         choice = await ask(user(line))
@@ -39,23 +44,24 @@ async def test_only_the_newest_message_with_an_id(open_engine, director):
     assert "This is run 3." in model.prompts()[-1]
     assert director or "I keep bees." in model.prompts()[-1]
     await engine.drain()
-    assert await engine.relationships.get(player="admin", world=choice.world) == pytest.approx(0.65)
+    assert await engine.relationships.get(player="admin", world=choice.greenroom["world"]) == pytest.approx(0.65)
 
     # Once a client has shown that it keeps the chat, a lone line is the first one, written again.
     await ask(user("Thanks."), assistant("Reply 4."), user("Well?"))
     assert await stored(engine, await ask(user("Hello."))) == ["Hello.", "Reply 6."]
 
 
-async def test_a_window_that_slides(open_engine):
+async def test_a_window_that_slides(open_engine, connect):
     model = ScriptedModel(numbered())
     engine = await open_engine(model, tree=PLOT, background=False)
+    client = (await connect(engine))()
     for pinned, window, greeted in [(0, 2, False), (0, 3, False), (1, 2, False), (1, 3, True)]:
         chat = [assistant("Mind the step.")] if greeted else []
         for number in range(4):
             chat.append(user(f"Line {number}."))
             sent = [SYSTEM, *chat[:pinned], *chat[pinned:][-window:]]
-            choice = await relay.answer(engine, sent, director=greeted, user=f"{pinned} {window}")
-            chat.append(assistant(choice.completion.text))
+            choice = await answer(client, sent, director=greeted, user=f"{pinned} {window}")
+            chat.append(assistant(choice.message.content))
         assert "This is run 4." in model.prompts()[-1], (pinned, window)
         if greeted:
             # The first slide is just what deleting that exchange looks like.

@@ -127,7 +127,7 @@ async def test_mistakes_that_show_only_in_the_wiring_change_nothing_and_storage_
         folder, models={"default": ScriptedModel()}, settings={"journal": {"every": 7}}
     ) as engine:
         engine.characters.add(guest)
-        assert await engine.reload() == reloading.Reloaded([], [])
+        assert await engine.reload() == greenroom.Reloaded([], [])
         write_project(folder, settings='mind = "direct"')
         assert (await engine.reload()).changed == ["characters.odile.mind"]
         write_project(folder)
@@ -139,8 +139,8 @@ async def test_mistakes_that_show_only_in_the_wiring_change_nothing_and_storage_
             await engine.send("Hi.", player="Ann", character="odile")
 
         write_project(folder, '[storage]\nurl = "sqlite:///other.db"\n[journal]\nevery = 3\n[notepad]\nevery = 4\n')
-        assert await engine.reload() == reloading.Reloaded(["notepad.every"], ["storage.url"])
-        assert await engine.reload() == reloading.Reloaded([], ["storage.url"])
+        assert await engine.reload() == greenroom.Reloaded(["notepad.every"], ["storage.url"])
+        assert await engine.reload() == greenroom.Reloaded([], ["storage.url"])
         assert engine.project.settings.storage.url is None
         assert len(await engine.messages()) == 4
         assert engine.characters.get("guest").name == "Guest"

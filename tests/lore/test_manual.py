@@ -1,12 +1,8 @@
 import re
-import tomllib
 
-from greenroom.memory.knowledge import read_knowledge
-from greenroom.memory.lore import read_lorebook
-from greenroom.project.settings import Settings
+from greenroom.testing import ScriptedModel
 
 from support.commands import REPOSITORY
-from support.lore import on
 
 
 def examples(language):
@@ -14,19 +10,44 @@ def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", manual, re.DOTALL)
 
 
-def test_the_example_book(tmp_path):
-    (tmp_path / "harbour.yaml").write_text(examples("yaml")[0], "utf-8")
-    lore = read_lorebook(tmp_path / "harbour.yaml")
-    assert not lore.warnings
-    assert on(lore, "A crossing?") == ["ferry", "entry 2"]
-    assert on(lore, "Hello.", state={"phase": "storm"}) == ["entry 2", "The storm"]
+async def test_the_example_book(open_engine):
+    engine = await open_engine(ScriptedModel(), files={"lore/harbour.yaml": examples("yaml")[0]})
+
+    async def on(text, world):
+        turn = await engine.send(text, player="Ann", world=world)
+        assert turn.warnings == []
+        return [each["entry"] for each in (await engine.trace(turn.reply.id, world=world))["lore"] if each["on"]]
+
+    assert await on("A crossing?", "calm") == ["ferry", "entry 2"]
+    await engine.scenarios.edit({"phase": "storm"}, player="Ann", world="gale")
+    assert await on("Hello.", "gale") == ["entry 2", "The storm"]
 
 
-def test_the_example_limits(tmp_path):
-    limited, conditional = (Settings.model_validate(tomllib.loads(text)) for text in examples("toml"))
-    assert limited.knowledge.characters["secrets"] == ("odile", "maren")
-    assert conditional.knowledge.conditions["charts"].groups == ("pilots",)
-    (tmp_path / "cove.md").write_text(examples("markdown")[1], "utf-8")
-    assert read_knowledge(tmp_path / "cove.md")[0].conditions.hold(["customs"], {"lamp_lit": True}, 0.7)
-    (tmp_path / "cargo.md").write_text(examples("markdown")[0], "utf-8")
-    assert read_knowledge(tmp_path / "cargo.md")[0].characters == ("odile",)
+async def test_the_example_limits(open_engine):
+    cargo, cove = examples("markdown")
+    files = {
+        "lore/smugglers.json": '{"entries": []}',
+        "knowledge/secrets/key.md": "The key is under the plank.",
+        "knowledge/her-diary.md": "It rained.",
+        "knowledge/charts/reef.md": "The reef lies to the north.",
+        "knowledge/cargo.md": cargo,
+        "knowledge/cove.md": cove,
+    }
+    model = ScriptedModel()
+    engine = await open_engine(model, "\n".join(examples("toml")), characters=("odile", "maren", "dov"), files=files)
+    await engine.groups.put("pilots", add=["maren"])
+    await engine.groups.put("customs", add=["dov"])
+    await engine.scenarios.edit({"lamp_lit": True}, character="dov", player="Ann", conversation="dov")
+    await engine.relationships.set(0.7, character="dov", player="Ann")
+
+    async def known_to(character):
+        known = []
+        # One at a time, so that a document is missing only if it is withheld.
+        for asked, word in {"key": "plank", "reef": "north", "brandy": "chapel", "smugglers": "Gull Cove"}.items():
+            await engine.send(f"The {asked}?", character=character, player="Ann", conversation=character)
+            known += [word] if word in model.prompts()[-1] else []
+        return known
+
+    assert await known_to("odile") == ["plank", "chapel"]
+    assert await known_to("maren") == ["plank", "north"]
+    assert await known_to("dov") == ["Gull Cove"]

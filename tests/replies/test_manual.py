@@ -2,11 +2,9 @@
 
 import json
 import re
-import tomllib
 
-from greenroom import ActionContext, Player
-from greenroom.project.settings import Settings
-from greenroom.replies.actions import declared_actions, from_request, perform, validate
+from greenroom import Player
+from greenroom.testing import ScriptedModel
 
 from support.commands import REPOSITORY
 
@@ -17,16 +15,27 @@ def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", PAGE, re.S)
 
 
-def test_the_declared_and_the_offered_actions():
-    declared = declared_actions(Settings.model_validate(tomllib.loads(examples("toml")[0])).actions)
-    offered = from_request(["give", *json.loads(examples("json")[1])], declared)
+def deciding(*deeds):
+    return ScriptedModel(stages={"decide": {"summary": "", "kind": "order", "actions": list(deeds)}})
+
+
+async def test_the_declared_and_the_offered_actions(open_engine):
     commands = [{"type": "give", "item": "key", "amount": 1}, {"type": "open", "door": "north"}]
-    assert validate(commands, offered) == (commands, [])
+    files = {"characters/odile.yaml": "name: Odile"}
+    engine = await open_engine(deciding(*commands), examples("toml")[0], characters=(), files=files)
+    await engine.scenarios.edit({"chest_open": True}, player="Tom")
+    await engine.relationships.set(0.6, player="Tom")
+    offered = ["give", *json.loads(examples("json")[1])]
+    turn = await engine.send(
+        "The key, and the door.", player="Tom", actions=offered, facts={"player": {"free_slots": 1}}
+    )
+    assert (turn.reply.actions, turn.warnings) == (commands, [])
 
 
-async def test_the_function(capsys):
-    module = {}
+async def test_the_function(open_engine, capsys):
+    module, tom = {}, Player("p1", "Tom")
     exec(examples("python")[0].partition("async def main")[0], module)
-    context = ActionContext("realm", "quay", "odile", Player("p1", "Tom"))
-    await perform(module["pay"], {"type": "pay", "amount": 2, "coin": "tin"}, context)
+    engine = await open_engine(deciding({"type": "pay", "amount": 2, "coin": "tin"}), actions=[module["pay"]])
+    await engine.relationships.set(0.8, player=tom)
+    await engine.send("You owe me for the oil.", player=tom)
     assert capsys.readouterr().out == "odile pays Tom 2 tin\n"

@@ -1,9 +1,5 @@
 """Chats and journals become what a character recalls."""
 
-import pytest
-
-from greenroom.importers.sillytavern_chat import chat_lines
-from greenroom.project.documents import Document
 from greenroom.testing import ScriptedModel
 
 from support.importing import chat, contents, png_card, told, write
@@ -101,14 +97,23 @@ async def test_a_chat_with_no_card_waits_for_one(open_engine, tmp_path):
         assert (await engine.recall("bees", character=id, player=player, conversation=None))[0].text == "I keep bees."
 
 
-@pytest.mark.parametrize(
-    "written",
-    [1687184400000, "1687184400", "2023-06-19T14:20:00.000Z", "June 19, 2023 2:20pm", "2023-6-19 @14h 20m 00s 682ms"],
-)
-def test_each_versions_dates_are_read(written):
-    line, undated = chat_lines([Document({"mes": "Hi", "send_date": date}, "chat") for date in (written, "Tuesday")])
-    # Those with no zone are in the computer's own.
-    assert (line.at[:10] in ("2023-06-19", "2023-06-20"), undated.at) == (True, None)
+async def test_each_versions_dates_are_read(open_engine, tmp_path):
+    engine = await open_engine(ScriptedModel())
+    dates = [
+        1687184400000,
+        "1687184400",
+        "2023-06-19T14:20:00.000Z",
+        "June 19, 2023 2:20pm",
+        "2023-6-19 @14h 20m 00s 682ms",
+    ]
+    for number, written in enumerate(dates):
+        log = chat(
+            ("Odile", "Hi", {"send_date": written}), ("Ann", "Hi", {"send_date": "Tuesday"}), integrity=f"c{number}"
+        )
+        await engine.imports.run(write(tmp_path, {"log.jsonl": log}) / "log.jsonl")
+        line, undated = await engine.messages(conversation=f"c{number}")
+        # Those with no zone are in the computer's own. A line with no date takes that of the line before.
+        assert (line.at[:10] in ("2023-06-19", "2023-06-20"), undated.at) == (True, line.at), written
 
 
 async def test_trinitys_journal_reaches_discord_only_where_the_admin_says(open_engine, tmp_path):

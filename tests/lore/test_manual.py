@@ -12,10 +12,10 @@ def examples(language):
 
 async def test_the_example_book(open_engine):
     engine = await open_engine(ScriptedModel(), files={"lore/harbour.yaml": examples("yaml")[0]})
+    assert engine.characters.get().warnings == ()
 
     async def on(text, world):
         turn = await engine.send(text, player="Ann", world=world)
-        assert turn.warnings == []
         return [each["entry"] for each in (await engine.trace(turn.reply.id, world=world))["lore"] if each["on"]]
 
     assert await on("A crossing?", "calm") == ["ferry", "entry 2"]

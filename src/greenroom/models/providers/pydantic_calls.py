@@ -1,6 +1,8 @@
 """Turns a Request into pydantic-ai's terms, and its response or error back into ours."""
 
 import ssl
+from contextlib import AsyncExitStack
+from contextvars import ContextVar
 from itertools import takewhile
 from typing import cast
 
@@ -18,6 +20,9 @@ from greenroom.models.providers import failures
 from greenroom.models.providers.base import PartialCompletion, is_strict
 from greenroom.types import JsonObject
 
+# A cancelled call can leave Google's library holding its response open, and the model then goes on writing.
+_CLOSING: ContextVar[AsyncExitStack | None] = ContextVar("closing", default=None)
+
 
 class _ListenerError(Exception):
     """Carries a failure of `on_text` past the translation of the libraries' own."""
@@ -27,7 +32,9 @@ async def complete(
     model: Model, endpoint: Endpoint, name: str, request: Request, settings: JsonObject, on_text: OnText | None
 ) -> Completion:
     try:
-        response = await _send(model, request, cast(ModelSettings, settings), on_text)
+        async with AsyncExitStack() as closing:
+            _CLOSING.set(closing)
+            response = await _send(model, request, cast(ModelSettings, settings), on_text)
     except _ListenerError as error:
         raise error.args[0] from None
     except exceptions.ContentFilterError:
@@ -129,4 +136,10 @@ def http_client(endpoint: Endpoint) -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(None, connect=10),
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=endpoint.concurrency),
         trust_env=not endpoint.on_this_machine,
+        event_hooks={"response": [_close_with_the_call]},
     )
+
+
+async def _close_with_the_call(response: httpx2.Response) -> None:
+    if closing := _CLOSING.get():
+        closing.push_async_callback(response.aclose)

@@ -29,10 +29,11 @@ def record_turns(
     turns, last = [], StoryState()
     for message in live:
         step = runs.get(message.key)
-        if step and (run := step.outcome) and "path" in run.account:
+        if step and (run := step.outcome) and "answers" in run.account:
             # As the run left it: what went before may have been taken back since.
             after = step.story_state if step.changes is None else run.start.changed(step.changes)
-            turn = {"say": message.text, **_inputs(run, last, actor.id), "facts": message.extras.get("facts")}
+            facts = messages.given_with(transaction, conversation.world, message).get("facts")
+            turn = {"say": message.text, **_inputs(run, last, actor.id), "facts": facts}
             turn |= {"reply": replies.get(message.key), "expect": _expectation(run, after.state)}
             turns.append({key: value for key, value in turn.items() if value not in (None, {}, []) or key == "answers"})
             last = after

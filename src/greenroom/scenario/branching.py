@@ -1,6 +1,7 @@
 """Follows every way that a walk could go, for look-ahead and for the checker."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from types import MappingProxyType
 from typing import Self
 
 from greenroom.scenario.nodes import ANY
@@ -65,12 +66,16 @@ class Horizon:
             self._last.update(dict.fromkeys(reads(node), max(node.number, loop_end)))
         self._last.update(dict.fromkeys(lasting, len(tree.nodes)))
 
-    def settle(self, walk: BranchingWalk) -> Hashable:
-        """Drops what the walk was told and no longer needs. The result is equal for walks with the same future."""
+    def settle(self, walk: BranchingWalk, known_as: Mapping[Key, Key] = MappingProxyType({})) -> Hashable:
+        """Drops what the walk was told and no longer needs. The result is equal for walks with the same future.
+
+        `known_as` has any other key under which `reads` gave one.
+        """
         place, last = walk.place, self._last
 
         def matters(kind: str, key: str) -> bool:
-            return last.get((kind, key), -1) >= place[0] or last.get((kind, ANY), -1) >= place[0]
+            names = (kind, key), (kind, ANY), known_as.get((kind, key))
+            return any(name in last and last[name] >= place[0] for name in names)
 
         walk.told = {key: value for key, value in walk.told.items() if matters(*key)}
         # `repr` keeps 1 apart from True, and takes lists.

@@ -82,17 +82,14 @@ class Director:
         self, plan: RunPlan, inputs: RunInputs, window: Sequence[StoredMessage], ask: Ask, lookahead: int
     ) -> Step:
         if plan.reused or self.tree is None:
-            return plan.reused or Step(plan.found.step.story_state)
+            return await self._with_path(plan.reused, inputs) if plan.reused else Step(plan.found.step.story_state)
         before = plan.start.track(self.character)
-        seed, turn = before.seed or _digest([self.seed, self.story.series.subject]), before.turn + 1
+        seed, turn = self._seed_and_turn(plan.start)
         if wait := min(before.wait, self.settings.frequency - 1):
             skipped = RunOutcome(plan.start, self._fingerprint(), [self.message.revision], account={"skipped": wait})
             changes = [Change("track", self.character, {"seed": seed, "turn": turn, "wait": wait - 1})]
             return Step(plan.start.changed(changes), skipped, changes)
-        # Seeded as a rehearsal can seed them, so that a recording plays back.
-        inputs = replace(inputs, macros=replace(inputs.macros, seed=seed, turn=str(turn)))
-        tree_state = TreeState(plan.start.state, before.cooldowns, seed, before.rolled, turn)
-        run = await interpreter.run(self.tree, tree_state, inputs, self.settings, ask, lookahead)
+        run = await self._walk(plan.start, inputs, ask, lookahead)
         account = {
             "now": inputs.now,
             "sentiment": inputs.sentiment,
@@ -147,6 +144,26 @@ class Director:
         for edit in (each for each in meanwhile if each.message is None):
             stories.remove(transaction, edit)
             stories.add(transaction, replace(edit, position=0))
+
+    def _seed_and_turn(self, start: StoryState) -> tuple[str, int]:
+        before = start.track(self.character)
+        return before.seed or _digest([self.seed, self.story.series.subject]), before.turn + 1
+
+    async def _walk(self, start: StoryState, inputs: RunInputs, ask: Ask, lookahead: int) -> interpreter.Run:
+        assert self.tree is not None
+        before, (seed, turn) = start.track(self.character), self._seed_and_turn(start)
+        # Seeded as a rehearsal can seed them, so that a recording plays back.
+        inputs = replace(inputs, macros=replace(inputs.macros, seed=seed, turn=str(turn)))
+        tree_state = TreeState(start.state, before.cooldowns, seed, before.rolled, turn)
+        return await interpreter.run(self.tree, tree_state, inputs, self.settings, ask, lookahead)
+
+    async def _with_path(self, step: Step, inputs: RunInputs) -> Step:
+        """A path is long, so a step is stored without it. The same answers lead along it again."""
+        if not (run := step.outcome) or "answers" not in run.account:
+            return step
+        then = replace(inputs, sentiment=run.account["sentiment"], standings=run.account.get("standings", {}))
+        again = await self._walk(run.start, then, run.answer_again, lookahead=1)
+        return replace(step, outcome=replace(run, account=run.account | {"path": again.path}))
 
     def _still_holds(self, transaction: Transaction, run: RunOutcome, before: StoryState) -> bool:
         same_state = difference(before.state, run.start.state) == ({}, [])

@@ -91,7 +91,7 @@ async def run(
         answers=record.answers,
         rolls=record.rolls,
         warnings=list(record.warnings),
-        path=copy.deepcopy(record.path),
+        path=record.path,
         judge_failed=failure is not None,
     )
 

@@ -1,6 +1,7 @@
 """Finds the questions that the rest of a walk could need, so that the judge gets them in one call."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 
 from greenroom.comparisons import Comparison
 from greenroom.scenario.branching import BranchingWalk, Horizon
@@ -22,7 +23,7 @@ class LookAhead:
 
     def __init__(self, tree: Tree, walk: Walk) -> None:
         self._walk = walk
-        self._horizon = Horizon(tree, lambda node: node.reads(walk))
+        self._horizon = _horizon_of(tree)
 
     def beyond(self, needed: Question, limit: int) -> list[Question]:
         """At most `limit` distinct questions without an answer yet: the one needed now, then left to right."""
@@ -35,7 +36,7 @@ class LookAhead:
 
     def _possible(self) -> Iterator[Question]:
         first = _Scout.copy_of(self._walk)
-        first.answered, first.told = self._walk.told, {}
+        first.answered, first.told, first.as_written = self._walk.told, {}, {}
         waiting: dict[tuple[int, ...], dict[Hashable, _Scout]] = {first.place: {None: first}}
         steps = 0
         while waiting and steps < STEPS:
@@ -48,7 +49,21 @@ class LookAhead:
                     yield question
                 for fork in forks:
                     if fork.node is not None:
-                        waiting.setdefault(fork.place, {}).setdefault(self._horizon.settle(fork), fork)
+                        waiting.setdefault(fork.place, {}).setdefault(self._horizon.settle(fork, fork.as_written), fork)
+
+
+class _AsWritten(Walk):
+    def __init__(self) -> None:
+        """It never runs."""
+
+    def question(self, text: str, statement: str | None) -> Question:
+        return Question(text, statement)
+
+
+@lru_cache(32)
+def _horizon_of(tree: Tree) -> Horizon:
+    """The same for every player, so that no turn reads the whole tree."""
+    return Horizon(tree, lambda node: node.reads(_AsWritten()))
 
 
 class _Scout(BranchingWalk):
@@ -56,6 +71,8 @@ class _Scout(BranchingWalk):
 
     # The judge's real answers. `told` holds only those that this walk supposes.
     answered: dict[Key, Answer]
+    # For the horizon: the keys of each question met so far, with those that it has before its macros are filled in.
+    as_written: dict[Key, Key]
 
     @classmethod
     def merged(cls, walks: list["_Scout"]) -> "_Scout":
@@ -67,6 +84,12 @@ class _Scout(BranchingWalk):
         if any(walk.rolled != one.rolled for walk in walks):
             one.rolled = _VAGUE_COUNT
         return one
+
+    def question(self, text: str, statement: str | None) -> Question:
+        asked = super().question(text, statement)
+        self.as_written[answer_key(asked)] = answer_key(Question(text, statement))
+        self.as_written["state", asked.text] = "state", text
+        return asked
 
     def answer(self, question: Question, cached: Sequence[bool]) -> Answer:
         if answer_key(question) in self.answered:

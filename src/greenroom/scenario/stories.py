@@ -22,7 +22,7 @@ from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import conversations
 from greenroom.timeline.tables import records as record_rows
-from greenroom.types import Action, JsonObject, ScenarioResult
+from greenroom.types import Action, Answer, JsonObject, Question, ScenarioResult
 
 KIND = "scenario"
 
@@ -71,6 +71,11 @@ class RunOutcome:
     actions: list[Action] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     account: JsonObject = field(default_factory=dict)
+
+    async def answer_again(self, questions: Sequence[Question]) -> list[Answer]:
+        """A question that this run did not ask is answered no, as most are."""
+        answers = self.account.get("answers", {})
+        return [Answer(**answers.get(question.text, {"value": False})) for question in questions]
 
 
 @dataclass(frozen=True)
@@ -180,8 +185,11 @@ def refold(transaction: Transaction, series: Series, position: int) -> None:
 
 def _as_json(step: Step) -> JsonObject:
     """Not `asdict`, which would copy the whole of the state and the account."""
-    run = step.outcome
-    return {"standing": step.story_state.to_json(), "outcome": run and {**vars(run), "start": run.start.to_json()}}
+    if (run := step.outcome) is None:
+        return {"standing": step.story_state.to_json(), "outcome": None}
+    account = {name: value for name, value in run.account.items() if name != "path"}
+    outcome = {**vars(run), "start": run.start.to_json(), "account": account}
+    return {"standing": step.story_state.to_json(), "outcome": outcome}
 
 
 def _stored(row: sa.Row[*tuple[Any, ...]]) -> StoredStep:
@@ -221,6 +229,7 @@ def find(
 def settle(transaction: Transaction, conversation: Conversation) -> None:
     """Its first message has fixed its circle, so the edits that came before that move to the stories played there."""
     for edit in edits_before_opening(transaction, conversation.world, conversation.key):
+        transaction.lock_world(conversation.world)
         story = _of_pair(transaction, conversation, edit.character, edit.series.player or "")
         story.join(transaction)
         if story.series != edit.series:

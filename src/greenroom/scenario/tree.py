@@ -5,6 +5,7 @@ A walk moves one node at a step and never waits. Where it needs something that i
 walk and try every possibility.
 """
 
+import copy
 import random
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -97,6 +98,10 @@ class Node:
         """What it says beyond its type and name, for traces and drawings."""
         return ""
 
+    @cached_property
+    def heading(self) -> JsonObject:
+        return {"type": self.type, "name": self.name, "text": self.summary()}
+
     def remark(self) -> str:
         """What a drawing adds after the summary."""
         return ""
@@ -106,7 +111,10 @@ class Node:
         return []
 
     def reads(self, walk: "Walk") -> Iterable[Key]:
-        """What its result depends on that earlier nodes can change. Look-ahead keeps walks apart by these."""
+        """What its result depends on that earlier nodes can change. Look-ahead keeps walks apart by these.
+
+        It is asked once for a tree, so use nothing of the walk but `question`.
+        """
         return ()
 
     def groups(self) -> list[str]:
@@ -127,7 +135,7 @@ class Node:
         return [self] if self.number in numbers else [node for each in self.children for node in each.topmost(numbers)]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tree:
     """`nodes` holds every node, the root first, in the order of a walk that visits them all.
 
@@ -217,8 +225,7 @@ class Walk:
         self.steps += 1
         self._characters += node.characters
         if self.record:
-            head = {"node": node.number, "depth": len(self.stack), "type": node.type, "name": node.name}
-            visit = {**head, "text": node.summary(), "result": None, **visit}
+            visit = {"node": node.number, "depth": len(self.stack), **node.heading, "result": None, **visit}
             self.record.path.append(visit)
         frame = Frame(node, 0, visit)
         while isinstance(outcome, bool):
@@ -268,7 +275,7 @@ class Walk:
 
     def test(self, source: str, key: str, comparison: Comparison, visit: JsonObject) -> bool:
         value = self.look_up(source, key)
-        visit.update({"unset": True} if value is UNSET else {"value": value})
+        visit.update({"unset": True} if value is UNSET else {"value": copy.deepcopy(value)})
         # A counter starts at 0, but a fact that the game did not send is simply not known.
         return comparison.holds(value, 0 if source == "state" else None)
 
@@ -292,9 +299,10 @@ class Walk:
 
     def fire(self, node: Node, succeeded: bool, effects: Effects, visit: JsonObject) -> bool:
         """Runs a condition's `yes` or `no` block."""
-        if self.record and effects:
-            visit["did"] = effect_lines(effects)
-        self.apply(node, effects, visit)
+        if effects:
+            if self.record:
+                visit["did"] = effect_lines(effects)
+            self.apply(node, effects, visit)
         return succeeded
 
     def apply(self, node: Node, effects: Effects, visit: JsonObject) -> None:

@@ -43,6 +43,19 @@ def _postgresql():
         yield url
 
 
+@pytest.fixture(scope="session")
+def _postgresql_template(_postgresql):
+    import psycopg
+
+    with psycopg.connect(f"{_postgresql}/postgres", autocommit=True) as connection:
+        connection.execute("CREATE DATABASE migrated")
+    engine = sa.create_engine(f"{_postgresql}/migrated".replace("postgresql:", "postgresql+psycopg:"))
+    with engine.begin() as connection:
+        upgrade(connection)
+    engine.dispose()
+    return "migrated"
+
+
 @pytest.fixture
 def storage_url(request):
     """An empty PostgreSQL database with --postgresql; else None, which means SQLite."""
@@ -51,8 +64,10 @@ def storage_url(request):
     import psycopg
 
     server, name = request.getfixturevalue("_postgresql"), f"test_{secrets.token_hex(6)}"
+    # Like `_empty_database`.
+    template = request.getfixturevalue("_postgresql_template") if "open_engine" in request.fixturenames else "template1"
     with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
     return f"{server}/{name}"
 
 

@@ -71,10 +71,12 @@ GUILD_KNOWLEDGE_FILE_BYTES = 2 * MEGABYTE
 
 # Save files, unpacked
 
+# These stop a small file from unpacking to a huge one. A larger file may hold more.
 SAVE_BYTES = 200 * MEGABYTE
 SAVE_ROWS = 1_000_000
 SAVE_ROW_BYTES = 32 * MEGABYTE
-# Each is a model call that no rate limit has seen.
+SAVE_GROWTH = 20
+# For a client's upload: each is a model call that no rate limit has seen.
 SAVE_JOBS = 10_000
 
 # Trees, macros and lore

@@ -8,8 +8,8 @@ import greenroom
 from greenroom import ConflictError, StorageError
 from greenroom.engine import backups
 from greenroom.project.folder import load_project
-from greenroom.storage.opening import open_database
 from greenroom.storage.staging import Staged
+from greenroom.testing import ScriptedModel
 
 from support import commands
 from support.projects import write_project
@@ -70,12 +70,13 @@ async def test_nothing_is_copied_if_a_row_is_altered_or_the_source_is_written_to
     assert (await backups.migrate(load_project(folder), storage_url)).worlds == 1
 
 
-async def test_a_role_that_may_not_create_pgvector_is_told_what_to_ask_for(storage_url, tmp_path):
+async def test_a_role_that_owns_its_database_needs_no_superuser(storage_url, tmp_path):
     name = storage_url.rpartition("/")[2]
     with psycopg.connect(storage_url, autocommit=True) as superuser:
         superuser.execute(f"CREATE ROLE {name} LOGIN; ALTER DATABASE {name} OWNER TO {name}")
-        url = storage_url.replace("tests@", f"{name}@")
-        with pytest.raises(StorageError, match=r"superuser .* CREATE EXTENSION vector"):
-            await open_database(url, tmp_path)
-        superuser.execute("CREATE EXTENSION vector")
-    await (await open_database(url, tmp_path)).close()
+    settings = {"storage": {"url": storage_url.replace("tests@", f"{name}@")}}
+    async with greenroom.open(
+        write_project(tmp_path), models={"default": ScriptedModel()}, settings=settings
+    ) as engine:
+        await engine.send("The oil is in the shed.", player="Ann")
+        assert (await engine.recall("oil", k=1))[0].text == "The oil is in the shed."

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import zlib
 from functools import partial
 
 import pytest
@@ -55,7 +56,11 @@ async def spread(open_engine, model):
 async def tables_with_the_secret(engine):
     def search(transaction):
         held = ((table.name, transaction.execute(sa.select(table)).all()) for table in all_tables())
-        return [name for name, rows in held if SECRET in json.dumps([*map(tuple, rows)], default=str).lower()]
+        unpacked = (
+            (name, [zlib.decompress(row.packed) for row in rows] if name == "traces" else [*map(tuple, rows)])
+            for name, rows in held
+        )
+        return [name for name, rows in unpacked if SECRET in json.dumps(rows, default=str).lower()]
 
     return await engine.database.read(search)
 

@@ -11,12 +11,11 @@ from greenroom.storage.opening import open_database
 from greenroom.storage.schema import all_tables, metadata
 
 
-@pytest.mark.filterwarnings("ignore:Did not recognize type")
 async def test_the_migrations_build_the_tables_that_the_code_declares(storage_url, tmp_path):
     database = await open_database(storage_url, tmp_path)
     all_tables()
     with database.engine.connect() as connection:
-        only_on_postgresql = ("memory_hearers", "words", "meaning", "turns_underway")
+        only_on_postgresql = ("turns_underway",)
         options = {"include_name": lambda name, *_: name not in only_on_postgresql}
         differences = compare_metadata(MigrationContext.configure(connection, opts=options), metadata)
     await database.close()

@@ -97,7 +97,7 @@ async def open_stage(url, folder, model=None, watched=True, environment=None, **
     database = await open_database(url, folder)
     try:
         stage = Stage(database, embeddings, settings, watched)
-        await database.write(stage.recall.reindex_if_needed)
+        await database.write(stage.recall.backlog.restart)
         yield stage
     finally:
         await embeddings.aclose()

@@ -5,6 +5,7 @@ import inspect
 import re
 import types
 import typing
+from functools import cached_property
 from pathlib import Path
 
 import greenroom
@@ -77,8 +78,9 @@ class PythonNames:
         for name, member in inspect.getmembers_static(kind):
             if name.startswith("_"):
                 continue
-            if isinstance(member, property):
-                self.facts[f"{prefix}.{name}"] = f"property, {self._type(typing.get_type_hints(member.fget)['return'])}"
+            if isinstance(member, property | cached_property):
+                getter = member.fget if isinstance(member, property) else member.func
+                self.facts[f"{prefix}.{name}"] = f"property, {self._type(typing.get_type_hints(getter)['return'])}"
             elif inspect.isfunction(member):
                 self._function(f"{prefix}.{name}", member)
                 if self.facts[prefix] == "protocol":

@@ -6,7 +6,6 @@ import time
 import pytest
 
 from greenroom import ConflictError, InputError, JobCounts, limits
-from greenroom.storage.archive import Size
 from greenroom.worlds import files
 
 from support.memory import OFTEN, prompts_for, say, short_mending_delay  # noqa: F401
@@ -122,6 +121,7 @@ def bad_files(data):
         (altered(data, "messages", on_path="yes"), "on_path holds the wrong kind"),
         (altered(data, "revisions", message=last + 1), "do not fit together"),
         (altered(data, "sentiment_entries", value=7), "sentiment is out of range"),
+        (altered(data, "records", successor=tables["records"]["rows"][-1]["key"]), "records are out of order"),
         (altered(data, "jobs", kind="shell"), "job of a kind"),
     ]
 
@@ -135,14 +135,22 @@ async def test_a_bad_file_is_refused_with_its_cause_and_changes_nothing(open_eng
         with pytest.raises(InputError, match=cause):
             await engine.saves.import_(bad, name="rude")
 
-    # What an import would refuse, an export does not write.
-    for module, limit, value, cause in [
-        (files, "MOST", Size(rows=3, bytes=2**20, longest_line=2**20), "too large"),
-        (limits, "SAVE_JOBS", 0, "unfinished jobs"),
-    ]:
-        with monkeypatch.context() as patch:
-            patch.setattr(module, limit, value)
-            for oversized in (engine.saves.import_(data, name="rude"), engine.saves.export("rude")):
-                with pytest.raises(InputError, match=cause):
-                    await oversized
+    with pytest.raises(InputError, match="more than 0 unfinished jobs"):
+        await engine.saves.import_(data, name="rude", most_jobs=0)
+    monkeypatch.setattr(limits, "SAVE_BYTES", 1000)
+    with pytest.raises(InputError, match="too large"):
+        await engine.saves.import_(altered(data, "revisions", text="a" * 1_000_000), name="rude")
     assert await rows(engine) == before
+
+
+@pytest.mark.parametrize("text", ["Hello.", "la " * 9000])
+async def test_a_save_past_every_fixed_limit_is_exported_and_brought_back(open_engine, monkeypatch, text):
+    for name in ("SAVE_BYTES", "SAVE_ROWS", "SAVE_ROW_BYTES", "SAVE_JOBS"):
+        monkeypatch.setattr(limits, name, 1)
+    engine = await open_engine(rater(), background=False)
+    for _ in range(10):
+        await engine.send(text, player="Ann")
+    await engine.saves.save("long")
+    await engine.saves.import_(await engine.saves.export("long"), world="other")
+    await engine.saves.load("long", world="other")
+    assert await engine.messages(world="other") == await engine.messages()

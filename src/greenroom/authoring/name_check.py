@@ -14,7 +14,7 @@ from greenroom.project.languages import NAMES
 from greenroom.project.settings.conditions import Conditions
 from greenroom.project.settings.loading import line_of
 from greenroom.scenario.tree import Tree
-from greenroom.timeline.scopes import GroupBook
+from greenroom.timeline.groups import GroupBook
 
 
 class NameCheck:

@@ -76,7 +76,7 @@ class Engine(Wiring):
         self.scenarios = Scenarios(database, roster)
         self.relationships = Relationships(database, roster, ledger, self.cast)
         self.groups = Groups(database, roster, ledger)
-        self.memory = Memories(database, roster, timeline, recall, self.groups)
+        self.memory = Memories(database, roster, timeline, self.gatherer, self.groups)
         self.saves = Saves(database, timeline, recall, project.data)
         self.scenes = Scenes(self.inbox, self.turns)
         self.worlds = Worlds(database)
@@ -113,7 +113,7 @@ class Engine(Wiring):
         If the model fails, the message is kept, and sending the same `id` again finishes the turn.
         """
         listener = Listener(**listening)
-        new = player_message(text, player, present, id, at, self.inbox.extras(facts, actions))
+        new = player_message(text, player, present, id, at, self.inbox.given(facts, actions))
         got = await self.inbox.hear(
             ConversationAddress(world, conversation, circle, private), new, character, channel, reply
         )
@@ -140,7 +140,7 @@ class Engine(Wiring):
         reply: bool = True,
     ) -> Heard:
         """The first half of `send`: it stores the message and chooses who answers, and waits for no model."""
-        new = player_message(text, player, present, id, at, self.inbox.extras(facts, actions))
+        new = player_message(text, player, present, id, at, self.inbox.given(facts, actions))
         address = ConversationAddress(world, conversation, circle, private)
         return (await self.inbox.hear(address, new, character, channel, reply)).heard
 
@@ -314,7 +314,7 @@ class Engine(Wiring):
         def read(transaction: Transaction) -> JsonObject | None:
             opened = conversations.require(transaction, world, conversation)
             message = messages.by_id(transaction, opened, id)
-            whole = turns.trace_of(transaction, opened.world, message)
+            whole = turns.trace_of(transaction, opened, message)
             return whole and redact_trace(transaction, opened, message, whole)
 
         trace = await self.database.read(read)
@@ -399,7 +399,8 @@ class Engine(Wiring):
             last = await turns.database.read(messages.last_heard, opened, actor.id, message)
             if last is None:
                 return Turn(MessageRef(""))
-            return TurnRequest(opened, actor, last, asker, last.extras.get("facts", {}), ())
+            given = await turns.database.read(messages.given_with, opened.world, last)
+            return TurnRequest(opened, actor, last, asker, given.get("facts", {}), ())
 
         with turns.active.handle(opened, "", listener) as handle:
             await turns.run(handle, listener, prepare, client=client)

@@ -13,7 +13,7 @@ from greenroom.arguments import DEFAULT, PlayerLike
 from greenroom.cast.catalog import LoadedCharacter, Roster
 from greenroom.engine.groups import Groups
 from greenroom.errors import InputError, NotFoundError
-from greenroom.memory.recall import Memory, Recall, store
+from greenroom.memory.recall import Memory, store
 from greenroom.memory.recall.reading import Rule, rules_for
 from greenroom.memory.writings import journal, notepad
 from greenroom.memory.writings.export import as_markdown
@@ -36,9 +36,11 @@ T = TypeVar("T")
 class Memories:
     """An admin's view: it spans every scope of a world. `engine.recall` is the character's own."""
 
-    def __init__(self, database: Database, roster: Roster, timeline: Timeline, recall: Recall, groups: Groups) -> None:
-        self._groups = groups
-        self._database, self._roster, self._timeline, self._recall = database, roster, timeline, recall
+    def __init__(
+        self, database: Database, roster: Roster, timeline: Timeline, gatherer: Gatherer, groups: Groups
+    ) -> None:
+        self._groups, self._histories = groups, gatherer.histories
+        self._database, self._roster, self._timeline, self._recall = database, roster, timeline, gatherer.recall
 
     @property
     def problem(self) -> str | None:
@@ -179,6 +181,7 @@ class Memories:
         id = arguments.player(player).id
         count = await self._database.write(forgetting.forget_player, self._timeline, world, id)
         self._recall.drop_caches()
+        self._histories.clear()
         await self._database.purge()
         if count is None:
             raise NotFoundError(

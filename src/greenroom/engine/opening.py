@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 from os import PathLike
 from typing import Any
 
 from greenroom.engine.core import Engine
 from greenroom.engine.wiring import Given
-from greenroom.errors import InputError
+from greenroom.errors import InputError, StorageError
 from greenroom.memory.embedding import Embedder
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
 from greenroom.project.folder import EXAMPLE, Project, load_project
@@ -48,7 +48,7 @@ async def open(
     given = Given(model, dict(models or {}), {spec.name: spec for spec in specs}, progress, load_again)
     async with AsyncExitStack() as closing:
         engine = await start(closing, loaded, given)
-        await engine.database.write(engine.gatherer.recall.reindex_if_needed)
+        await engine.database.write(engine.gatherer.recall.backlog.restart)
         if background:
             await engine.worker.start()
         _run_until(closing, engine.reloader.tidy(prunes=background or watch))
@@ -69,7 +69,9 @@ async def start(closing: AsyncExitStack, project: Project, given: Given) -> Engi
     closing.push_async_callback(engine.models.pool.resources.aclose)
     closing.push_async_callback(engine.worker.stop)
     closing.push_async_callback(engine.reloader.aclose)
-    if await database.write(forgetting.finish, engine.timeline):
+    await database.write(forgetting.finish, engine.timeline)
+    # If it cannot be done now, the next start or the next forgetting tries again.
+    with suppress(StorageError):
         await database.purge()
     return engine
 

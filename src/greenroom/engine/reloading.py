@@ -11,7 +11,7 @@ from pathlib import Path
 from greenroom.challenge import store
 from greenroom.engine.wiring import Wiring
 from greenroom.errors import GreenroomError, InputError
-from greenroom.memory.recall import service
+from greenroom.memory.recall import backlog
 from greenroom.project.files import locate, stamp
 from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE, Project
 from greenroom.project.settings.frontends import LogSettings
@@ -133,8 +133,8 @@ class Reloader:
     async def _catch_up(self, older: Gatherer, newer: Gatherer) -> None:
         if newer.recall is not older.recall:
             # Or the old embedder's vectors could land after they were cleared away.
-            await self._engine.worker.put_back([service.JOB, service.STEMMING])
-            await newer.database.write(newer.recall.reindex_if_needed)
+            await self._engine.worker.put_back([backlog.JOB, backlog.STEMMING])
+            await newer.database.write(newer.recall.backlog.restart)
         await self._engine.worker.retry(over_budget=newer.project.settings.limits != older.project.settings.limits)
 
     def _tell(self, problem: str | None) -> None:

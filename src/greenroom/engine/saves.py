@@ -46,18 +46,24 @@ class Saves:
         """A save as one file. It opens in another project, on either database, and in any later release."""
         return await self._database.read(files.export, identifier("world", world), identifier("name", name))
 
-    async def import_(self, data: bytes, *, name: str | None = None, world: str = DEFAULT) -> Save:
-        """Adds an exported save to the world's, without loading it. Only a `name` given here replaces another."""
+    async def import_(
+        self, data: bytes, *, name: str | None = None, world: str = DEFAULT, most_jobs: int | None = None
+    ) -> Save:
+        """Adds an exported save to the world's, without loading it. Only a `name` given here replaces another.
+
+        `most_jobs` is for a stranger's file: each unfinished job in it is a model call.
+        """
         world = identifier("world", world)
         if not isinstance(data, bytes | bytearray | memoryview):
             raise InputError(f"data should be the bytes of a save file, not {type(data).__name__}.")
         given = None if name is None else identifier("name", name)
-        async with self._unpacking, staged(BytesIO(data), "save", self._data, files.MOST) as file:
-            await asyncio.to_thread(files.vet, file, self._timeline.jobs)
+        async with self._unpacking, staged(BytesIO(data), "save", self._data, files.most_for(len(data))) as file:
+            await asyncio.to_thread(files.vet, file, self._timeline.jobs, most_jobs)
             name = given or identifier("name", file.header.name)
             save = await self._database.write(files.add, file, self._timeline, world, name, replace=given is not None)
         # Its vectors may be another embedder's.
-        await self._database.write(self._recall.reindex_if_needed)
+        await self._database.write(self._recall.backlog.restart)
+        await self._database.purge()
         return save
 
 

@@ -19,7 +19,7 @@ from greenroom.turn.listener import Listener, Listening
 from greenroom.turn.receive import ConversationAddress, Inbox
 from greenroom.turn.rounds import Answering
 from greenroom.turn.run import TurnRunner
-from greenroom.types import Json, MessageRef, Turn
+from greenroom.types import Json, JsonObject, MessageRef, Turn
 
 
 class Scenes:
@@ -63,7 +63,7 @@ class Scenes:
             character=hearers[0],
             id=arguments.optional_id(id),
             at=arguments.moment(at),
-            extras=self._inbox.extras(facts, actions),
+            given=self._inbox.given(facts, actions),
         )
         got = await self._inbox.receive(address, addressed, new)
         return await Answering(self._turns, got.conversation, got.heard.id, listener).answer(got.key)
@@ -150,7 +150,7 @@ class Scenes:
         hearers = await self._turns.roster.names(world, listed or [None])
         doer_id = player.id if player else doer or ""
         doer_name = player.name if player else hearers[doer][0] if doer else ""
-        extras = {"what": what, **self._inbox.extras(facts, actions)}
+        extras: JsonObject = {"what": what}
         if player and (change := settings.type_of(what).sentiment if sentiment is None else sentiment):
             extras["sentiment"] = change
         new = NewMessage(
@@ -164,6 +164,7 @@ class Scenes:
             id=arguments.optional_id(id),
             at=arguments.moment(at),
             extras=extras,
+            given=self._inbox.given(facts, actions),
         )
 
         def choose(transaction: Transaction, opened: Conversation) -> list[str]:
@@ -197,7 +198,7 @@ class Scenes:
         dice and no need of a player.
         """
         listener, settings = Listener(**listening), self._turns.project.settings.scenes.idle
-        address, extras = ConversationAddress(world, conversation, circle, private), self._inbox.extras(facts, ())
+        address, given = ConversationAddress(world, conversation, circle, private), self._inbox.given(facts, ())
         near = [arguments.player(each) for each in arguments.several("players", players)]
         hearers = list(await self._turns.roster.names(world, arguments.several("present", present) or [None]))
         choices = [arguments.text(topic, "topics") for topic in arguments.several("topics", topics)]
@@ -216,7 +217,9 @@ class Scenes:
                 return None
             topic = random.choice(choices or settings.topics or [""])
             player = near[0].id if near else opened.private_player or ""
-            new = NewMessage("cue", "", "", topic, hearers, player, speaker, at=when, extras={"idle": True, **extras})
+            new = NewMessage(
+                "cue", "", "", topic, hearers, player, speaker, at=when, extras={"idle": True}, given=given
+            )
             return opened, messages.set_aside(transaction, opened, new)
 
         if not (stored := await self._turns.database.write(store)):

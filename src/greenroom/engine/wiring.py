@@ -23,8 +23,8 @@ from greenroom.scenario import stories
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
+from greenroom.timeline.groups import GroupBook
 from greenroom.timeline.rewinding import Feature, Timeline
-from greenroom.timeline.scopes import GroupBook
 from greenroom.timeline.words import stemmer_for
 from greenroom.turn.active import ActiveTurns
 from greenroom.turn.gather import Gatherer

@@ -62,6 +62,8 @@ class TextStream:
         self.sent = ""
         # Nothing goes out before one of these markers has come, or the end.
         self.waits_for: Sequence[str] = ()
+        # For a call that was begun on a guess: set once its text is known to be wanted.
+        self.confirmed: asyncio.Event | None = None
         self.restart()
 
     def restart(self) -> bool:

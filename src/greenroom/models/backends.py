@@ -200,7 +200,14 @@ class ChatBackend:
 
         prompt = [{"role": message.role, "text": message.text} for message in request.messages]
         with self.queue.call(request.role, self.name, prompt, caller) as call:
-            return await self.queue.run(work, call, caller, prompt_tokens, repeatable=not stream.awaited)
+            try:
+                done = await self.queue.run(work, call, caller, prompt_tokens, repeatable=not stream.awaited)
+                if stream.confirmed:
+                    await stream.confirmed.wait()
+                return done
+            finally:
+                if stream.confirmed and not stream.confirmed.is_set():
+                    call.output = call.reasoning = ""
 
     def read_ahead(self, prompts: Callable[[], Awaitable[list[tuple[PromptMessage, ...]]]]) -> None:
         """Fills the server's cache while it is idle. It gives no answer, so no cap or trace counts it."""

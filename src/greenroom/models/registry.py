@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import zip_longest
 from typing import TypeVar
 
@@ -63,6 +63,7 @@ class Models:
         self._budget: Budget = older._budget if older else Budget(project.settings.limits, database)
         self.usage_counter = self._budget.usage_counter
         self.choices = ModelChoices(project, model)
+        self._chain_of = cache(self.choices.chain)
         older_pool = older.pool if older else None
         self.pool: ModelPool = ModelPool(
             self.choices, self._budget, project, progress, overrides or {}, monitor, older_pool
@@ -107,6 +108,13 @@ class Models:
 
     def is_local(self, role: Role, caller: Caller) -> bool:
         return self._chat(role, self._chain(role, caller)[0]).provider.local
+
+    def free_slots(self, caller: Caller) -> int | None:
+        """Of the reply model's provider. None if it has only one, or is a Python object, which may count its calls."""
+        if "reply" in self.pool.supplied:
+            return None
+        load = self._chat("reply", self._chain("reply", caller)[0]).queue.dispatcher.load
+        return load.workers - load.running if load.workers > 1 else None
 
     def read_ahead(self, caller: Caller, prompts: Callable[[], Awaitable[list[tuple[PromptMessage, ...]]]]) -> None:
         """Has the built-in server read the start of the next prompts in the background. Others are left alone."""
@@ -197,7 +205,7 @@ class Models:
 
     def _chain(self, role: Role, caller: Caller, own: RoleSettings | None = None) -> Sequence[ModelChoice]:
         """A Python object keeps its role's settings, such as `context`, and has no fallback."""
-        chain = self.choices.chain_for(own) if own else self.choices.chain(role, caller.character)
+        chain = self.choices.chain_for(own) if own else self._chain_of(role, caller.character)
         if role in self.pool.supplied or not chain[1:]:
             return chain[:1]
         # One that keeps failing goes last, until its probe is answered.

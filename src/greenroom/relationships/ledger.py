@@ -21,10 +21,11 @@ from greenroom.storage.schema import BEYOND_ANY_KEY, given
 from greenroom.storage.worker import Store
 from greenroom.timeline import conversations, messages, records, scopes
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.groups import GroupBook
 from greenroom.timeline.messages import StoredMessage, present_at
 from greenroom.timeline.records import Series
 from greenroom.timeline.rewinding import Feature
-from greenroom.timeline.scopes import GroupBook, Viewpoint
+from greenroom.timeline.scopes import Viewpoint
 from greenroom.timeline.tables import messages as message_rows
 from greenroom.timeline.tables import records as record_rows
 from greenroom.timeline.tables import revisions
@@ -362,7 +363,7 @@ def features(
     ledger: Ledger, database: Database, models: Models, on_insult: Callable[[Transaction, int, StoredMessage], None]
 ) -> list[Feature]:
     async def rate(job: Job) -> Store | None:
-        message, world = await database.read(_message_and_world, job)
+        message, world = await database.peek(_message_and_world, job)
         # A revision that was only rewound is still rated. If a sync takes an edit back, it calls for the job again.
         if world is None or message is None or message.revision != job.payload["revision"]:
             return None

@@ -45,12 +45,10 @@ _IN_STRING = pattern(r"""[^"'”\\,}\n]+""")
 
 
 class LooseJsonScanner(Scanner):
-    def __init__(self) -> None:
-        super().__init__()
-        # Set when the text ends inside a value, or before one.
-        self.truncated = False
-        # Whether the last object to end had its closing brace.
-        self.closed = False
+    # Set when the text ends inside a value, or before one.
+    truncated = False
+    # Whether the last object to end had its closing brace.
+    closed = False
 
     def next_key(self) -> Step[str | None]:
         """Moves to the value of the object's next member, or past the object's end."""

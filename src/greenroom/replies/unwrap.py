@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 from greenroom.models.output import Match, Step, any_of, pattern
 from greenroom.replies.actions.spec import EMOTE, EMOTE_IDS, LONE_VALUE, fold
@@ -62,8 +63,11 @@ _REMEMBERED = 2000
 
 class CommandFinder:
     def __init__(self, action_types: Collection[str]) -> None:
-        self._types = {fold(name): name for name in action_types}
-        self.expects_commands = bool(action_types)
+        self._action_types, self.expects_commands = action_types, bool(action_types)
+
+    @cached_property
+    def _types(self) -> dict[str, str]:
+        return {fold(name): name for name in self._action_types}
 
     def concerns(self, key: str, value: Json) -> bool:
         """Whether this member shows that its object is meant for the engine, even if it asks for nothing."""
@@ -158,7 +162,7 @@ class Unwrapper(LooseJsonScanner):
         self.commands: list[JsonObject] = []
         self.reasoning: list[str] = []
         self._finder, self._nested = finder, nested
-        self._speech_keys = (*_OTHER_SPEECH_KEYS, *map(fold, names))
+        self._names = names
         label = rf"(?:\*\*)?{any_of([*_LABELS, *names])}(?:\*\*)?:(?:\*\*)?|json"
         self._lead_in = pattern(rf"(?P<lead>(?:{_ASSENT}){{0,2}}(?:{_PRESENTING}|{label})?\s{{0,8}}){_OPENING}")
         self._said = ""
@@ -166,6 +170,10 @@ class Unwrapper(LooseJsonScanner):
         # Once JSON has given the speech, prose after it is the model's own remark.
         self._answered = False
         self._remarked = False
+
+    @cached_property
+    def _speech_keys(self) -> tuple[str, ...]:
+        return *_OTHER_SPEECH_KEYS, *map(fold, self._names)
 
     def parse(self) -> Step[None]:
         line_start = True

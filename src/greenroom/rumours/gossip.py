@@ -112,7 +112,11 @@ class Gossip:
         if not any((chances := book.gossip(transaction, world)).values()):
             return {}, {}
         present = book.of_each(transaction, world, messages.present_at(transaction, world, message.key))
-        return {id: names for id, names in present.items() if any(map(chances.get, names))}, chances
+        members = {id: names for id, names in present.items() if any(map(chances.get, names))}
+        if members:
+            # A character's news is about every player.
+            transaction.lock_world(world, rewrites=False)
+        return members, chances
 
     def _witness(
         self, transaction: Transaction, world: int, deed: StoredMessage, members: Mapping[str, object], change: float

@@ -98,12 +98,17 @@ def header_for(transaction: Transaction, kind: Kind, name: str = "", at: str | N
 
 
 def write(
-    transaction: Transaction, file: BinaryIO, header: Header, tables: Sequence[sa.Table], world: int | None = None
+    transaction: Transaction,
+    file: BinaryIO,
+    header: Header,
+    tables: Sequence[sa.Table],
+    world: int | None = None,
+    packs: bool = True,
 ) -> Size:
     """Writes the tables whole, or their rows of one world."""
     size = Size()
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_base64).encode
-    with gzip.GzipFile(filename="", mode="wb", compresslevel=3, fileobj=file, mtime=0) as packed:
+    with gzip.GzipFile(filename="", mode="wb", compresslevel=3 if packs else 0, fileobj=file, mtime=0) as packed:
 
         def put(*values: Json) -> None:
             lines = [f"{encode(value)}\n".encode() for value in values]

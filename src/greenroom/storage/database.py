@@ -3,11 +3,14 @@
 import asyncio
 import json
 import sqlite3
+import subprocess
+import sys
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 from weakref import WeakKeyDictionary
 
@@ -16,6 +19,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from greenroom.errors import StorageError, quoting
+from greenroom.storage import scrub
 from greenroom.storage.schema import given, key_counter, worlds
 
 Parameters: TypeAlias = Mapping[str, Any] | Sequence[Mapping[str, Any]]
@@ -28,8 +32,17 @@ _KEYS_AT_ONCE = 8
 _RESERVE_KEYS = (
     key_counter.update().values(last=key_counter.c.last + sa.bindparam("count")).returning(key_counter.c.last)
 )
-_NEXT_KEY = sa.select(sa.Sequence("keys").next_value())
-_LOCK_WORLD = sa.select(worlds.c.key).where(given(worlds.c.key)).with_for_update(key_share=True)
+_DRAW_KEYS = sa.text(f"SELECT nextval('keys') FROM generate_series(1, {_KEYS_AT_ONCE})")
+_TRANSACTION_ID = sa.text("SELECT pg_current_xact_id()::text::bigint")
+# Advisory locks queue in order. With row locks, those who share one would keep a waiting writer out for ever.
+_LOCK_WHOLE = sa.text("SELECT pg_advisory_xact_lock(-key) FROM worlds WHERE key = :world FOR KEY SHARE")
+_LOCK_PART = sa.text("""
+    SELECT pg_advisory_xact_lock_shared(-key),
+        pg_advisory_xact_lock(1, hashtext(concat(key, CAST(:player AS text)))),
+        pg_advisory_xact_lock(2, hashtext(concat(key, CAST(:conversation AS text))))
+    FROM worlds WHERE key = :world FOR KEY SHARE
+""")
+_NEXT_VERSION = worlds.update().where(given(worlds.c.key)).values(version=worlds.c.version + 1)
 SERVER_CONNECTIONS = 8
 
 
@@ -127,7 +140,7 @@ class Prepared:
             raise sa.exc.DBAPIError.instance(compiled.sql, None, error, sqlite3.Error) from error
 
     def _compile(self, statement: sa.Executable, names: tuple[str, ...]) -> _Compiled | None:
-        if not isinstance(statement, sa.Select | sa.Insert | sa.Update | sa.Delete):
+        if not isinstance(statement, sa.Select | sa.CompoundSelect | sa.Insert | sa.Update | sa.Delete):
             return None
         dialect = self._dialect
         compiled = statement.compile(dialect=dialect, column_keys=list(names))
@@ -159,11 +172,17 @@ class Upsert:
         self.by_dialect = {"postgresql": build(postgresql.insert(table)), "sqlite": build(sqlite.insert(table))}
 
 
+class _WholeWorldNeededError(Exception):
+    """Has the transaction run again. Two that each waited for the whole while holding a part would deadlock."""
+
+
 class Transaction:
-    def __init__(self, connection: sa.Connection, prepared: Prepared | None = None) -> None:
-        self.connection, self._prepared = connection, prepared
+    def __init__(self, connection: sa.Connection, prepared: Prepared | None = None, may_share: bool = False) -> None:
+        self.connection, self._prepared, self._may_share = connection, prepared, may_share
         self._driver = _driver_of(connection)
         self._keys: Iterator[int] = iter(())
+        self._shares = False
+        self._rewritten: set[int] = set()
         self.on_postgresql = connection.dialect.name == "postgresql"
         self.called_for_jobs = False
 
@@ -184,27 +203,69 @@ class Transaction:
         """A statement that comes with parameters should be built once: it is then compiled once, too."""
         if isinstance(statement, Upsert):
             statement = statement.by_dialect[self.connection.dialect.name]
-        rows = self._prepared.run(self._driver, statement, parameters) if self._prepared and parameters else None
+        rows = (
+            self._prepared.run(self._driver, statement, parameters)
+            if self._prepared and parameters is not None
+            else None
+        )
         return self.connection.execute(statement, parameters) if rows is None else rows
 
-    def lock_world(self, world: int) -> None:
-        """Writes to one world take turns, as all of SQLite's do: ledgers and quests span its conversations.
+    def lock_world(self, world: int, rewrites: bool = True) -> bool:
+        """Holds off the world's other writers, as every write on SQLite does. False if the world went meanwhile.
 
-        Take it before touching any of the world's rows, or two writers can deadlock.
+        Take it before touching any of the world's rows. Unless stored messages are sure to stay as they are, it moves
+        the world's version, which ends what any process has cached of them.
         """
-        if self.on_postgresql:
-            self.execute(_LOCK_WORLD, {"of_key": world})
+        if world in self._rewritten:
+            return True
+        if self._shares:
+            raise _WholeWorldNeededError
+        is_there = self._lock(_LOCK_WHOLE, {"world": world})
+        if rewrites and is_there:
+            self.execute(_NEXT_VERSION, {"of_key": world})
+            self._rewritten.add(world)
+        return is_there
+
+    def lock_part(self, world: int, player: str, conversation: str | None = None) -> bool:
+        """For a write that only adds to one player's records and one conversation. Other such writes go on beside it.
+
+        Code that goes on to touch more calls `lock_world`.
+        """
+        if not self._may_share:
+            return self.lock_world(world, rewrites=False)
+        self._shares = True
+        return self._lock(_LOCK_PART, {"world": world, "player": player, "conversation": conversation or player})
+
+    def note_erasure(self) -> None:
+        """What it deletes must leave the disk. The note is in the file, so that a crash cannot lose it."""
+        if not self.on_postgresql:
+            self._driver.execute(f"PRAGMA user_version = {_file_flags(self) | scrub.ERASED}")
 
     def new_key(self) -> int:
         """Keys rise across all tables, so they also say what came first."""
-        if self.on_postgresql:
-            return int(self.execute(_NEXT_KEY).scalar_one())
         key = next(self._keys, None)
         if key is None:
-            last = self.execute(_RESERVE_KEYS, {"count": _KEYS_AT_ONCE}).scalar_one()
-            self._keys = iter(range(last - _KEYS_AT_ONCE + 1, last + 1))
+            self._keys = iter(self._draw_keys())
             key = next(self._keys)
         return key
+
+    @cached_property
+    def mark(self) -> int:
+        """Tells a cache which rows this transaction changed. Keys will not do where writers commit out of order."""
+        return int(self.execute(_TRANSACTION_ID).scalar_one()) if self.on_postgresql else self.new_key()
+
+    def _lock(self, lock: sa.TextClause, parameters: Mapping[str, Any]) -> bool:
+        if not self.on_postgresql:
+            return True
+        # Those who held the lock meanwhile have drawn later keys.
+        self._keys = iter(())
+        return self.execute(lock, parameters).first() is not None
+
+    def _draw_keys(self) -> Iterable[int]:
+        if self.on_postgresql:
+            return sorted(self.execute(_DRAW_KEYS).scalars())
+        last = self.execute(_RESERVE_KEYS, {"count": _KEYS_AT_ONCE}).scalar_one()
+        return range(last - _KEYS_AT_ONCE + 1, last + 1)
 
 
 class Database:
@@ -215,11 +276,23 @@ class Database:
         self._closed = False
         self._prepared = Prepared(engine.dialect) if engine.dialect.name == "sqlite" else None
         # SQLite takes one writer at a time; one thread queues them in order, with no busy waiting.
+        self._only_connection: sa.Connection | None = None
+        self._unfinished: set[Future[Any]] = set()
         threads = 1 if engine.dialect.name == "sqlite" else SERVER_CONNECTIONS
         self._threads = ThreadPoolExecutor(threads, thread_name_prefix="greenroom-database")
 
     async def read(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self._run(lambda transaction: work(transaction, *args, **kwargs), "read")
+
+    async def peek(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """A short `read`. While SQLite's thread is idle it runs at once: the way there and back would take longer."""
+        if self._only_connection is None or self._closed or self._unfinished:
+            return await self.read(work, *args, **kwargs)
+
+        def run(connection: sa.Connection) -> T:
+            return work(Transaction(connection, self._prepared), *args, **kwargs)
+
+        return self._explained(partial(self._transact, run, "read"))
 
     async def write(self, work: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Commits when `work` returns. Cancelling the caller does not stop a write that was asked for."""
@@ -232,49 +305,58 @@ class Database:
         return await _shielded(self._run(lambda transaction: work(transaction, *args, **kwargs), "unsynced"))
 
     async def purge(self) -> None:
-        """Rewrites an SQLite file, so that deleted text is gone from its free pages and its log too."""
+        """After `Transaction.note_erasure`, clears the deleted text from an SQLite file and its log."""
 
-        def vacuum() -> None:
-            with self.engine.connect() as connection:
-                connection.exec_driver_sql("VACUUM")
-                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
-                    raise StorageError(
-                        "Another program is reading the database, so its log still holds the text. Try again."
-                    )
+        def run_scrub() -> None:
+            command = [sys.executable, "-I", scrub.__file__, str(self.engine.url.database)]
+            ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+            if ended.returncode:
+                cause = ended.stderr.strip().rpartition("\n")[2]
+                raise StorageError(f"{cause}, so its files still hold the text. Try again.")
 
-        if self.engine.dialect.name == "sqlite":
-            await self._on_thread(partial(self._explained, vacuum))
+        if self.engine.dialect.name == "sqlite" and await self.read(_file_flags) & scrub.ERASED:
+            # On the database's thread, so that our own writes wait.
+            await self._on_thread(run_scrub)
 
     async def close(self) -> None:
         self._closed = True
         await asyncio.to_thread(self._threads.shutdown)
+        if self._only_connection:
+            self._only_connection.close()
         self.engine.dispose()
 
     def _run(self, work: Callable[[Transaction], T], mode: _Mode) -> asyncio.Future[T]:
         begun: list[Transaction] = []
 
         def run(connection: sa.Connection) -> T:
-            begun.append(Transaction(connection, self._prepared))
-            return work(begun[0])
+            may_share = self.engine.dialect.name == "postgresql" and not begun
+            begun.append(Transaction(connection, self._prepared, may_share))
+            return work(begun[-1])
 
-        running = self._on_thread(partial(self._transact, run, mode))
+        running = self._on_thread(partial(self._explained, partial(self._transact, run, mode)))
         if mode != "read":
-            running.add_done_callback(lambda _: begun and begun[0].called_for_jobs and self.on_jobs())
+            running.add_done_callback(lambda _: begun and begun[-1].called_for_jobs and self.on_jobs())
         return running
 
     def _on_thread(self, work: Callable[[], T]) -> asyncio.Future[T]:
         if self._closed:
             raise StorageError("The project is closed. Use the engine inside its `async with` block.")
-        return asyncio.get_running_loop().run_in_executor(self._threads, work)
+        running = self._threads.submit(work)
+        self._unfinished.add(running)
+        running.add_done_callback(self._unfinished.discard)
+        return asyncio.wrap_future(running)
 
     def _transact(self, work: Callable[[sa.Connection], T], mode: _Mode) -> T:
-        def transact() -> T:
-            with self.engine.begin() as connection:
-                if self.engine.dialect.name == "sqlite":
-                    _begin_on_sqlite(connection, mode)
+        if self.engine.dialect.name == "sqlite":
+            # Taking one from the pool costs more than most transactions do.
+            connection = self._only_connection = self._only_connection or self.engine.connect()
+            with connection.begin():
+                _begin_on_sqlite(connection, mode)
                 return work(connection)
-
-        return self._explained(transact)
+        with suppress(_WholeWorldNeededError), self.engine.begin() as connection:
+            return work(connection)
+        with self.engine.begin() as connection:
+            return work(connection)
 
     def _explained(self, work: Callable[[], T]) -> T:
         try:
@@ -292,6 +374,10 @@ class Database:
             if isinstance(error, sa.exc.DataError):
                 quoting(failure, f"The database at {place} refused a value")
             raise failure from error
+
+
+def _file_flags(transaction: Transaction) -> int:
+    return int(transaction.connection.exec_driver_sql("PRAGMA user_version").scalar_one())
 
 
 def _shielded(writing: asyncio.Future[T]) -> asyncio.Future[T]:

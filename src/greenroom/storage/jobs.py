@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.storage.database import Transaction, Upsert
-from greenroom.storage.schema import Now, worlds
+from greenroom.storage.schema import Now, given, worlds
 from greenroom.storage.tables import jobs
 from greenroom.types import JobCounts, JsonObject
 
@@ -29,6 +29,7 @@ _ENQUEUE = Upsert(
         where=jobs.c.due.is_(None),
     ),
 )
+_IS_PENDING = sa.select(jobs.c.key).where(given(*jobs.c["world", "kind", "topic"]), jobs.c.due.is_not(None))
 _TAKE = (
     jobs.update()
     .where(jobs.c.world == sa.bindparam("held_in"), jobs.c.key == sa.bindparam("held"))
@@ -55,10 +56,15 @@ def enqueue(
 ) -> None:
     """A job on the same `topic` that is waiting or running stands for this one, so it must look again as it ends.
 
-    One that has failed gets one more try. A payload's `player` is whom the job is forgotten with.
+    One that has failed gets one more try. A payload's `player` is whom the job is forgotten with, and its result
+    may touch only that player's records.
     """
-    row = {"world": world, "key": transaction.new_key(), "kind": kind, "payload": payload, "topic": topic}
-    transaction.execute(_ENQUEUE, {**row, "seconds": delay})
+    # The upsert would lock the job's row, and so hold up every other turn that calls for the same.
+    if not (
+        topic and transaction.execute(_IS_PENDING, {"of_world": world, "of_kind": kind, "of_topic": topic}).first()
+    ):
+        row = {"world": world, "key": transaction.new_key(), "kind": kind, "payload": payload, "topic": topic}
+        transaction.execute(_ENQUEUE, {**row, "seconds": delay})
     transaction.called_for_jobs = True
 
 

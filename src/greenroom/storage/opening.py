@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from greenroom.errors import InputError, StorageError
-from greenroom.storage import backups
+from greenroom.storage import backups, scrub
 from greenroom.storage.database import SERVER_CONNECTIONS, Database, Transaction, from_json
 from greenroom.storage.migrations import revisions
 
@@ -89,6 +89,7 @@ def _configure_postgresql(connection: Any, _record: object) -> None:
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
     connection.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
     give_up = time.monotonic() + _BUSY_SECONDS
     while True:
@@ -114,6 +115,8 @@ def upgrade(connection: sa.Connection, backup_folder: Path | None = None) -> Non
     _require_known(current)
     if current is None:
         _make_tables(connection)
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql(f"PRAGMA user_version = {scrub.ALWAYS_ZEROED}")
     elif current != revisions.revisions()[-1]:
         if backup_folder:
             kept = _back_up(connection, current, backup_folder)

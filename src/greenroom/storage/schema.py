@@ -42,6 +42,8 @@ worlds = Table(
     Column("name", String, unique=True),
     # Counts forgotten players. A turn that overlaps a forgetting sees it change, and keeps no trace.
     Column("forgettings", BigInteger, nullable=False, server_default="0"),
+    # Moves with every write that may have changed a stored message, or which of them are live.
+    Column("version", BigInteger, nullable=False, server_default="0"),
 )
 
 
@@ -90,3 +92,21 @@ def _sqlite_now(element: Now, compiler: Any, **options: Any) -> str:
 @compiles(Now, "postgresql")
 def _postgresql_now(element: Now, compiler: Any, **options: Any) -> str:
     return "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS double precision)"
+
+
+class Among(FunctionElement[bool]):
+    """Whether a key is in a JSON list. Unlike `IN`, it is the same statement for a list of any length."""
+
+    inherit_cache = True
+
+
+@compiles(Among, "sqlite")
+def _sqlite_among(element: Among, compiler: Any, **options: Any) -> str:
+    key, listed = (compiler.process(each, **options) for each in element.clauses)
+    return f"{key} IN (SELECT value FROM json_each({listed}))"
+
+
+@compiles(Among, "postgresql")
+def _postgresql_among(element: Among, compiler: Any, **options: Any) -> str:
+    key, listed = (compiler.process(each, **options) for each in element.clauses)
+    return f"({key} = ANY(ARRAY(SELECT CAST(json_array_elements_text(CAST({listed} AS json)) AS bigint))))"

@@ -103,8 +103,8 @@ def damaged(kind: Kind, cause: str) -> InputError:
 
 def too_large(most: Size) -> InputError:
     return InputError(
-        f"The save is too large for a save file, which holds {most.rows:,} rows and {most.bytes >> 20} MB unpacked, "
-        f"{most.longest_line >> 20} MB to a row. `greenroom backup` has no limit."
+        f"The save file unpacks to more than one of its size may: {most.rows:,} rows and {most.bytes >> 20} MB, "
+        f"{most.longest_line >> 20} MB to a row. It is too large to be one that Greenroom wrote. Export it again."
     )
 
 

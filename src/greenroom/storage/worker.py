@@ -212,7 +212,10 @@ class Worker:
 
 def _finish(transaction: Transaction, job: Job, store: Store | None) -> bool:
     """Whether it called for another job."""
-    transaction.lock_world(job.world)
+    if player := job.payload.get("player"):
+        transaction.lock_part(job.world, player)
+    else:
+        transaction.lock_world(job.world, rewrites=False)
     if jobs.finish(transaction, job) and store:
         store(transaction)
     return transaction.called_for_jobs

@@ -1,7 +1,10 @@
 """Worlds, conversations and players, which come into being on first use."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -43,8 +46,7 @@ _BY_KEY = _SELECT.where(THIS_ROW)
 _HEAD = sa.select(conversations.c.head).where(THIS_ROW)
 _UPDATE = conversations.update().where(THIS_ROW)
 _FIND_WORLD = sa.select(worlds.c.key).where(given(worlds.c.name))
-_LOCK_WORLD = _FIND_WORLD.with_for_update(key_share=True)
-_WORLD = sa.select(worlds.c.name, worlds.c.forgettings).where(given(worlds.c.key))
+_WORLD = sa.select(*worlds.c["name", "forgettings", "version"]).where(given(worlds.c.key))
 _ADD_WORLD = Upsert(worlds, lambda insert: insert.on_conflict_do_nothing())
 _NAME_PLAYER = Upsert(
     players,
@@ -56,21 +58,28 @@ def find_world(transaction: Transaction, name: str) -> int | None:
     return transaction.execute(_FIND_WORLD, {"of_name": name}).scalar()
 
 
-def open_world(transaction: Transaction, name: str) -> int:
-    """Also locks the world for this transaction: see `Transaction.lock_world`."""
-    key = transaction.execute(_LOCK_WORLD, {"of_name": name}).scalar()
-    if key is None:
-        transaction.execute(_ADD_WORLD, {"key": transaction.new_key(), "name": name})
-        key = transaction.execute(_LOCK_WORLD, {"of_name": name}).scalar_one()
-    return int(key)
+def open_world(transaction: Transaction, name: str, lock: Callable[[int], bool] | None = None) -> int:
+    """Also locks the world for this transaction, with `Transaction.lock_world` unless a `lock` is given."""
+    # While this waits for the lock, a load may give the name to another key.
+    while (key := find_world(transaction, name)) is None or not (lock or transaction.lock_world)(key):
+        if key is None:
+            transaction.execute(_ADD_WORLD, {"key": transaction.new_key(), "name": name})
+    return key
 
 
 def world_name(transaction: Transaction, world: int) -> str | None:
     return transaction.execute(_WORLD, {"of_key": world}).scalar()
 
 
-def forgettings(transaction: Transaction, world: int) -> int:
-    return int(transaction.execute(_WORLD, {"of_key": world}).one().forgettings)
+class Changes(NamedTuple):
+    """Counts that tell a turn what happened to its world meanwhile: see the table of worlds."""
+
+    forgettings: int
+    version: int
+
+
+def changes(transaction: Transaction, world: int) -> Changes:
+    return Changes(*transaction.execute(_WORLD, {"of_key": world}).one()[1:])
 
 
 def find(transaction: Transaction, world: str, name: str) -> Conversation | None:
@@ -89,9 +98,10 @@ def require(transaction: Transaction, world: str, name: str) -> Conversation:
     return conversation
 
 
-def open_conversation(transaction: Transaction, world: str, name: str) -> Conversation:
-    """For a transaction that goes on to write."""
-    world_key = open_world(transaction, world)
+def open_conversation(transaction: Transaction, world: str, name: str, only_for: str | None = None) -> Conversation:
+    """For a transaction that goes on to write. One that only adds a message names its player in `only_for`."""
+    part = None if only_for is None else partial(transaction.lock_part, player=only_for, conversation=name)
+    world_key = open_world(transaction, world, part)
     if conversation := find(transaction, world, name):
         return conversation
     row = {"world": world_key, "key": transaction.new_key(), "name": name, "seed": secrets.token_hex(8)}

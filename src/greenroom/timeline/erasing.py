@@ -10,7 +10,16 @@ from greenroom.storage.tables import jobs
 from greenroom.timeline import records, scopes
 from greenroom.timeline.messages import SELECT, StoredMessage
 from greenroom.timeline.rewinding import Timeline
-from greenroom.timeline.tables import conversations, messages, players, presence, revisions, traces, turns
+from greenroom.timeline.tables import (
+    conversations,
+    messages,
+    players,
+    presence,
+    revisions,
+    system_prompts,
+    traces,
+    turns,
+)
 from greenroom.timeline.tables import records as record_rows
 
 
@@ -45,6 +54,9 @@ def forget(transaction: Transaction, timeline: Timeline, world: int, player: str
     transaction.execute(
         conversations.delete().where(conversations.c.world == world, conversations.c.private_player == player)
     )
+    transaction.execute(
+        system_prompts.delete().where(system_prompts.c.world == world, system_prompts.c.player == player)
+    )
     transaction.execute(players.delete().where(players.c.world == world, players.c.id == player))
     transaction.execute(jobs.delete().where(jobs.c.world == world, jobs.c.payload["player"].as_string() == player))
     return count
@@ -63,6 +75,11 @@ def _delete_traces_that_could_quote(transaction: Transaction, world: int, theirs
                 .where(turns.c.world == world, turns.c.key > first, conversations.c.circle == circle)
             )
             transaction.execute(traces.delete().where(traces.c.world == world, traces.c.key.in_(later)))
+            there = sa.select(conversations.c.key).where(
+                conversations.c.world == world, conversations.c.circle == circle
+            )
+            newer = system_prompts.c.conversation.in_(there), system_prompts.c.first_turn > first
+            transaction.execute(system_prompts.delete().where(system_prompts.c.world == world, *newer))
             _drop_models_words(transaction, world, later)
 
 
@@ -97,6 +114,7 @@ def _leave_nameless_tombstones(transaction: Transaction, theirs: sa.ColumnElemen
         "scope": "",
         "at": "",
         "extras": {},
+        "given": None,
     }
     unguessable = sa.literal(secrets.token_hex(4)) + sa.cast(messages.c.key, sa.String)
     return transaction.execute(messages.update().where(theirs).values(**blank, character=None, id=unguessable)).rowcount

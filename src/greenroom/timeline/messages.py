@@ -1,7 +1,8 @@
 """Appends messages to a conversation's tree and reads them back."""
 
 import secrets
-from collections.abc import Collection, Sequence
+import threading
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,6 +12,7 @@ import sqlalchemy as sa
 
 from greenroom import quoting
 from greenroom.errors import NotFoundError
+from greenroom.models.tokens import estimate
 from greenroom.project.settings.scenes import WHISPER
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY, given
@@ -29,6 +31,8 @@ NARRATOR = "Narrator"
 
 @dataclass(frozen=True)
 class NewMessage:
+    """`given` has the facts and the actions that came with it."""
+
     kind: Kind
     speaker_id: str
     speaker: str
@@ -41,6 +45,7 @@ class NewMessage:
     at: str | None = None
     actions: Sequence[Action] = ()
     extras: JsonObject = field(default_factory=dict)
+    given: JsonObject = field(default_factory=dict)
 
 
 @dataclass
@@ -100,6 +105,16 @@ class StoredMessage:
             return ""
         return quoting.happened(self.text) if self.kind == "event" else quoting.spoken(self.speaker, self.text)
 
+    @cached_property
+    def as_own(self) -> str:
+        """As its speaker's own prompt shows it."""
+        return quoting.disarm(self.text)
+
+    @cached_property
+    def tokens(self) -> int:
+        """Of `transcribed`, which is a little longer than `as_own`."""
+        return estimate(self.transcribed)
+
     def line(self, player: str) -> Line:
         """As a judge reads it, in a scene with this player."""
         speaker = NARRATOR if self.kind == "event" else quoting.speaker(self.speaker)
@@ -133,7 +148,11 @@ _NEWEST = _LIVE.limit(1)
 AUDIBLE = (messages.c.scope == sa.bindparam("open_scope")) | (messages.c.scope == sa.bindparam("own_scope"))
 _LAST = sa.bindparam("last", type_=sa.BigInteger)
 _WITNESSED = _LIVE.where(heard_by(sa.bindparam("hearer")), SPOKEN, messages.c.key < sa.bindparam("before"))
-_HEARD, _ALL_HEARD = _WITNESSED.where(AUDIBLE).limit(_LAST), _WITNESSED.limit(_LAST)
+_HEARD = _WITNESSED.where(AUDIBLE, messages.c.key > sa.bindparam("after")).limit(_LAST)
+_ALL_HEARD = _WITNESSED.limit(_LAST)
+_GIVEN = sa.select(messages.c.given).where(given(*messages.c["world", "key"]))
+# Of all the histories that a process keeps: about 15 MB.
+_CHARACTERS_CACHED, _CHARACTERS_BESIDE_A_TEXT = 6_000_000, 600
 _LAST_ADDRESSED = (
     sa.select(messages.c.at)
     .where(given(*messages.c["world", "player", "character", "scope"]), messages.c.revision < sa.bindparam("before"))
@@ -171,6 +190,8 @@ def set_aside(transaction: Transaction, conversation: Conversation, new: NewMess
 def _store(transaction: Transaction, conversation: Conversation, new: NewMessage, on_path: bool) -> StoredMessage:
     world, key, revision = conversation.world, transaction.new_key(), transaction.new_key()
     is_whisper = new.extras.get("channel") == WHISPER
+    # These save most turns from looking for anyone else, and for facts.
+    flags = {"company": len(set(new.present)) > 1 and not new.answers, "given": new.given}
     row: dict[str, Any] = {
         "key": key,
         # Random, so that it cannot collide with an id that a client chooses later.
@@ -185,10 +206,10 @@ def _store(transaction: Transaction, conversation: Conversation, new: NewMessage
         "scope": private_scope(new.player) if is_whisper and new.player else scope_of(conversation),
         "answers": new.answers,
         "at": new.at or datetime.now(UTC).isoformat(timespec="seconds"),
-        # Saves a chat with a lone character from looking for anyone else.
-        "extras": new.extras | ({"company": True} if len(set(new.present)) > 1 and not new.answers else {}),
+        "extras": new.extras | {name: True for name, holds in flags.items() if holds},
     }
-    transaction.insert(messages, {"world": world, "conversation": conversation.key, "on_path": on_path, **row})
+    unread = {"world": world, "conversation": conversation.key, "on_path": on_path, "given": new.given or None}
+    transaction.insert(messages, unread | row)
     message = StoredMessage(**row, live=on_path, text=new.text, actions=list(new.actions))
     add_revision(transaction, world, message)
     if new.present:
@@ -265,12 +286,47 @@ def heard(
     before: int | None,
     last: int | None,
     scope: str | None = None,
+    after: int = 0,
 ) -> list[StoredMessage]:
     """The last live messages that the character was present for. With a `scope`, those that it may know there."""
     bounds = {"hearer": character, "before": before or BEYOND_ANY_KEY, "last": BEYOND_ANY_KEY if last is None else last}
-    scopes = {"open_scope": scope_of(conversation), "own_scope": scope} if scope else {}
+    scopes = {"open_scope": scope_of(conversation), "own_scope": scope, "after": after} if scope else {}
     rows = transaction.execute(_HEARD if scope else _ALL_HEARD, _in(conversation) | bounds | scopes)
     return [StoredMessage(*row) for row in reversed(rows.all())]
+
+
+class HistoryCache:
+    """What `heard` gave lately. While a world's version stands, its histories only grow at their ends."""
+
+    def __init__(self) -> None:
+        self._known: dict[Hashable, tuple[int, list[StoredMessage], int]] = {}
+        self._size, self._lock = 0, threading.Lock()
+
+    def heard(
+        self, transaction: Transaction, conversation: Conversation, character: str, last: int, scope: str, version: int
+    ) -> list[StoredMessage]:
+        whose = conversation.world, conversation.key, character, last, scope
+        its_version, known, _ = self._known.get(whose, (None, [], 0))
+        known = known if its_version == version else []
+        new = heard(transaction, conversation, character, None, last, scope, after=known[-1].key if known else 0)
+        history = [*known, *new][-last:]
+        size = sum([len(each.text) for each in history]) + len(history) * _CHARACTERS_BESIDE_A_TEXT
+        with self._lock:
+            self._size += size - self._known.pop(whose, (0, [], 0))[2]
+            self._known[whose] = version, history, size
+            while self._size > _CHARACTERS_CACHED:
+                self._size -= self._known.pop(next(iter(self._known)))[2]
+        return history
+
+    def clear(self) -> None:
+        with self._lock:
+            self._known, self._size = {}, 0
+
+
+def given_with(transaction: Transaction, world: int, message: StoredMessage) -> JsonObject:
+    """The facts and the actions that came with it."""
+    asked = {"of_world": world, "of_key": message.key}
+    return (transaction.execute(_GIVEN, asked).scalar() if message.extras.get("given") else None) or {}
 
 
 def last_heard(

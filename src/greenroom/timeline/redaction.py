@@ -79,6 +79,7 @@ def redact(
     pieces = {piece for message in lost for _, _, piece in _pieces(message.text)}
     if not pieces:
         return
+    transaction.lock_world(world)
     first, circles = min(message.key for message in lost), _circles_of(transaction, world, lost)
     # Who could have known: anyone in those circles, and the character alone with that player.
     alone = {scopes.private_scope(message.player) for message in lost}

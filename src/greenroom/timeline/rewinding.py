@@ -90,6 +90,7 @@ class Timeline:
     def rewind(self, transaction: Transaction, conversation: Conversation, to: int | None) -> None:
         """Moves the head to any message, or to the start. Only rows between the two heads are touched."""
         world = conversation.world
+        transaction.lock_world(world)
         joining, fork = _path_to(transaction, conversation, to)
         after_fork = {"of_world": conversation.world, "of_conversation": conversation.key, "fork": fork or 0}
         left = {row.key: row.revision for row in transaction.execute(_LEAVE_PATH, after_fork)}
@@ -172,6 +173,7 @@ class Timeline:
         living: Sequence[int | None],
         moved: list[int],
     ) -> dict[Series, int]:
+        transaction.lock_world(world)
         dead, alive = [*filter(None, dying)], [*filter(None, living)]
         records.set_revisions_live(transaction, world, dead, False)
         records.set_revisions_live(transaction, world, alive, True)

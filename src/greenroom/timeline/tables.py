@@ -52,8 +52,9 @@ messages = sa.Table(
     sa.Column("scope", sa.String, nullable=False),
     sa.Column("answers", sa.BigInteger),
     sa.Column("at", sa.String, nullable=False),
-    # What came with the message, and is needed to answer it again: facts, offered actions.
     sa.Column("extras", sa.JSON, nullable=False),
+    # Needed to answer it again: facts and offered actions. They may be large, so no history reads them.
+    sa.Column("given", sa.JSON(none_as_null=True)),
     belongs_to("conversation", "conversations"),
     sa.UniqueConstraint("world", "conversation", "id"),
     sa.Index("ix_messages_path", "world", "conversation", "on_path", "key"),
@@ -154,9 +155,26 @@ traces = sa.Table(
     world_key(),
     own_key(),
     sa.Column("written", sa.Float, nullable=False),
-    sa.Column("trace", sa.JSON, nullable=False),
+    # JSON, compressed with zlib. Its prompts point to revisions and to `system_prompts`.
+    sa.Column("packed", sa.LargeBinary),
     belongs_to("key", "turns"),
     sa.Index("ix_traces_written", "written"),
+)
+
+# Each is kept once for all the traces of one player in a conversation, whose name it may hold.
+system_prompts = sa.Table(
+    "system_prompts",
+    metadata,
+    world_key(),
+    sa.Column("conversation", sa.BigInteger, primary_key=True),
+    sa.Column("digest", sa.String, primary_key=True),
+    sa.Column("player", sa.String, nullable=False),
+    sa.Column("first_turn", sa.BigInteger, nullable=False),
+    sa.Column("written", sa.Float, nullable=False),
+    sa.Column("text", sa.Text, nullable=False),
+    belongs_to("conversation", "conversations"),
+    sa.Index("ix_system_prompts_written", "written"),
+    sa.Index("ix_system_prompts_player", "world", "player"),
 )
 
 # A digest of a text and of whose chat it was said in. It goes with its revision when a player is forgotten.

@@ -1,18 +1,34 @@
 """What came of each message, so that it is answered once, and the trace that explains it."""
 
+import hashlib
+import json
+import zlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
 
-from greenroom.storage.database import Transaction
+from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import BEYOND_ANY_KEY, Now, given
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import AUDIBLE, StoredMessage
+from greenroom.timeline.messages import AUDIBLE, SAID, StoredMessage
 from greenroom.timeline.scopes import scope_of
-from greenroom.timeline.tables import messages, traces, turns
-from greenroom.types import JsonObject
+from greenroom.timeline.tables import messages, revisions, system_prompts, traces, turns
+from greenroom.types import Json, JsonObject
 
 _ADD_TRACE = traces.insert().values(written=Now())
+# A system prompt's time is renewed this seldom, and it is kept this much longer than a trace.
+_RENEWED_SECONDS = 3600
+_KEEP_SYSTEM_PROMPT = Upsert(
+    system_prompts,
+    lambda insert: insert.values(written=Now()).on_conflict_do_update(
+        index_elements=list(system_prompts.primary_key),
+        set_={"written": insert.excluded.written},
+        where=system_prompts.c.written < insert.excluded.written - _RENEWED_SECONDS / 2,
+    ),
+)
+# No stored text holds it.
+_BETWEEN_MESSAGES = "\0"
 _OF_MESSAGE = sa.select(*turns.c["key", "reply", "outcome"]).where(given(*turns.c["world", "message"]))
 _LAST_REPLY = (
     sa.select(messages.c.key)
@@ -35,6 +51,7 @@ class Carried:
 
     Beginning the history at the same key lets a server reuse its cache. `count` messages were heard up to the key
     `counted_to`, which lore's timers go by. `silence` is the key of the memory of why it said nothing.
+    `guessed_right` says for the last few turns whether the answers of the turn before gave the same direction.
     """
 
     history_start: int = 0
@@ -42,6 +59,7 @@ class Carried:
     count: int = 0
     counted_to: int = 0
     silence: int | None = None
+    guessed_right: Sequence[bool] = ()
 
 
 @dataclass(frozen=True)
@@ -60,13 +78,11 @@ def add(
     reply: StoredMessage,
     outcome: JsonObject,
     carried: Carried,
-    trace: JsonObject | None,
-) -> None:
+) -> int:
     row = {"world": world, "key": transaction.new_key()}
     content = {"message": message.key, "reply": reply.key, "carried": vars(carried), "outcome": outcome}
     transaction.insert(turns, {**row, **content})
-    if trace:
-        transaction.execute(_ADD_TRACE, {**row, "trace": trace})
+    return row["key"]
 
 
 def undo(transaction: Transaction, world: int, reply: StoredMessage) -> None:
@@ -91,20 +107,78 @@ def carried(
     return Carried(**found) if found else Carried()
 
 
-def trace_of(transaction: Transaction, world: int, message: StoredMessage) -> JsonObject | None:
+def add_trace(
+    transaction: Transaction, conversation: Conversation, turn: int, trace: JsonObject, shown: Sequence[StoredMessage]
+) -> None:
+    """`shown` ends with the reply. The prompts point to those messages and to their system prompt, and copy neither."""
+    place = {"world": conversation.world, "conversation": conversation.key, "player": shown[-1].player}
+    # A redaction keeps the first text as `unredacted`, so only that one can be found again.
+    known = [each for each in shown[:-1] if each.text and each.unredacted is None]
+
+    def packed(prompt: list[JsonObject]) -> JsonObject:
+        texts, digest = [each["text"] for each in prompt], None
+        if texts and prompt[0]["role"] == "system":
+            digest = hashlib.sha256(f"{place['player']} {texts[0]}".encode()).hexdigest()[:32]
+            transaction.execute(
+                _KEEP_SYSTEM_PROMPT, {**place, "first_turn": turn, "digest": digest, "text": texts.pop(0)}
+            )
+        pieces = _pointing(_BETWEEN_MESSAGES.join(texts), known)
+        return {"roles": [each["role"] for each in prompt], "system": digest, "pieces": pieces}
+
+    whole = json.dumps(_with_prompts(trace, packed), separators=(",", ":"), check_circular=False)
+    transaction.execute(_ADD_TRACE, {"world": conversation.world, "key": turn, "packed": zlib.compress(whole.encode())})
+
+
+def trace_of(transaction: Transaction, conversation: Conversation, message: StoredMessage) -> JsonObject | None:
     """The trace of a reply, or of the newest turn that answered any other message."""
+    world = conversation.world
     candidates = of_message(transaction, world, message.answers or message.key)
     keys = [turn.key for turn in candidates if message.kind != "character" or turn.reply == message.key]
-    if not keys:
-        return None
-    return transaction.execute(
-        sa.select(traces.c.trace).where(traces.c.world == world, traces.c.key == keys[-1])
-    ).scalar()
+    found = sa.select(traces.c.packed).where(traces.c.world == world, traces.c.key.in_(keys[-1:]))
+
+    def unpacked(prompt: Json) -> Json:
+        # A trace of format 1 holds its prompts whole.
+        if isinstance(prompt, list):
+            return prompt
+        pointed = revisions.c.key.in_([each for each in prompt["pieces"] if isinstance(each, int)])
+        said = {
+            row[0]: row[1]
+            for row in transaction.execute(sa.select(revisions.c.key, SAID).where(revisions.c.world == world, pointed))
+        }
+        rest = "".join(each if isinstance(each, str) else said.get(each, "") for each in prompt["pieces"])
+        system = sa.select(system_prompts.c.text).filter_by(
+            world=world, conversation=conversation.key, digest=prompt["system"]
+        )
+        first = [transaction.execute(system).scalar() or ""] if prompt["system"] else []
+        texts = [*first, *rest.split(_BETWEEN_MESSAGES)]
+        return [{"role": role, "text": text} for role, text in zip(prompt["roles"], texts, strict=False)]
+
+    stored = transaction.execute(found).scalar()
+    return _with_prompts(json.loads(zlib.decompress(stored)), unpacked) if stored else None
+
+
+def _with_prompts(trace: JsonObject, change: Callable[[Json], Json]) -> JsonObject:
+    kinds = trace.keys() & {"calls", "discarded"}
+    return trace | {kind: [call | {"prompt": change(call["prompt"])} for call in trace[kind]] for kind in kinds}
+
+
+def _pointing(text: str, known: Sequence[StoredMessage]) -> list[str | int]:
+    """The text in pieces, with a revision's key in the place of each message that it holds."""
+    pieces: list[str | int] = []
+    done = 0
+    for message in known:
+        if (at := text.find(message.text, done)) >= 0:
+            pieces += text[done:at], message.revision
+            done = at + len(message.text)
+    return [*pieces, text[done:]]
 
 
 def delete_old_traces(transaction: Transaction, days: float, most: int) -> int:
     # PostgreSQL's clock moves during a statement, so it would not use the index for it.
     oldest_kept = transaction.execute(sa.select(Now())).scalar_one() - days * 86400
-    old = sa.select(traces.c.world, traces.c.key).where(traces.c.written < oldest_kept).limit(most)
-    batch = sa.tuple_(traces.c.world, traces.c.key).in_(old.with_for_update(skip_locked=True))
-    return transaction.execute(traces.delete().where(batch)).rowcount
+    deleted = 0
+    for table, since in ((traces, oldest_kept), (system_prompts, oldest_kept - _RENEWED_SECONDS)):
+        old = sa.select(*table.primary_key).where(table.c.written < since).limit(most)
+        batch = sa.tuple_(*table.primary_key).in_(old.with_for_update(skip_locked=True))
+        deleted += transaction.execute(table.delete().where(batch)).rowcount
+    return deleted

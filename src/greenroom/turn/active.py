@@ -98,11 +98,17 @@ class Leases:
                     with suppress(StorageError):
                         await self._database.write_unsynced(lease.release)
 
-    async def write_and_release(self, lease: Lease, work: Callable[[Transaction], T]) -> T:
-        """A holder's last write. Like `confirm`, it stores nothing if the lease was lost."""
+    async def write_and_release(self, lease: Lease, work: Callable[[Transaction], T], only_for: str | None = None) -> T:
+        """A holder's last write. Like `confirm`, it stores nothing if the lease was lost.
+
+        One that only adds a reply names its player in `only_for`.
+        """
 
         def fenced(transaction: Transaction) -> T:
-            transaction.lock_world(lease.conversation.world)
+            if only_for is None:
+                transaction.lock_world(lease.conversation.world)
+            else:
+                transaction.lock_part(lease.conversation.world, only_for, lease.conversation.name)
             done = work(transaction)
             if not lease.release(transaction):
                 raise ConflictError(_LOST)

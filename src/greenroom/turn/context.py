@@ -24,7 +24,7 @@ from greenroom.storage.schema import BEYOND_ANY_KEY
 from greenroom.telemetry.tracing import Trace
 from greenroom.timeline import conversations, messages, records, turns
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.messages import HistoryCache, StoredMessage
 from greenroom.timeline.scopes import Circumstances, Viewpoint
 from greenroom.turn.active import GAVE_WAY, DroppedError
 from greenroom.turn.prompt import PromptInputs, settle_history
@@ -114,7 +114,7 @@ class TurnContext:
     notepads: dict[int, str]
     silence: str
     carried: turns.Carried
-    forgettings: int
+    changes: conversations.Changes
     last_met: str | None
     present: list[str]
     in_place: bool
@@ -130,9 +130,16 @@ class TurnContext:
     def trace(self) -> Trace:
         return self.caller.trace
 
-    def fitted(self, **changes: Any) -> "TurnContext":
-        """With these changes to the prompt's inputs, and a history that fits the model."""
-        return replace(self, inputs=settle_history(replace(self.inputs, **changes), self.capacity))
+    @property
+    def has_answers_to_guess(self) -> bool:
+        """Whether the tree has run before and runs now, while a player waits for nothing else."""
+        actor, plan = self.request.actor, self.plan
+        waits = actor.settings.mind != "deep" and not self.request.is_remark
+        return bool(waits and actor.tree and plan.found.step.outcome and not plan.reused)
+
+    def fitted(self, **values: Any) -> "TurnContext":
+        """With these values in the prompt's inputs, and a history that fits the model."""
+        return replace(self, inputs=settle_history(replace(self.inputs, **values), self.capacity))
 
     def circumstances(self, state: JsonObject) -> Circumstances:
         return Circumstances(self.groups, state, self.sentiment)
@@ -167,27 +174,36 @@ async def make_request(
     if message.extras.get("idle"):
         # Idle talk is mostly never remembered, so no tree runs for it.
         actor = replace(actor, tree=None)
-    player, origin = Player(message.speaker_id, message.speaker), message
-    if message.kind != "player":
-        player, origin = await database.read(_player_and_origin, conversation.world, message)
+    player, given = Player(message.speaker_id, message.speaker), JsonObject()
+    if message.kind != "player" or message.extras.get("given"):
+        player, given = await database.peek(_player_and_given, conversation.world, message)
     actions = catalog.actions_of(actor)
-    if more := origin.extras.get("actions"):
+    if more := given.get("actions"):
         actions = [*{spec.name: spec for spec in (*actions, *from_request(more, catalog.actions))}.values()]
-    return TurnRequest(conversation, actor, message, player, origin.extras.get("facts", {}), actions, replaced)
+    return TurnRequest(conversation, actor, message, player, given.get("facts", {}), actions, replaced)
 
 
-def _player_and_origin(transaction: Transaction, world: int, message: StoredMessage) -> tuple[Player, StoredMessage]:
+def _player_and_given(transaction: Transaction, world: int, message: StoredMessage) -> tuple[Player, JsonObject]:
     """A chain of replies keeps the facts and the actions that came with the message that began it."""
     origin = message
     while origin.answers and (earlier := messages.by_key(transaction, world, origin.answers)):
         origin = earlier
+    given = messages.given_with(transaction, world, origin)
+    if message.kind == "player":
+        return Player(message.speaker_id, message.speaker), given
     if not message.player:
-        return Player("", "the player"), origin
-    return conversations.find_player(transaction, world, message.player), origin
+        return Player("", "the player"), given
+    return conversations.find_player(transaction, world, message.player), given
 
 
 def read_context(
-    transaction: Transaction, project: Project, ledger: Ledger, request: TurnRequest, capacity: Capacity, trace: Trace
+    transaction: Transaction,
+    project: Project,
+    ledger: Ledger,
+    histories: HistoryCache,
+    request: TurnRequest,
+    capacity: Capacity,
+    trace: Trace,
 ) -> TurnContext:
     # A message that the player has yet to send has no id.
     if request.message.id:
@@ -195,7 +211,12 @@ def read_context(
     conversation, actor, message, player = request.conversation, request.actor, request.message, request.player
     limit = project.settings.prompt.history_messages
     most = max(limit, actor.settings.query_length) + 2
-    heard = messages.heard(transaction, conversation, actor.id, request.before, most, message.scope)
+    # Read first, so that a change during this read is noticed later.
+    changes = conversations.changes(transaction, conversation.world)
+    if request.before:
+        heard = messages.heard(transaction, conversation, actor.id, request.before, most, message.scope)
+    else:
+        heard = histories.heard(transaction, conversation, actor.id, most, message.scope, changes.version)
     carried = turns.carried(transaction, conversation, actor.id, request.before, message.scope)
     # In a chain, the message is itself an answer, and others may have given theirs since.
     asked = {message.key, message.answers} - {None}
@@ -241,7 +262,7 @@ def read_context(
         notepad.known(transaction, request.viewpoint, player.id, request.before if in_place else None),
         text_of(transaction, conversation.world, carried.silence) if carried.silence else "",
         carried,
-        conversations.forgettings(transaction, conversation.world),
+        changes,
         _last_met(transaction, request, inputs.history),
         [id for id in present if id != actor.id],
         in_place,

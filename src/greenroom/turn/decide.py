@@ -202,16 +202,21 @@ class ActionOffer:
         free = [spec for spec in own if spec.name not in {action["type"] for action in staged}]
         return cls(known, staged, unknown, *context.permitted(free, step.story_state.state))
 
+    @property
+    def needs_deciding(self) -> bool:
+        return any(not spec.emotes for spec in self.allowed)
+
     def before_deciding(self, inputs: PromptInputs) -> PromptInputs:
         refused = [spec for spec in self.known if spec.name in self.withheld]
         return inputs.noting(withheld=notes.withheld_note(inputs, refused))
 
     def after_deciding(self, inputs: PromptInputs, decision: Decision) -> PromptInputs:
         had_choice = any(not spec.lookup and not spec.emotes for spec in self.allowed)
-        return inputs.noting(
+        inputs = inputs.noting(
             lookups=notes.lookups_note(inputs, decision.lookups),
             decision=notes.decision_note(inputs, [*self.staged, *decision.deeds], self.known, had_choice),
         )
+        return inputs.noting(closing=notes.closing_note(inputs))
 
     def undone(self, decision: Decision) -> list[ActionSpec]:
         """On a turn with no deed, those that the speech might claim."""

@@ -1,16 +1,17 @@
 """Asks the model for the reply, and tries again where a second call can help."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from greenroom.errors import ModelError, StoppedError
 from greenroom.models.attempts import TextStream
-from greenroom.models.protocol import Caller, Capacity, Request
+from greenroom.models.protocol import Caller, Capacity, Completion, Request
 from greenroom.models.registry import Models
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.reader import ParsedReply, ReplyContext, ReplyReader
+from greenroom.telemetry.tracing import Trace
 from greenroom.turn.listener import Listener
 from greenroom.turn.prompt import RECOLLECTIONS, PromptInputs, ask
 from greenroom.types import JsonObject
@@ -37,12 +38,51 @@ class Draft:
     claimed: bool = False
 
 
+class EarlyCall:
+    """A call for the reply, begun on a guess at its prompt. Nobody hears it unless the real request is the same."""
+
+    def __init__(self, models: Models, request: Request, caller: Caller, awaited: bool) -> None:
+        self.request, self._trace = request, caller.trace
+        self._pieces: list[str] = []
+        self._hear: Callable[[str], None] = self._pieces.append
+        self._start_again: Callable[[], bool] = self._forget_pieces
+        # What went wrong with a discarded call is no warning for the turn.
+        self._own_trace = Trace(began=caller.trace.began)
+        stream = TextStream(lambda piece: self._hear(piece), (), lambda: self._start_again(), awaited)
+        stream.confirmed = self._confirmed = asyncio.Event()
+        self._task = asyncio.create_task(models.complete(request, replace(caller, trace=self._own_trace), stream))
+        self.is_open = True
+
+    def adopt(self, hear: Callable[[str], None], start_again: Callable[[], bool]) -> Awaitable[Completion]:
+        trace, own, self.is_open = self._trace, self._own_trace, False
+        trace.calls += own.calls
+        trace.warnings += own.warnings
+        own.calls, own.warnings = trace.calls, trace.warnings
+        self._hear, self._start_again = hear, start_again
+        self._confirmed.set()
+        for piece in self._pieces:
+            hear(piece)
+        return self._task
+
+    async def aclose(self) -> None:
+        self._task.cancel()
+        await asyncio.gather(self._task, return_exceptions=True)
+        if self.is_open:
+            self.is_open = False
+            self._trace.details["discarded"] = [vars(call) | {"error": None} for call in self._own_trace.calls]
+
+    def _forget_pieces(self) -> bool:
+        self._pieces.clear()
+        return True
+
+
 @dataclass(frozen=True)
 class Drafter:
     models: Models
     caller: Caller
     settings: ReplySettings
     known_actions: Collection[str]
+    early: EarlyCall | None = None
 
     async def write(self, inputs: PromptInputs, listener: Listener) -> Draft:
         """Empty speech with no command means that the model had nothing to say, twice."""
@@ -102,10 +142,17 @@ class Drafter:
                 reader = ReplyReader(self.settings, context)
             return not listener.has_spoken
 
-        # Even if nobody listens, a stream lets a model that loops be stopped.
-        stream = TextStream(hear, start_again=start_again, awaited=bool(listener.on_speech))
+        async def complete() -> Completion:
+            if self.early and self.early.is_open:
+                if self.early.request == request:
+                    return await self.early.adopt(hear, start_again)
+                await self.early.aclose()
+            # Even if nobody listens, a stream lets a model that loops be stopped.
+            stream = TextStream(hear, start_again=start_again, awaited=bool(listener.on_speech))
+            return await self.models.complete(request, self.caller, stream)
+
         try:
-            calling = Listener(stop=ended).unless_stopped(self.models.complete(request, self.caller, stream))
+            calling = Listener(stop=ended).unless_stopped(complete())
             finish: str = (await listener.unless_stopped(calling)).finish
         except StoppedError:
             finish = "stop" if ended.is_set() else "stopped"

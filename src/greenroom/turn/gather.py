@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -25,6 +25,7 @@ from greenroom.scenario.stories import RunOutcome, Step
 from greenroom.scenario.tree import RunInputs
 from greenroom.storage.database import Database
 from greenroom.telemetry.tracing import Trace
+from greenroom.timeline.messages import HistoryCache
 from greenroom.timeline.scopes import Circumstances
 from greenroom.turn import notes
 from greenroom.turn.context import TurnContext, TurnRequest, read_context
@@ -82,6 +83,7 @@ class Gatherer:
     recall: Recall
     knowledge: Knowledge
     ledger: Ledger
+    histories: HistoryCache = field(default_factory=HistoryCache)
 
     async def read(self, request: TurnRequest, trace: Trace, listener: Listener) -> TurnContext:
         try:
@@ -96,9 +98,32 @@ class Gatherer:
         return context.fitted(company=company, language=language)
 
     async def context(self, request: TurnRequest, capacity: Capacity, trace: Trace) -> TurnContext:
-        return await self.database.read(read_context, self.project, self.ledger, request, capacity, trace)
+        return await self.database.peek(
+            read_context, self.project, self.ledger, self.histories, request, capacity, trace
+        )
 
-    async def scenario(self, context: TurnContext, listener: Listener) -> Step:
+    async def gather(
+        self,
+        context: TurnContext,
+        deep: DeepMind | None,
+        listener: Listener,
+        after_recall: Callable[[Retrieved], Awaitable[None]] | None,
+    ) -> tuple[Step, Retrieved, Thinking | None]:
+        """Runs the scenario beside recall and thought."""
+
+        async def recall() -> tuple[Retrieved, Thinking | None]:
+            found = await self._recall_and_think(context, context.plan.start.state, deep, listener)
+            if after_recall:
+                await after_recall(found[0])
+            return found
+
+        step, (retrieved, thinking) = await listener.side_by_side(self._scenario(context, listener), recall())
+        if retrieved.circumstances.differ_with(step.story_state.state):
+            # The tree has just opened or closed some knowledge.
+            retrieved, thinking = await self._recall_and_think(context, step.story_state.state, deep, listener)
+        return step, retrieved, thinking
+
+    async def _scenario(self, context: TurnContext, listener: Listener) -> Step:
         step = await run_scenario(context, partial(self.models.ask, caller=context.caller), self.lookahead(context))
         if step.outcome:
             listener.show("scenario", context.trace.details["scenario"])
@@ -107,7 +132,7 @@ class Gatherer:
     def lookahead(self, context: TurnContext) -> int:
         return self.models.lookahead(context.caller) if context.request.actor.tree else 1
 
-    async def recall_and_think(
+    async def _recall_and_think(
         self, context: TurnContext, state: JsonObject, deep: DeepMind | None, listener: Listener
     ) -> tuple[Retrieved, Thinking | None]:
         retrieved, thinking = await self.retrieve(context, state), None
@@ -139,18 +164,16 @@ class Gatherer:
     async def at_hand(self, context: TurnContext, state: JsonObject) -> Retrieved:
         """What is in mind with no search, less what the history shows already."""
         circumstances, shown = context.circumstances(state), {each.key for each in context.inputs.in_sight}
-        allowed = (each for each in context.pinned if circumstances.allow(conditions_from(each.conditions)))
-        pins = [each.as_memory() for each in allowed if each.position not in shown]
-        share = _share(context)
-        pinned = within_budget([replace(each, text=clip(each.text, share // 2)) for each in pins], share)
-        if len(pinned) < len({each.text for each in pins}):
-            context.trace.warn(f"Only {len(pinned)} of {len(pins)} pinned memories fit this model's context.")
+        pinned = _pinned(context, circumstances, shown)
         shown |= {each.key for each in pinned}
-        reasons = [
+        reasons = (
             replace(each, text=clip(each.text, _REASON_TOKENS)) for each in context.reasons if each.key not in shown
-        ]
-        named = [await self._with_tellers_names(context, each) for each in (pinned, within_budget(reasons, share))]
-        return Retrieved([], [], named[0], named[1], circumstances)
+        )
+        return Retrieved(
+            pinned=await self._with_tellers_names(context, pinned),
+            reasons=await self._with_tellers_names(context, within_budget(reasons, _share(context))),
+            circumstances=circumstances,
+        )
 
     async def _with_tellers_names(self, context: TurnContext, memories: list[Memory]) -> list[Memory]:
         async def named(rumour: Memory) -> Memory:
@@ -266,6 +289,15 @@ async def _memories(
     found = [memory for memory in found if memory.text not in context.silence or memory.kind != "silence"]
     known = {memory.id for memory in at_hand.in_mind}
     return within_budget([each for each in found if each.id not in known], min(settings.tokens, _share(context)))
+
+
+def _pinned(context: TurnContext, circumstances: Circumstances, shown: Collection[int]) -> list[Memory]:
+    allowed = (each for each in context.pinned if circumstances.allow(conditions_from(each.conditions)))
+    pins, share = [each.as_memory() for each in allowed if each.position not in shown], _share(context)
+    fitting = within_budget([replace(each, text=clip(each.text, share // 2)) for each in pins], share)
+    if len(fitting) < len({each.text for each in pins}):
+        context.trace.warn(f"Only {len(fitting)} of {len(pins)} pinned memories fit this model's context.")
+    return fitting
 
 
 def _share(context: TurnContext) -> int:

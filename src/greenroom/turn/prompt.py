@@ -15,7 +15,7 @@ from greenroom.models.tokens import PER_MESSAGE, clip, estimate
 from greenroom.project.prompts import Prompts
 from greenroom.project.settings.calendar import CalendarSettings
 from greenroom.project.settings.scenario import ScenarioSettings
-from greenroom.quoting import disarm, speaker, stage_notes
+from greenroom.quoting import speaker, stage_notes
 from greenroom.timeline.messages import StoredMessage
 
 T = TypeVar("T")
@@ -118,7 +118,8 @@ def build_prompt(inputs: PromptInputs, capacity: Capacity) -> Prompt:
     block, last = _this_turn(inputs, said, own_message, budget, left_out)
     budget -= _cost(last) + (_cost(block) if own_message else 0)
     opening = PromptMessage("user", inputs.render("opening"))
-    history, start = _history(inputs, budget - _cost(opening.text))
+    kept, start = _history(inputs, budget - _cost(opening.text))
+    history = [line for message in kept if (line := _line(inputs, message)).text]
 
     # A cue has no words, and its template may come to nothing. Some servers refuse an empty message.
     chat = [*history, PromptMessage("user", last or opening.text)]
@@ -211,13 +212,12 @@ def _this_turn(inputs: PromptInputs, said: str, own_message: bool, budget: int, 
     return block, last()
 
 
-def _history(inputs: PromptInputs, budget: int) -> tuple[list[PromptMessage], int]:
+def _history(inputs: PromptInputs, budget: int) -> tuple[list[StoredMessage], int]:
     """The history from where it began last turn; when that no longer fits, from a good way further on."""
     kept = [message for message in inputs.history if message.key >= inputs.history_start]
-    lines = [_line(inputs, message) for message in kept]
-    costs = [_cost(line.text) for line in lines]
-    if sum(costs) <= budget and len(lines) <= inputs.history_limit:
-        return [line for line in lines if line.text], inputs.history_start
+    costs = [message.tokens + PER_MESSAGE for message in kept]
+    if sum(costs) <= budget and len(kept) <= inputs.history_limit:
+        return kept, inputs.history_start
     count = total = 0
     for cost in reversed(costs):
         # The last exchange stays whenever it fits at all.
@@ -228,12 +228,12 @@ def _history(inputs: PromptInputs, budget: int) -> tuple[list[PromptMessage], in
     if not count:
         # One outsize message must not cost the turns after it their history.
         return [], inputs.history_start
-    return [line for line in lines[-count:] if line.text], kept[-count].key
+    return kept[-count:], kept[-count].key
 
 
 def _line(inputs: PromptInputs, message: StoredMessage) -> PromptMessage:
     if inputs.is_own(message):
-        return PromptMessage("assistant", disarm(message.text))
+        return PromptMessage("assistant", message.as_own)
     only_acted = message.kind == "character" and not message.text
     return PromptMessage("user", "" if only_acted else message.transcribed)
 

@@ -38,8 +38,8 @@ class ConversationAddress:
         if self.circle:
             arguments.identifier("circle", self.circle)
 
-    def enter(self, transaction: Transaction, player: Player | None) -> Conversation:
-        opened = conversations.open_conversation(transaction, self.world, self.conversation)
+    def enter(self, transaction: Transaction, player: Player | None, only_for: str | None = None) -> Conversation:
+        opened = conversations.open_conversation(transaction, self.world, self.conversation, only_for)
         if self.fresh:
             stories.start_afresh(transaction, opened)
         entered = conversations.admit(transaction, opened, player, self.circle, self.private)
@@ -73,7 +73,8 @@ class Inbox:
         """`choose` says who answers. It is not asked about a message whose id is there already."""
 
         def store(transaction: Transaction) -> Received:
-            opened = address.enter(transaction, player)
+            # Without a player, it may still turn out to be for that of a private conversation.
+            opened = address.enter(transaction, player, only_for=new.player or None)
             if new.id and (sent := messages.as_first_sent(transaction, opened, new.id)):
                 key, speaker_id, text = sent
                 if (speaker_id, text) != (new.speaker_id, new.text):
@@ -135,7 +136,7 @@ class Inbox:
             self.active.drop_remarks(received.conversation)
         return received
 
-    def extras(self, facts: Mapping[str, Json] | None, actions: Sequence[str | Mapping[str, Json]]) -> JsonObject:
+    def given(self, facts: Mapping[str, Json] | None, actions: Sequence[str | Mapping[str, Json]]) -> JsonObject:
         """What a message needs to be answered again. A mistake in it is refused now, before anything is stored."""
         if any(isinstance(each, ActionSpec) or callable(each) for each in actions):
             raise InputError("Give functions to greenroom.open(actions=...). Here, actions are names and declarations.")
@@ -147,7 +148,7 @@ class Inbox:
 
 
 def player_message(
-    text: str, player: PlayerLike, present: Sequence[str], id: str | None, at: datetime | str | None, extras: JsonObject
+    text: str, player: PlayerLike, present: Sequence[str], id: str | None, at: datetime | str | None, given: JsonObject
 ) -> NewMessage:
     speaker = arguments.player(player)
     return NewMessage(
@@ -160,7 +161,7 @@ def player_message(
         character=None,
         id=arguments.optional_id(id),
         at=arguments.moment(at),
-        extras=extras,
+        given=given,
     )
 
 

@@ -35,7 +35,7 @@ class Answering:
 
         async def prepare() -> TurnRequest | Turn:
             nonlocal message
-            found = await self.turns.database.read(self._message_or_its_turn, key)
+            found = await self.turns.database.peek(self._message_or_its_turn, key)
             if isinstance(found, Turn):
                 return found
             message = found

@@ -8,6 +8,7 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
@@ -22,8 +23,9 @@ from greenroom.telemetry.tracing import Trace
 from greenroom.timeline.rewinding import Timeline
 from greenroom.turn import gather, speak
 from greenroom.turn.active import ActiveTurns, Lease, TurnHandle
+from greenroom.turn.ahead import EarlyDraft, upcoming_prompts
 from greenroom.turn.client_model import ClientModel
-from greenroom.turn.context import TurnRequest
+from greenroom.turn.context import TurnContext, TurnRequest
 from greenroom.turn.decide import ActionOffer
 from greenroom.turn.deep import DeepMind
 from greenroom.turn.gather import Gatherer
@@ -87,25 +89,25 @@ class TurnRunner:
         trace = Trace(warnings=list(request.actor.warnings), watcher=self.monitor)
         with trace.turn(request.conversation.world_name, request.conversation.name, request.actor.id):
             context = await self.gatherer.read(request, trace, listener)
-            thinks = request.actor.settings.mind == "deep"
-            deep = DeepMind(self.models, context.caller, self.project.settings.replies, listener) if thinks else None
-            start = context.plan.start.state
-            step, (retrieved, thinking) = await listener.side_by_side(
-                self.gatherer.scenario(context, listener),
-                self.gatherer.recall_and_think(context, start, deep, listener),
-            )
-            if retrieved.circumstances.differ_with(state := step.story_state.state):
-                # The tree has just opened or closed some knowledge.
-                retrieved, thinking = await self.gatherer.recall_and_think(context, state, deep, listener)
-            inputs, lore = gather.with_notes(context, state, step.outcome, retrieved, thinking)
-            offer = ActionOffer.of(self.roster.catalog.actions, context, step)
-            decision, draft = await speak.decide_and_speak(self.models, context, inputs, offer, deep, listener)
-            speak.check_replacement(context, draft, listener)
-            result = TurnResult(step, retrieved, thinking, draft, offer.settle(decision, draft.commands, trace), lore)
-            gather.explain(context, retrieved, lore)
+            guesses = context.has_answers_to_guess and self.models.free_slots(context.caller) is not None
+            async with aclosing(EarlyDraft(self.gatherer, context, listener)) if guesses else nullcontext() as early:
+                result = await self._write(context, listener, early)
             handle.settle()
             store = partial(store_turn, self.timeline, self.gatherer.recall, context, result)
-            return await self.active.leases.write_and_release(lease, store)
+            return await self.active.leases.write_and_release(lease, store, only_for=request.message.player)
+
+    async def _write(self, context: TurnContext, listener: Listener, early: EarlyDraft | None) -> TurnResult:
+        thinks = context.request.actor.settings.mind == "deep"
+        deep = DeepMind(self.models, context.caller, self.project.settings.replies, listener) if thinks else None
+        step, retrieved, thinking = await self.gatherer.gather(context, deep, listener, early.begin if early else None)
+        inputs, lore = gather.with_notes(context, step.story_state.state, step.outcome, retrieved, thinking)
+        offer = ActionOffer.of(self.roster.catalog.actions, context, step)
+        begun = early.call if early else None
+        decision, draft = await speak.decide_and_speak(self.models, context, inputs, offer, deep, listener, begun)
+        speak.check_replacement(context, draft, listener)
+        actions = offer.settle(decision, draft.commands, context.trace)
+        gather.explain(context, retrieved, lore)
+        return TurnResult(step, retrieved, thinking, draft, actions, lore, early.guessed_right(step) if early else ())
 
     async def _for_client(
         self, client: ClientModel, request: TurnRequest | Turn, handle: TurnHandle, lease: Lease, listener: Listener
@@ -121,5 +123,5 @@ class TurnRunner:
 
     def read_ahead(self, request: TurnRequest) -> None:
         """While the player types, the built-in model reads the start of the next prompts."""
-        prompts = partial(speak.upcoming_prompts, self.gatherer, request)
+        prompts = partial(upcoming_prompts, self.gatherer, request)
         self.models.read_ahead(request.caller(Trace()), prompts)

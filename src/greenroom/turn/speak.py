@@ -1,24 +1,19 @@
-"""Decides what the character does, has it speak, and performs its actions. Also builds the prompts to read ahead."""
+"""Decides what the character does, has it speak, and performs its actions."""
 
 import logging
 from collections.abc import Mapping
 from dataclasses import replace
 
 from greenroom.errors import ModelError, StoppedError
-from greenroom.models.protocol import PromptMessage
 from greenroom.models.registry import Models
 from greenroom.replies.actions import ActionSpec, perform
-from greenroom.telemetry.tracing import Trace
-from greenroom.timeline import messages
-from greenroom.turn import notes
 from greenroom.turn.claims import ClaimCheck
 from greenroom.turn.context import TurnContext, TurnRequest
 from greenroom.turn.decide import ActionOffer, Decider, Decision
 from greenroom.turn.deep import DeepMind
-from greenroom.turn.draft import Draft, Drafter
-from greenroom.turn.gather import Gatherer, with_notes
+from greenroom.turn.draft import Draft, Drafter, EarlyCall
 from greenroom.turn.listener import Listener
-from greenroom.turn.prompt import STEADY, PromptInputs, build_prompt
+from greenroom.turn.prompt import PromptInputs
 from greenroom.types import Turn
 
 log = logging.getLogger(__name__)
@@ -31,17 +26,19 @@ async def decide_and_speak(
     offer: ActionOffer,
     deep: DeepMind | None,
     listener: Listener,
+    early: EarlyCall | None,
 ) -> tuple[Decision, Draft]:
     request, settings, trace = context.request, context.project.settings.replies, context.trace
     decider = Decider(models, context.caller, settings, listener, request.action_context)
-    drafter = Drafter(models, context.caller, settings, [spec.name for spec in offer.known])
+    drafter = Drafter(models, context.caller, settings, [spec.name for spec in offer.known], early)
     # Nobody is waiting for a remark, and an earlier reply is better than a stand-in.
     line = None if request.is_remark or request.replaced else request.actor.settings.fallback_line
+    if early and offer.needs_deciding:
+        await early.aclose()
     try:
         inputs = offer.before_deciding(inputs)
         decision = await listener.unless_stopped(decider.decide(inputs, offer.allowed, offer.withheld))
         inputs = offer.after_deciding(inputs, decision)
-        inputs = inputs.noting(closing=notes.closing_note(inputs))
         writer = ClaimCheck(drafter, undone) if (undone := offer.undone(decision)) else drafter
         with trace.step("reply"):
             if deep:
@@ -82,20 +79,3 @@ async def perform_actions(declared: Mapping[str, ActionSpec], request: TurnReque
             log.exception("The action %s failed", action["type"])
             turn = replace(turn, warnings=[*turn.warnings, f"The action {action['type']} failed: {error!r}"])
     return turn
-
-
-async def upcoming_prompts(gatherer: Gatherer, request: TurnRequest) -> list[tuple[PromptMessage, ...]]:
-    """All of the next turn's prompts that is known before the player has written."""
-    models, project = gatherer.models, gatherer.project
-    request = replace(request, message=messages.upcoming(request.conversation, request.player.id), replaced=None)
-    capacity = await models.capacity("reply", request.caller(Trace()))
-    context = (await gatherer.context(request, capacity, Trace())).fitted()
-    state = context.plan.start.state
-    inputs, _ = with_notes(context, state, None, await gatherer.at_hand(context, state))
-    inputs = replace(inputs, notes={name: inputs.notes.get(name, "") for name in STEADY})
-    # The next message is likely to bring the same actions and facts as the last.
-    allowed, _ = context.permitted(request.actions, state)
-    offered = [spec for spec in allowed if not spec.emotes]
-    decider = Decider(models, context.caller, project.settings.replies, Listener(), request.action_context)
-    builders = [decider.prompt(offered), build_prompt] if offered else [build_prompt]
-    return [build(inputs, capacity).messages for build in builders]

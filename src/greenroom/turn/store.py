@@ -1,5 +1,6 @@
 """What is stored of a turn, in one write as it ends, and how a stored turn is read back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from greenroom.memory.lore import Activation
@@ -29,6 +30,7 @@ class TurnResult:
     draft: Draft
     actions: list[Action]
     lore: Activation
+    guessed_right: Sequence[bool]
 
 
 def store_turn(
@@ -47,18 +49,23 @@ def store_turn(
             recall.tag(
                 transaction, world, character, reply if message.silent else message, thinking.categories, sources
             )
-        timeline.answered(transaction, world, character, message)
-    silence = trace = None
-    someone_was_forgotten = conversations.forgettings(transaction, world) != context.forgettings
-    _redact_what_went_meanwhile(transaction, timeline, world, context, done, erase=someone_was_forgotten)
+    silence = None
+    changes = conversations.changes(transaction, world)
+    someone_was_forgotten = changes.forgettings != context.changes.forgettings
+    shown = _shown(context, done)
+    # Nothing can have been taken back while the world's version has stood.
+    if changes != context.changes:
+        _redact_what_went_meanwhile(transaction, timeline, world, context, done, erase=someone_was_forgotten)
     # The reason for a silence and the trace may quote the forgotten player.
-    if not someone_was_forgotten:
-        trace = context.trace.to_json()
-        # Store the reason for silence only for a player's message. For a hidden direction it could leak that direction.
-        if done.draft.silence and request.from_player:
-            silence = _remember_silence(transaction, recall, context, done, reply)
+    # Store the reason only for a player's message. For a hidden direction it could leak that direction.
+    if done.draft.silence and request.from_player and not someone_was_forgotten:
+        silence = _remember_silence(transaction, recall, context, done, reply)
+    if not request.is_idle:
+        timeline.answered(transaction, world, character, message)
     start = done.draft.history_start
-    carried = turns.Carried(start, done.lore.timers, context.message_count, context.last_heard, silence)
+    carried = turns.Carried(
+        start, done.lore.timers, context.message_count, context.last_heard, silence, done.guessed_right
+    )
     turn = Turn(
         MessageRef(message.id),
         scenario=done.step.result,
@@ -67,7 +74,12 @@ def store_turn(
         emotion=(thinking.thought.get("emotion") or None) if thinking else None,
         character=character,
     )
-    turns.add(transaction, world, message, reply, turn.to_json(), carried, trace)
+    outcome = {name: getattr(turn, name) for name in ("sentiment", "warnings", "emotion", "character")}
+    key = turns.add(
+        transaction, world, message, reply, outcome | {"scenario": turn.scenario and vars(turn.scenario)}, carried
+    )
+    if not someone_was_forgotten:
+        turns.add_trace(transaction, request.conversation, key, context.trace.to_json(), [*shown, reply])
     return replace(turn, reply=as_reply(context.project.settings.replies, reply))
 
 

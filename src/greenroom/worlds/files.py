@@ -26,7 +26,7 @@ from greenroom.storage import archive
 from greenroom.storage.archive import Size
 from greenroom.storage.database import Transaction
 from greenroom.storage.schema import key_counter
-from greenroom.storage.staging import WORLD, Staged, damaged, too_large
+from greenroom.storage.staging import WORLD, Staged, damaged
 from greenroom.storage.tables import jobs
 from greenroom.timeline.conversations import open_world
 from greenroom.timeline.rewinding import Timeline
@@ -34,18 +34,27 @@ from greenroom.timeline.tables import conversations, messages, records, revision
 from greenroom.types import Json, Save
 from greenroom.worlds import forgetting, saves
 
-_PARENTS = messages.alias("parents")
+_PARENTS, _SUCCESSORS = messages.alias("parents"), records.alias("successors")
 
-MOST = Size(rows=limits.SAVE_ROWS, bytes=limits.SAVE_BYTES, longest_line=limits.SAVE_ROW_BYTES)
+_LEAST_BYTES_A_ROW = 4
 
 
-def vet(save: Staged, job_kinds: Collection[str]) -> None:
+def most_for(file: int) -> Size:
+    """What a file of this many bytes may unpack to."""
+    return Size(
+        rows=max(limits.SAVE_ROWS, file // _LEAST_BYTES_A_ROW),
+        bytes=max(limits.SAVE_BYTES, file * limits.SAVE_GROWTH),
+        longest_line=max(limits.SAVE_ROW_BYTES, file),
+    )
+
+
+def vet(save: Staged, job_kinds: Collection[str], most_jobs: int | None) -> None:
     with save.engine.connect() as connection:
         for cause, rows in _flaws(job_kinds):
             if connection.execute(sa.select(sa.exists().where(rows))).scalar():
                 raise damaged("save", cause)
-        if has_too_many_jobs(Transaction(connection), WORLD):
-            raise damaged("save", f"it has more than {limits.SAVE_JOBS:,} unfinished jobs")
+        if most_jobs is not None and connection.execute(sa.select(sa.func.count(jobs.c.key))).scalar_one() > most_jobs:
+            raise InputError(f"The save has more than {most_jobs:,} unfinished jobs, so only the admin may import it.")
         for column, rows, fits in _shapes():
             if not all(map(fits, connection.execute(sa.select(column).where(rows)).scalars())):
                 raise damaged("save", f"{column} holds something else than it should")
@@ -53,18 +62,15 @@ def vet(save: Staged, job_kinds: Collection[str]) -> None:
         raise damaged("save", "it does not say when it was made")
 
 
-def has_too_many_jobs(transaction: Transaction, world: int) -> bool:
-    count = sa.select(sa.func.count()).where(jobs.c.world == world)
-    return int(transaction.execute(count).scalar_one()) > limits.SAVE_JOBS
-
-
 def _flaws(job_kinds: Collection[str]) -> Iterator[tuple[str, sa.ColumnElement[bool]]]:
     last_key = sa.select(key_counter.c.last).scalar_subquery()
-    for key in (*(table.c.key for table in saves.tables() if "key" in table.c), records.c.position, memories.c.changed):
+    for key in (*(table.c.key for table in saves.tables() if "key" in table.c), records.c.position):
         if isinstance(key.type, sa.BigInteger):
             yield "its keys are out of range", ~key.between(1, last_key)
     yield "its messages are out of order", messages.c.parent >= messages.c.key
     yield "its records are out of order", records.c.base >= records.c.key
+    derived = sa.select(_SUCCESSORS.c.key).where(_SUCCESSORS.c.base.is_not(None))
+    yield "its records are out of order", (records.c.successor <= records.c.key) | records.c.successor.in_(derived)
     for pointer in (messages.c.parent, conversations.c.head):
         yield "a message is missing", sa.and_(pointer.is_not(None), pointer.not_in(sa.select(_PARENTS.c.key)))
     yield "a sentiment is out of range", sa.or_(~entries.c.value.between(0, 1), ~entries.c.set_to.between(0, 1))
@@ -75,6 +81,7 @@ def _flaws(job_kinds: Collection[str]) -> Iterator[tuple[str, sa.ColumnElement[b
 def _shapes() -> Iterator[tuple[sa.Column[Any], sa.ColumnElement[bool], Callable[[Json], bool]]]:
     for column in (messages.c.extras, turns.c.carried, turns.c.outcome, jobs.c.payload):
         yield column, sa.true(), _is_object
+    yield messages.c.given, messages.c.given.is_not(None), _is_object
     yield revisions.c.actions, sa.true(), lambda value: isinstance(value, list) and all(map(_is_object, value))
     for column in (entries.c.stems, entries.c.groups, memories.c.tellers, news.c.tellers):
         yield column, column.is_not(None), _is_list_of_text
@@ -128,16 +135,14 @@ def file_name(name: str) -> str:
 
 def export(transaction: Transaction, world: str, name: str) -> bytes:
     archive.hold_still(transaction)
-    copy, file = saves.require(transaction, world, name), BytesIO()
-    if has_too_many_jobs(transaction, copy):
-        raise InputError(
-            f"The save has more than {limits.SAVE_JOBS:,} unfinished jobs, which no save file may. "
-            "Let the world's jobs finish, and save it again."
-        )
+    copy = saves.require(transaction, world, name)
     at = next(save.at for save in saves.listed(transaction, world) if save.name == name)
     header = archive.header_for(transaction, "save", name, at)
-    if archive.write(transaction, file, header, saves.tables(), copy).exceeds(MOST):
-        raise too_large(MOST)
+    # A very repetitive save packs so well that an import would refuse it. Unpacked, any is within the limits.
+    for packs in (True, False):
+        size = archive.write(transaction, file := BytesIO(), header, saves.tables(), copy, packs)
+        if not size.exceeds(most_for(file.tell())):
+            break
     return file.getvalue()
 
 

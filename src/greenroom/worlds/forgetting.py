@@ -32,7 +32,8 @@ def forget_player(transaction: Transaction, timeline: Timeline, world: str, id: 
     note = {"digest": _digest(id), "at": datetime.now(UTC).isoformat(), "erased": True}
     for key in keys if counts else ():
         transaction.execute(_ADD, {"world": key, **note})
-    played = challenge.forget(transaction, world, id)
+    if played := challenge.forget(transaction, world, id):
+        transaction.note_erasure()
     return max(counts, default=0 if played else None)
 
 
@@ -48,8 +49,7 @@ def carry_over(transaction: Transaction, notes: list[Note], keys: list[int], mad
             transaction.execute(_ADD, {"world": key, "digest": digest, "at": at, "erased": False})
 
 
-def finish(transaction: Transaction, timeline: Timeline) -> bool:
-    """Whether anyone was left to erase."""
+def finish(transaction: Transaction, timeline: Timeline) -> None:
     left = sa.select(forgotten.c.world, worlds.c.name, forgotten.c.digest).join_from(forgotten, worlds)
     found = transaction.execute(left.where(~forgotten.c.erased)).all()
     for key, name, digest in found:
@@ -64,13 +64,13 @@ def finish(transaction: Transaction, timeline: Timeline) -> bool:
             if name:
                 challenge.forget(transaction, name, id)
         transaction.execute(forgotten.update().where(forgotten.c.world == key).values(erased=True))
-    return bool(found)
 
 
 def _erase(transaction: Transaction, timeline: Timeline, world: int, id: str) -> int | None:
     added = [each for each in memories.added(transaction, world, kind="note") if each.player == id]
     if not added and not erasing.knows_of(transaction, world, id):
         return None
+    transaction.note_erasure()
     for each in added:
         memories.remove(transaction, world, each.key)
     memories.expire_caches(transaction)

@@ -9,7 +9,7 @@ from greenroom.storage.database import Transaction
 from greenroom.storage.schema import Now, all_tables, worlds
 from greenroom.storage.tables import jobs
 from greenroom.timeline.conversations import find_world, open_world
-from greenroom.timeline.tables import conversations, traces
+from greenroom.timeline.tables import conversations, system_prompts, traces
 from greenroom.types import Save
 from greenroom.worlds.tables import saves
 
@@ -88,7 +88,7 @@ def tables() -> list[sa.Table]:
 
 
 def saved_tables() -> list[sa.Table]:
-    return [table for table in tables() if table is not traces]
+    return [table for table in tables() if table not in (traces, system_prompts)]
 
 
 def new_copy(transaction: Transaction) -> int:

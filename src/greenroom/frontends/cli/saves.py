@@ -116,6 +116,6 @@ def import_file(
     """Add a save file to a world's saves."""
     from greenroom.project.files import read_bytes
 
-    data = read_bytes(file)
+    data = read_bytes(file, file.stat().st_size if file.is_file() else None)
     made = with_engine(project, lambda engine: engine.saves.import_(data, name=name, world=world))
     report(json, asdict(made), f"The world '{world}' has the save '{made.name}'. `greenroom saves load` plays it.")

@@ -26,6 +26,8 @@ from greenroom.turn.context import TurnRequest, make_request
 from greenroom.turn.listener import Listener
 from greenroom.types import Action, JsonObject, MessageRef, Notes, Player, Turn
 
+# The trace copies any older messages that the client's prompt holds.
+_POINTED_TO = 200
 _MARKED_EACH_TIME = 4
 
 
@@ -165,7 +167,7 @@ class _DirectedModel(ClientModel):
     async def prepare(self) -> TurnRequest | Turn:
         chat, database = self._chat, self._turns.database
         self._lines, self._last = await database.write(chat.follow)
-        self._forgettings = await database.read(conversations.forgettings, chat.conversation.world)
+        self._forgettings = (await database.read(conversations.changes, chat.conversation.world)).forgettings
         self.recent, last = len(set(self._lines.places)), self._last[:-1] if self._continues else self._last
         if not (chat.actor and last):
             return Turn(MessageRef(""))
@@ -190,11 +192,12 @@ class _DirectedModel(ClientModel):
         # If the conversation has moved on, the reply is left for the client's next request to bring.
         if messages.live(transaction, place, messages.SPOKEN, last=1) == self._last[-1:]:
             keys = chat.sync(transaction, chat.with_reply(self._lines.history, self.completion.text, self._continues))
-            if conversations.forgettings(transaction, place.world) == self._forgettings:
-                _store_trace(transaction, place.world, keys[-1], self.notes, self.trace)
+            if conversations.changes(transaction, place.world).forgettings == self._forgettings:
+                _store_trace(transaction, place, keys[-1], self.notes, self.trace)
 
 
-def _store_trace(transaction: Transaction, world: int, key: int, notes: Notes, trace: Trace) -> None:
+def _store_trace(transaction: Transaction, place: Conversation, key: int, notes: Notes, trace: Trace) -> None:
+    world = place.world
     reply = messages.by_key(transaction, world, key)
     if reply and reply.answers and (answered := messages.by_key(transaction, world, reply.answers)):
         turn = Turn(
@@ -205,7 +208,9 @@ def _store_trace(transaction: Transaction, world: int, key: int, notes: Notes, t
         unused: JsonObject = {name: [] for name in ("memories", "knowledge", "notepads", "lore")}
         actions: JsonObject = {"offered": [], "withheld": {}, "performed": [], "dropped": []}
         whole = {**trace.to_json(), **account, **unused, "actions": actions}
-        turns.add(transaction, world, answered, reply, turn.to_json(), turns.Carried(), whole)
+        stored = turns.add(transaction, world, answered, reply, turn.to_json(), turns.Carried())
+        said = messages.live(transaction, place, message_rows.c.key < key, last=_POINTED_TO)
+        turns.add_trace(transaction, place, stored, whole, [*said, reply])
 
 
 def _unanswered(last: list[StoredMessage], actor: LoadedCharacter) -> StoredMessage | None:

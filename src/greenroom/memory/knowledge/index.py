@@ -107,7 +107,7 @@ class Index:
         for field, postings in enumerate((self._words, self._names)):
             postings.extend(0, [self._terms[passage][field] for _, passage in self.rows])
             # The first look-up sorts, and two threads must not both do that.
-            postings.find(0)
+            postings.find([])
 
     def with_vectors(self, embedder: str, files: Mapping[str, Floats | None]) -> "Index":
         index = copy.copy(self)
@@ -153,10 +153,10 @@ class Index:
         weights = [_CHATTER_WORD if term in _chatter(self._stemmer) else 1 for term in asked]
         shared, count = np.zeros(len(self.rows), np.float32), int(known.sum())
         for term, weight in zip(term_ids(asked).tolist(), weights, strict=True):
-            rows = self._words.find(term)
+            rows = self._words.find([term])[1]
             if holders := int(known[rows].sum()):
                 rarity = np.log((count + 1) / holders) / np.log(count + 1)
-                is_name = np.isin(rows, self._names.find(term))
+                is_name = np.isin(rows, self._names.find([term])[1])
                 worth = np.where(is_name, _COMMON_NAME + (1 - _COMMON_NAME) * rarity, _PLAIN_WORD * rarity)
                 shared[rows] += weight * worth
         # As in a cosine, each further word that was asked makes a single shared one say less.

@@ -1,4 +1,4 @@
-"""On SQLite: keeps the indexes that were last used, and catches them up from the database."""
+"""Keeps the indexes that were last used, and catches them up from the database."""
 
 import asyncio
 import threading
@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
 from greenroom.memory.recall import reading
-from greenroom.memory.recall.index import MemoryIndex
-from greenroom.memory.recall.reading import MemoryChange
+from greenroom.memory.recall.index import MemoryChange, MemoryIndex
 from greenroom.memory.recall.tables import cache_epoch, memories, passages
 from greenroom.storage.database import Database, Transaction
-from greenroom.storage.schema import BEYOND_ANY_KEY
-from greenroom.timeline.scopes import WORLD, Viewpoint
+from greenroom.storage.schema import key_counter
+from greenroom.timeline.scopes import PLAYER, PRIVATE, PUBLIC, WORLD, Viewpoint
+from greenroom.timeline.tables import messages
 
 T = TypeVar("T")
 
@@ -24,18 +24,27 @@ PAGE = 4000
 # Up to this many passages, the way to a thread and back is a good share of the work.
 _FEW_TO_RANK, _FEW_TO_ADD = 5000, 100
 
-_CLOCK = sa.select(
-    cache_epoch.c.epoch, sa.select(sa.func.max(memories.c.changed)).where(memories.c.world == WORLD).scalar_subquery()
-)
+# Above every mark that this database has given to what a statement sees.
+_SQLITE_END = sa.select(key_counter.c.last + 1).scalar_subquery()
+_POSTGRESQL_END = sa.literal_column("(SELECT pg_snapshot_xmax(pg_current_snapshot())::text::bigint)", sa.BigInteger)
+# The caches' epoch, and a mark below which every change is committed.
+_SQLITE_CLOCK = sa.select(cache_epoch.c.epoch, _SQLITE_END)
+# The planner cannot tell how large a world is, and would read whole tables to join a few changes.
+_POSTGRESQL_CLOCK = sa.text("""
+    SELECT epoch, pg_snapshot_xmin(pg_current_snapshot())::text::bigint,
+        set_config('enable_hashjoin', 'off', true), set_config('enable_seqscan', 'off', true),
+        set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)
+    FROM memory_cache_epoch
+""")
 
 
 @dataclass
 class CacheEntry:
-    """The index has every change up to `seen`, which is a memory's `changed` and then its key."""
+    """The index has every change below the mark `seen`."""
 
     viewpoint: Viewpoint
     index: MemoryIndex
-    seen: tuple[int, int] = (0, BEYOND_ANY_KEY)
+    seen: int = 0
     catching_up: asyncio.Lock = field(default_factory=asyncio.Lock)
     nbytes: int = 0
 
@@ -76,21 +85,19 @@ class IndexCache:
         False if all indexes had to be dropped.
         """
         known = self._epoch
-        while entries:
-            epoch, last, pages = await self._database.read(_news, entries)
-            if epoch != known:
-                if epoch != self._epoch:
-                    self.clear()
-                    self._epoch = epoch
-                return False
-            for entry, page in zip(entries, pages, strict=True):
-                if page:
-                    await self._alone(partial(entry.index.apply, page), quick=len(page) <= _FEW_TO_ADD)
-                full = len(page) >= PAGE
-                entry.seen = max((row.changed, row.key) for row in page) if full else (last, BEYOND_ANY_KEY)
-                entry.nbytes = entry.index.nbytes
-            entries = [entry for entry in entries if entry.seen[1] != BEYOND_ANY_KEY]
-        return True
+        read = self._database.peek if all(entry.seen for entry in entries) else self._database.read
+        epoch, settled, pages = await read(_news, entries)
+        for entry, first in zip(entries, pages, strict=True) if epoch == known else ():
+            page = first
+            while page:
+                await self._alone(partial(entry.index.apply, page), quick=len(page) <= _FEW_TO_ADD)
+                last = max((row.changed, row.key) for row in page)
+                page = (await self._database.read(_news, [entry], last))[2][0] if len(page) >= PAGE else []
+            entry.seen, entry.nbytes = settled, entry.index.nbytes
+        if epoch != known and epoch != self._epoch:
+            self.clear()
+            self._epoch = epoch
+        return epoch == known
 
     async def _alone(self, work: Callable[[], T], quick: bool) -> T:
         def alone() -> T:
@@ -111,34 +118,51 @@ class IndexCache:
             excess -= entries.pop(next(iter(entries))).nbytes
 
 
-def _news(transaction: Transaction, entries: Sequence[CacheEntry]) -> tuple[int, int, list[list[MemoryChange]]]:
-    """The caches' epoch, the last change to a memory of the world, and the next page for each entry."""
-    epoch, last = transaction.execute(_CLOCK, {"world": entries[0].viewpoint.world}).one()
-    return (
-        epoch,
-        last or 0,
-        [_page(transaction, entry) if entry.seen < (last or 0, BEYOND_ANY_KEY) else [] for entry in entries],
-    )
-
-
-def _page(transaction: Transaction, entry: CacheEntry) -> list[MemoryChange]:
-    asked = {**entry.viewpoint.parameters, "changed": entry.seen[0], "key": entry.seen[1], "most": PAGE}
-    changes = _changes(entry.viewpoint.private_player is not None)
-    return list(map(MemoryChange._make, transaction.execute(changes, asked).all()))
+def _news(
+    transaction: Transaction, entries: Sequence[CacheEntry], after: tuple[int, int] | None = None
+) -> tuple[int, int, list[list[MemoryChange]]]:
+    """The clock, and each entry's next page. `after` is the `changed` and the key at which the last page ended."""
+    on_postgresql, pages = transaction.on_postgresql, []
+    epoch, settled, *_ = transaction.execute(_POSTGRESQL_CLOCK if on_postgresql else _SQLITE_CLOCK, {}).one()
+    for entry in entries:
+        changed, key = after or (entry.seen, 0)
+        asked = {**entry.viewpoint.parameters, "changed": changed, "key": key, "most": PAGE}
+        changes = _changes(entry.viewpoint.private_player is not None, on_postgresql, first=not entry.seen)
+        pages.append(list(map(MemoryChange._make, transaction.execute(changes, asked).all())))
+    return epoch, settled, pages
 
 
 @cache
-def _changes(private: bool) -> reading.Select:
-    changed = sa.bindparam("changed", type_=sa.BigInteger)
+def _changes(private: bool, on_postgresql: bool, first: bool) -> sa.Select[*tuple[Any, ...]]:
+    changed, key = (sa.bindparam(name, type_=sa.BigInteger) for name in ("changed", "key"))
+    # Rows from a save file have another database's marks, which may lie ahead. Only the first read needs them.
+    is_ours = sa.true() if first else memories.c.changed < (_POSTGRESQL_END if on_postgresql else _SQLITE_END)
     page = (
-        sa.select(*memories.c["key", "changed", "kind", "live", "message", "at"], *reading.OF_A_MESSAGE)
+        sa.select(
+            *memories.c["key", "changed", "kind", "live", "message", "at"],
+            *messages.c["conversation", "speaker", "speaker_id"],
+        )
+        .add_columns(messages.c.kind.label("role"))
         .select_from(reading.WITH_MESSAGE)
-        .where(reading.in_index(memories, private, memories.c.changed >= changed), reading.MAY_KNOW)
-        .where(sa.or_(memories.c.changed > changed, memories.c.key > sa.bindparam("key")))
+        .where(_in_index(private, memories.c.changed >= changed, is_ours), reading.MAY_KNOW)
+        .where(sa.or_(memories.c.changed > changed, memories.c.key > key))
         .order_by(memories.c.changed, memories.c.key)
         .limit(sa.bindparam("most"))
         .subquery()
     )
-    return sa.select(page, *passages.c[reading.OF_A_PASSAGE]).outerjoin_from(
+    return sa.select(page, *passages.c["start", "stop", "traits", "terms", "embedder", "vector"]).outerjoin_from(
         page, passages, sa.and_(passages.c.world == WORLD, passages.c.memory == page.c.key)
+    )
+
+
+def _in_index(private: bool, *also: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    """The circle's rows, or else the others that a private talk may draw on.
+
+    This only says which indexes to walk, so each branch is whole. `MAY_KNOW` decides.
+    """
+    ours = sa.and_(memories.c.world == WORLD, *also)
+    if not private:
+        return sa.and_(ours, memories.c.scope == PUBLIC)
+    return sa.and_(ours, memories.c.scope == PRIVATE) | sa.and_(
+        ours, memories.c.player == PLAYER, memories.c.scope != PUBLIC
     )

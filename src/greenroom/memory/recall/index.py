@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from greenroom.memory.embedding import Floats
-from greenroom.memory.recall.reading import MemoryChange
 from greenroom.memory.recall.store import CATEGORIES, MESSAGE
 from greenroom.timeline.words import words
 
@@ -17,7 +16,7 @@ Rows: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
 Array = TypeVar("Array", bound=NDArray[Any])
 
-_UNSORTED_MOST = 8192
+_NEW_AT_MOST = 8192
 
 # Two categories this close in meaning are one.
 _SAME_MEANING = 0.7
@@ -67,11 +66,11 @@ def highest(values: NDArray[Any], count: int) -> Rows:
 
 
 class Postings:
-    """An entry is a term's id above a row's number. New ones wait unsorted at the end until there are many."""
+    """An entry is a term's id above a row's number. New ones are sorted apart, at the end, until there are many."""
 
     def __init__(self) -> None:
         self._entries = np.zeros(0, np.uint64)
-        self._size = self._sorted = 0
+        self._size = self._sorted = self._looked_at = 0
 
     @property
     def nbytes(self) -> int:
@@ -90,16 +89,24 @@ class Postings:
         entries = self._entries[: self._size]
         return list((entries[entries.astype(np.uint32) == row] >> 32).tolist())
 
-    def find(self, term: int) -> Rows:
-        if self._size - self._sorted > _UNSORTED_MOST:
-            self._entries[self._sorted : self._size].sort()
-            # The stable sort merges two sorted runs in one pass.
+    def find(self, terms: Sequence[int]) -> tuple[Rows, Rows]:
+        """For each use of any of them: the term's place in `terms`, and the row."""
+        # The stable sort is quick where most is in order already, and merges two sorted runs in one pass.
+        if self._looked_at < self._size:
+            self._entries[self._sorted : self._size].sort(kind="stable")
+            self._looked_at = self._size
+        if self._size - self._sorted > _NEW_AT_MOST:
             self._entries[: self._size].sort(kind="stable")
             self._sorted = self._size
+        lows = np.array(terms, np.uint64) << 32
+        bounds = np.array([lows, lows | 0xFFFFFFFF])
         old, new = self._entries[: self._sorted], self._entries[self._sorted : self._size]
-        low, high = np.uint64(term << 32), np.uint64(term << 32 | 0xFFFFFFFF)
-        found = np.concatenate([old[old.searchsorted(low) : old.searchsorted(high)], new[(new >= low) & (new < high)]])
-        return (found - low).astype(np.intp)
+        starts, stops = np.concatenate([old.searchsorted(bounds), new.searchsorted(bounds) + len(old)], axis=1)
+        counts = stops - starts
+        places = np.arange(counts.sum()) + (stops - counts.cumsum()).repeat(counts)
+        return (np.arange(2 * len(terms)) % max(len(terms), 1)).repeat(counts), self._entries[places].astype(
+            np.uint32
+        ).astype(np.intp)
 
 
 def pack(vector: Floats) -> bytes:
@@ -215,6 +222,27 @@ class Categories:
         for record in found.keys() & hidden:
             del found[record]
         return found
+
+
+class MemoryChange(NamedTuple):
+    """A passage, after the columns of its memory and its message. A memory with no text has a null `start`."""
+
+    key: int
+    changed: int
+    kind: str
+    live: bool
+    message: int
+    at: str
+    conversation: int
+    speaker: str
+    speaker_id: str
+    role: str
+    start: int
+    stop: int
+    traits: int
+    terms: bytes
+    embedder: str | None
+    vector: bytes | None
 
 
 class Speaker(NamedTuple):

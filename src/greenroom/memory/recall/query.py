@@ -11,7 +11,7 @@ import regex
 
 from greenroom.memory.embedding import Floats
 from greenroom.memory.recall.index import MemoryIndex, Speaker
-from greenroom.timeline.words import STOPS, fold, term_ids, terms, words
+from greenroom.timeline.words import fold, term_ids, terms, words
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
@@ -117,11 +117,7 @@ def _around(today: date, days_back: int, slack: int) -> Period:
 
 @dataclass(frozen=True)
 class SearchQuery:
-    """`terms` have weights. `meaning` is the text to embed, and `vector` the result, where there is one.
-
-    For speakers who are in no index yet, `maybe_names` are the words that could name one, and `meant` the ids of those
-    whom "I" and "your" stand for.
-    """
+    """`terms` have weights. `meaning` is the text to embed, and `vector` the result, where there is one."""
 
     text: str
     meaning: str
@@ -130,8 +126,6 @@ class SearchQuery:
     named: frozenset[Speaker]
     implied: frozenset[Speaker]
     asker: frozenset[Speaker]
-    maybe_names: frozenset[str]
-    meant: frozenset[str]
     conversation: int | None
     today: date
     asks: bool
@@ -190,8 +184,6 @@ def read_query(
         named=frozenset(named - you),
         implied=frozenset(speaker for each in meant for speaker in speakers(*each)),
         asker=frozenset(me | speakers("event", asker)),
-        maybe_names=frozenset(said.union(capitalised, map(str.lower, capitalised)) - STOPS),
-        meant=frozenset(id for _, id in meant),
         conversation=conversation,
         today=today,
         asks=bool(_LOOKS_BACK.search(folded)),

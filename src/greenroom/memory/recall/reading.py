@@ -3,40 +3,19 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from functools import cache
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.ext.compiler import compiles
-from sqlalchemy.sql.expression import FunctionElement
 
 from greenroom.memory.recall.store import MEMBERS, MESSAGE, Memory
 from greenroom.memory.recall.tables import memories, rules
 from greenroom.project.settings.conditions import Conditions
 from greenroom.storage.database import Transaction
-from greenroom.timeline.scopes import ANY_VIEWPOINT, CHARACTER, PLAYER, PRIVATE, PUBLIC, WORLD, Viewpoint
+from greenroom.storage.schema import Among
+from greenroom.timeline.scopes import ANY_VIEWPOINT, CHARACTER, PRIVATE, PUBLIC, WORLD, Viewpoint
 from greenroom.timeline.tables import conversations, messages, records, revisions, sources
 from greenroom.types import JsonObject
-
-Select: TypeAlias = sa.Select[*tuple[Any, ...]]
-
-
-class Among(FunctionElement[bool]):
-    """Whether a key is in a JSON list. Unlike `IN`, it is the same statement for a list of any length."""
-
-    inherit_cache = True
-
-
-@compiles(Among, "sqlite")
-def _sqlite_among(element: Among, compiler: Any, **options: Any) -> str:
-    key, listed = (compiler.process(each, **options) for each in element.clauses)
-    return f"{key} IN (SELECT value FROM json_each({listed}))"
-
-
-@compiles(Among, "postgresql")
-def _postgresql_among(element: Among, compiler: Any, **options: Any) -> str:
-    key, listed = (compiler.process(each, **options) for each in element.clauses)
-    return f"({key} = ANY(ARRAY(SELECT CAST(json_array_elements_text(CAST({listed} AS json)) AS bigint))))"
-
 
 WITH_MESSAGE = memories.outerjoin(messages)
 MAY_KNOW = sa.case(
@@ -44,20 +23,13 @@ MAY_KNOW = sa.case(
     else_=sa.and_(memories.c.character == CHARACTER, memories.c.scope.in_([PUBLIC, PRIVATE])),
 )
 IS_LIVE = sa.select(records.c.live).where(records.c.world == WORLD, records.c.key == memories.c.key).scalar_subquery()
-OF_A_MESSAGE = (*messages.c["conversation", "speaker", "speaker_id"], messages.c.kind.label("role"))
-OF_A_PASSAGE = ("start", "stop", "traits", "terms", "embedder", "vector")
-
 _TEXT = sa.select(revisions.c.text).where(revisions.c.world == WORLD, revisions.c.key == memories.c.revision)
 _WHERE = sa.select(conversations.c.name).where(
     conversations.c.world == WORLD, conversations.c.key == messages.c.conversation
 )
-_LISTED = (
-    sa.select(memories.c.key)
-    .select_from(WITH_MESSAGE)
-    .where(memories.c.world == WORLD, Among(memories.c.key, sa.bindparam("keys", type_=sa.String)), MAY_KNOW)
-)
-_CONFIRM = _LISTED.add_columns(IS_LIVE)
-_DESCRIBE = _LISTED.add_columns(
+_KNOWN = sa.select(memories.c.key).select_from(WITH_MESSAGE).where(memories.c.world == WORLD, MAY_KNOW)
+_CONFIRM = _KNOWN.add_columns(IS_LIVE)
+_DESCRIBE = _KNOWN.add_columns(
     sa.case((messages.c.kind == "event", messages.c.kind), else_=memories.c.kind),
     messages.c.id,
     _WHERE.scalar_subquery(),
@@ -112,27 +84,6 @@ _DERIVED = sa.select(
 )
 
 
-class MemoryChange(NamedTuple):
-    """A passage, after the columns of its memory and its message. A memory with no text has a null `start`."""
-
-    key: int
-    changed: int
-    kind: str
-    live: bool
-    message: int
-    at: str
-    conversation: int
-    speaker: str
-    speaker_id: str
-    role: str
-    start: int
-    stop: int
-    traits: int
-    terms: bytes
-    embedder: str | None
-    vector: bytes | None
-
-
 class Described(NamedTuple):
     """A whole memory. `position` is its message's key, or else its own."""
 
@@ -147,11 +98,15 @@ class Described(NamedTuple):
     tellers: list[str] | None
     conditions: JsonObject | None
 
-    def as_memory(self, span: slice = slice(None)) -> Memory:
+    def as_memory(
+        self, span: slice = slice(None), score: float = 0, related: bool = True, updates: str | None = None
+    ) -> Memory:
         tellers = tuple(self.tellers or ())
         speaker, text = tellers[-1] if tellers else self.speaker, self.text[span].strip()
         where = self.message, self.conversation
-        return Memory(str(self.key), self.kind, *where, speaker, text, self.at, 0, self.position, tellers=tellers)
+        return Memory(
+            str(self.key), self.kind, *where, speaker, text, self.at, score, self.position, related, tellers, updates
+        )
 
 
 class Rule(NamedTuple):
@@ -198,17 +153,6 @@ def about_player(
     return [each.as_memory() for each in confirm(transaction, [viewpoint], keys, ())[0].values()] if keys else []
 
 
-def in_index(table: sa.FromClause, private: bool, *also: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
-    """The circle's rows, or else the others that a private talk may draw on.
-
-    This only says which indexes to walk, so each branch is whole. `MAY_KNOW` decides.
-    """
-    ours = sa.and_(table.c.world == WORLD, *also)
-    if not private:
-        return sa.and_(ours, table.c.scope == PUBLIC)
-    return sa.and_(ours, table.c.scope == PRIVATE) | sa.and_(ours, table.c.player == PLAYER, table.c.scope != PUBLIC)
-
-
 def arisen_since(transaction: Transaction, world: int, conversation: int, before: int) -> list[int]:
     """The records made from this conversation's messages from `before` on, and those built on them."""
     return list(
@@ -223,8 +167,30 @@ def confirm(
     described: dict[int, Described] = {}
     live: dict[int, bool] = {}
     for asked in (viewpoint.parameters for viewpoint in viewpoints):
-        rows = transaction.execute(_DESCRIBE, {**asked, "keys": json.dumps([*hits])}).all()
+        rows = transaction.execute(
+            _for_keys(_DESCRIBE, transaction.on_postgresql), {**asked, "keys": json.dumps([*hits])}
+        ).all()
         described |= {row[0]: Described._make(row) for row in rows}
         if rest := {*hits, *others} - described.keys():
-            live.update(map(tuple, transaction.execute(_CONFIRM, {**asked, "keys": json.dumps([*rest])}).all()))
+            live.update(
+                map(
+                    tuple,
+                    transaction.execute(
+                        _for_keys(_CONFIRM, transaction.on_postgresql), {**asked, "keys": json.dumps([*rest])}
+                    ).all(),
+                )
+            )
     return described, live | dict.fromkeys(described, True)
+
+
+@cache
+def _for_keys(select: sa.Select[*tuple[Any, ...]], on_postgresql: bool) -> sa.Executable:
+    keys = sa.bindparam("keys", type_=sa.String)
+    if not on_postgresql:
+        return select.where(Among(memories.c.key, keys))
+    # One look-up for each key. Given the whole list, PostgreSQL may walk another index through all of the world.
+    listed = sa.func.json_array_elements_text(sa.cast(keys, sa.JSON)).table_valued("value")
+    one = (
+        select.where(memories.c.key == sa.cast(listed.c.value, sa.BigInteger)).offset(sa.literal_column("0")).lateral()
+    )
+    return sa.select(one).join_from(listed, one, sa.true())

@@ -1,6 +1,6 @@
 """Writes and lists memories. Each is a record, so the timeline's rule decides whether it counts.
 
-The caller holds the world's lock, as every writer does.
+The caller has locked the world, or the part of it that the memory belongs to.
 """
 
 import re
@@ -179,9 +179,8 @@ def add_categories(
         spans.append((len(text), len(text) + len(category)))
         text += category + "\n"
     row = {"kind": CATEGORIES, **_place(message), "character": character, "text": text}
-    _follow_record(
-        transaction, world, _add(transaction, world, stemmer, row, text, spans, {*made_from, message.revision})
-    )
+    key = _add(transaction, world, stemmer, row, text, spans, {*made_from, message.revision})
+    _follow_record(transaction, world, key)
 
 
 def distinct_categories(categories: Sequence[str]) -> list[str]:
@@ -253,11 +252,11 @@ def added(
 def follow_timeline(transaction: Transaction, series: Series, position: int) -> None:
     """Marks the memories that came or went, so that caches notice."""
     which = {"of_kind": series.kind, "of_subject": series.subject, "from_position": position}
-    transaction.execute(_FOLLOW_SERIES, {"of_world": series.world, **which, "changed": transaction.new_key()})
+    transaction.execute(_FOLLOW_SERIES, {"of_world": series.world, **which, "changed": transaction.mark})
 
 
 def _follow_record(transaction: Transaction, world: int, key: int) -> None:
-    transaction.execute(_FOLLOW_RECORD, {"of_world": world, "of_key": key, "changed": transaction.new_key()})
+    transaction.execute(_FOLLOW_RECORD, {"of_world": world, "of_key": key, "changed": transaction.mark})
 
 
 def _is_added() -> sa.ColumnElement[bool]:
@@ -278,7 +277,7 @@ def _add(
     made_from: Collection[int],
     base: int | None = None,
 ) -> int:
-    values = {"live": True, "changed": transaction.new_key(), **row}
+    values = {"live": True, "changed": transaction.mark, **row}
     circle, private_player = circle_and_player(row["scope"])
     series = Series.of(world, RECORD, circle, player=private_player)
     key = records.add(transaction, series, memories, values, made_from, base=base)

@@ -23,8 +23,8 @@ memories = sa.Table(
     # Null for a message, whose revision has the text.
     sa.Column("text", sa.Text),
     sa.Column("at", sa.String, nullable=False),
-    # For caches, which ask what changed after the key they last saw: a copy of the record's flag, and a fresh key
-    # whenever that flag or a vector changes.
+    # For caches, which ask what changed after the mark they last saw: a copy of the record's flag, and a fresh
+    # `Transaction.mark` whenever that flag or a vector changes.
     sa.Column("live", sa.Boolean, nullable=False),
     sa.Column("changed", sa.BigInteger, nullable=False),
     # For a rumour: the ids of those who passed it on, from the witness to the last teller.
@@ -69,10 +69,6 @@ passages = sa.Table(
     sa.Index("ix_memory_passages_stemmer", "stemmer", "world"),
     sa.Index("ix_memory_passages_embedder", "embedder", "world", "memory"),
 )
-
-# PostgreSQL alone has this, and fills it by itself: a row for each memory and each character who has it, with what a
-# search sorts by. It also gives each passage two more columns, `words` and `meaning`. Saves hold none of them.
-hearers = sa.table("memory_hearers", *map(sa.column, ("world", "memory", "character", "scope", "player")))
 
 # One row. When it changes, every process drops its caches.
 cache_epoch = sa.Table("memory_cache_epoch", metadata, sa.Column("epoch", sa.BigInteger, nullable=False))

@@ -41,9 +41,11 @@ def permitted(
 
 
 def validate(
-    commands: Iterable[JsonObject], allowed: Sequence[ActionSpec], withheld: Mapping[str, str] | None = None
+    commands: Sequence[JsonObject], allowed: Sequence[ActionSpec], withheld: Mapping[str, str] | None = None
 ) -> tuple[list[Action], list[JsonObject]]:
     """The actions to perform, in order, and a `{command, reason}` for each command that is dropped."""
+    if not commands:
+        return [], []
     specs = {fold(spec.name): spec for spec in allowed}
     reasons = {fold(name): f"'{name}' {reason}" for name, reason in (withheld or {}).items()}
     actions: dict[str, Action] = {}

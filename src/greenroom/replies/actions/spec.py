@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from greenroom.project.settings.replies import ActionSettings, ParameterSettings
@@ -63,7 +64,7 @@ class ActionSpec:
     def from_settings(cls, name: str, settings: ActionSettings) -> Self:
         return cls(name, **dict(settings))
 
-    @property
+    @cached_property
     def emotes(self) -> tuple[str, ...]:
         """Its choices, if it is the emote. That is no deed: it comes with the speech, and needs no decision."""
         lone = self.name == EMOTE and len(self.parameters) == 1

@@ -136,7 +136,7 @@ class _Confirmation(discord.ui.View):
 
 
 async def _erase(bot: Bot, player: Player) -> None:
-    """Each erasure rewrites the database's file while everyone waits, so nobody may ask for one after another."""
+    """Each erasure reads through the database's file while everyone waits, so nobody may ask for one after another."""
     if not await bot.notices.is_due(f"forget {player.id}", _SECONDS_BETWEEN_ERASURES):
         refusal = "You asked for this only just now. Ask again in a few minutes."
         raise RateLimitError(refusal, _SECONDS_BETWEEN_ERASURES)

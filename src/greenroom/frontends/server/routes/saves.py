@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 
+from greenroom import limits
 from greenroom.frontends.http.dependencies import WORLD, CurrentEngine, CurrentGrant, PathId, World, large_body
 from greenroom.frontends.http.schemas import Body, Done, Id, Page, Paging
 from greenroom.types import Save
@@ -64,6 +65,7 @@ async def export_save(world: World, name: PathId, engine: CurrentEngine) -> Resp
 
 @files.put("/{name}/file", openapi_extra={"requestBody": {**_FILE, "required": True}})
 @large_body
-async def import_save(world: World, name: PathId, request: Request, engine: CurrentEngine) -> Save:
+async def import_save(world: World, name: PathId, request: Request, engine: CurrentEngine, grant: CurrentGrant) -> Save:
     """Adds an exported file, from any world or project, as a save of this name. It is not loaded."""
-    return await engine.saves.import_(await request.body(), name=name, world=world)
+    most_jobs = None if grant.admin else limits.SAVE_JOBS
+    return await engine.saves.import_(await request.body(), name=name, world=world, most_jobs=most_jobs)

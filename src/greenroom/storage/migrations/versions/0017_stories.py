@@ -108,12 +108,6 @@ def _make_whispers_private() -> None:
     )
     whispers = "(SELECT world, key FROM messages WHERE scope = 'whisper')"
     op.execute(f"UPDATE memories SET scope = 'private:' || coalesce(player, '') WHERE (world, message) IN {whispers}")
-    if _on_postgresql():
-        op.execute(
-            "UPDATE memory_hearers SET scope = memories.scope FROM memories "
-            "WHERE (memories.world, memories.key) = (memory_hearers.world, memory_hearers.memory) "
-            "AND memories.scope <> memory_hearers.scope"
-        )
     written = f"memories.kind IN ('journal', 'silence') AND {_CITES_A_WHISPER.format('memories')}"
     op.execute(f"UPDATE memories SET live = false WHERE {written}")
     # No record has the key 0, so one with that base never counts again. A notepad is then written anew.

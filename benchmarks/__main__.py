@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.support.figures import heading
 from benchmarks.support.run import run_apart
 
-NAMES = ("wait", "tokens", "cpu", "flat", "search", "town", "crowd", "start", "cluster")
+NAMES = ("wait", "tokens", "cpu", "flat", "stored", "search", "town", "crowd", "start", "cluster")
 
 
 def main():

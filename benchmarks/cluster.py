@@ -20,7 +20,10 @@ _TOTALS = """
     SELECT (SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables), pg_current_wal_lsn() - '0/0',
         (SELECT xact_commit FROM pg_stat_database WHERE datname = current_database())
 """
-_FREE_WORLD = "SELECT FROM worlds FOR NO KEY UPDATE SKIP LOCKED"
+# Whoever waits for a whole world already keeps other writers out.
+_WORLD_LOCKS = "SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND mode = 'ExclusiveLock'"
+# The players of one world each speak this often.
+SECONDS_APART, PLAYERS_A_WORLD = 20, 4000
 
 
 async def measure(run):
@@ -49,16 +52,24 @@ async def measure(run):
         ours, theirs, stored, logged, transactions = (await totals() - before) / len(waits)
         calls = mock.calls.total() / len(waits)
         # Watching the lock costs the database CPU, so it has rounds of its own.
-        locked = await _lock_seconds(watcher, Load(load.players, load.seconds_apart, max(1, load.rounds // 4)), players)
+        locked = await _lock_seconds(watcher, Load(load.players, load.seconds_apart, max(1, load.rounds // 2)), players)
         lost = await players.lost()
 
+    most_players = SECONDS_APART / locked
     return f"{load.players} players, each every {load.seconds_apart} s, on two servers in turn and one world", [
         Figure("Wait, median", ms(np.median(waits)), ms(MODEL_SECONDS)),
         Figure("Wait, p99", ms(np.percentile(waits, 99)), ms(MODEL_SECONDS)),
         Figure("Turns and jobs lost", str(lost), "", "0", lost == 0),
         Figure("For a turn: the servers' CPU", ms(ours)),
         Figure("  PostgreSQL's CPU", ms(theirs)),
-        Figure("  the world's lock is held", ms(locked)),
+        Figure("  the whole world is locked", ms(locked)),
+        Figure(
+            "  so one world takes, of players",
+            f"{most_players:,.0f}",
+            "",
+            f"{PLAYERS_A_WORLD:,}",
+            bool(most_players >= PLAYERS_A_WORLD),
+        ),
         Figure("  transactions", f"{transactions:.0f}"),
         Figure("  tables and indexes grow by", f"{stored / 1000:.0f} kB"),
         Figure("  the write-ahead log grows by", f"{logged / 1000:.0f} kB"),
@@ -69,10 +80,12 @@ async def measure(run):
 async def _lock_seconds(watcher, load, players):
     """For each turn: the share of random moments at which the world was locked, times the time between turns."""
     chance, held = Random(0), []
-    await watcher.execute("SET synchronous_commit = off")
     playing = asyncio.create_task(load.waits(players.speak))
     while not playing.done():
-        held.append((await watcher.execute(_FREE_WORLD)).rowcount == 0)
+        held.append((await watcher.execute(_WORLD_LOCKS)).rowcount > 0)
         await asyncio.sleep(chance.uniform(0, 0.02))
     await playing
-    return np.mean(held) * (load.rounds * load.seconds_apart + MODEL_SECONDS) / (load.players * load.rounds)
+    # One more than were seen, so that a short run cannot claim no time at all.
+    return (
+        (sum(held) + 1) / len(held) * (load.rounds * load.seconds_apart + MODEL_SECONDS) / (load.players * load.rounds)
+    )

@@ -17,14 +17,14 @@ async def measure(run):
     first, last = (10, 20) if run.quick else (175, 225)
     figures = []
     # The companion searches each reply for what it said before, so its cost depends on how long replies are.
-    for sentences, length in ((REPLY_SENTENCES, "35-word replies"), (1, "12-word replies")):
+    for sentences, length, most in ((REPLY_SENTENCES, "35-word replies", 0.75), (1, "12-word replies", 1)):
         talk = Talk("cpu")
         exchanges = [(talk.message(), talk.sentences(sentences)) for _ in range(last)]
-        figures += await _compare(run.folder / str(sentences), exchanges, first, length)
+        figures += await _compare(run.folder / str(sentences), exchanges, first, length, most)
     return f"mean CPU of turns {first + 1} to {last}, against CharacterCompanion", figures
 
 
-async def _compare(folder, exchanges, first, length):
+async def _compare(folder, exchanges, first, length, most):
     embedder = RememberingEmbedder()
 
     async def play(name, background):
@@ -53,7 +53,7 @@ async def _compare(folder, exchanges, first, length):
     _, in_all = await play("all", background=True)
     theirs = run_baseline("companion.py", COMPANION, folder=folder / "companion", persona=PERSONA, exchanges=exchanges)
     return [
-        compared(f"To reply, {length}", to_reply, mean(theirs["to_reply"][first:]), 1),
+        compared(f"To reply, {length}", to_reply, mean(theirs["to_reply"][first:]), most),
         compared("  with the background work", in_all, mean(theirs["in_all"][first:]), 1),
         Figure("  embedding, apart", ms(embedding)),
     ]

@@ -39,8 +39,8 @@ async def measure(run):
                 await theirs.read(request)
         show = "{:,}".format
         figures += [
-            compared(f"Context of {context:,}", ours.evaluated.total(), theirs.evaluated.total(), 1 / 3, show),
-            Figure("  for background work", show(ours.evaluated["background"]), show(theirs.evaluated["background"])),
+            compared(f"Context of {context:,}", ours.evaluated.total(), theirs.evaluated.total(), 1 / 4, show),
+            Figure("  for background work", show(ours.evaluated["background"])),
             Figure("  turns with lore, and with memories", f"{reminded['lore']}, {reminded['memories']}"),
         ]
     return f"prompt tokens evaluated in {turns} turns, against a sliding window", figures

@@ -1,7 +1,8 @@
 """The wait for a reply from a character with a tree of eight questions, against asking one thing at a time."""
 
 import time
-from statistics import median
+from random import Random
+from statistics import mean, median
 
 import aiohttp
 
@@ -12,43 +13,67 @@ from benchmarks.support.projects import served_by, write_project
 from benchmarks.support.talk import WORDS, Talk
 
 CALL_SECONDS = 0.2
-QUESTIONS = [f"Has the traveller offered a {thing}?" for thing in WORDS["thing"][:8]]
-# The mock says no to each, so the walk needs all eight.
-TREE = {"type": "selector", "nodes": [{"type": "query", "data": question} for question in QUESTIONS]}
+THINGS = WORDS["thing"][:8]
+QUESTIONS = [f"Has the traveller offered a {thing}?" for thing in THINGS]
+# The walk needs all eight, and each yes changes the direction.
+TREE = {
+    "type": "sequence",
+    "nodes": [
+        {
+            "type": "succeed",
+            "node": {"type": "query", "data": question, "yes": {"add_scenarios": [f"Want the {thing}."]}},
+        }
+        for thing, question in zip(THINGS, QUESTIONS, strict=True)
+    ],
+}
 STEPS = {"direct": [*QUESTIONS, "reply"], "deep": [*QUESTIONS, "thought", "theory", "reply", "reflect"]}
-MOST_CALLS = {"direct": 2.3, "deep": 3.4}
+# A label, the mind, the share of turns at which the answers change, and the most calls' time that the median may take.
+CASES = [
+    ("Answers as last turn", "direct", 0, 1.3),
+    ("Answers that change every turn", "direct", 1, 2.3),
+    ("A playthrough: they change one turn in five", "direct", 0.2, 2.3),
+    ("The deep mind", "deep", 0, 3.4),
+]
 
 
 async def measure(run):
-    turns, repeats = (3, 1) if run.quick else (20, 3)
+    turns, repeats = (3, 1) if run.quick else (40, 3)
     figures = []
-    for mind, most in MOST_CALLS.items():
+    for number, (label, mind, changes, most) in enumerate(CASES):
         mock = MockServer.taking(CALL_SECONDS)
         async with mock.listening() as url:
-            ours = await _turns(run.folder / mind, url, mind, turns)
+            waits = await _turns(run.folder / str(number), url, mind, turns, mock, changes)
             if mock.calls["judge"] < turns or mock.calls["POSITIVE"] < turns:
                 raise RuntimeError(f"Some turns went unjudged or unrated: {mock.calls}")
+            discarded = mock.calls["reply"] - turns - 2
             theirs = median([await _one_by_one(url, STEPS[mind]) for _ in range(repeats)])
+        ours = median(waits)
         target = f"{most} calls at most: {ours / CALL_SECONDS:.2f}"
-        figures.append(Figure(f"The {mind} mind", ms(ours), ms(theirs), target, ours <= most * CALL_SECONDS))
+        figures.append(Figure(label, ms(ours), ms(theirs), target, ours <= most * CALL_SECONDS))
+        if changes:
+            figures.append(Figure("  the mean, and the longest", f"{ms(mean(waits))}, {ms(max(waits))}"))
+            figures.append(Figure("  drafts discarded", f"{discarded} of {turns}"))
     return f"median of {turns} turns at {ms(CALL_SECONDS)} a call, against asking one by one", figures
 
 
-async def _turns(folder, url, mind, turns):
+async def _turns(folder, url, mind, turns, mock, changes):
     settings = served_by(url) | {"characters": {"odile": {"scenario": "scenarios/plot.json", "mind": mind}}}
-    talk, waits = Talk("wait"), []
+    talk, waits, changing = Talk("wait"), [], Random(0).sample(range(turns), round(turns * changes))
     async with greenroom.open(write_project(folder, settings, {"scenarios/plot.json": TREE})) as engine:
         # With an earlier conversation to recall, every turn embeds its message and searches.
         await engine.send(talk.message(), player="Ann", conversation="earlier")
-        for _ in range(turns):
+        await engine.send(talk.message(), player="Ann")
+        for number in range(turns):
             await engine.drain()
+            if number in changing:
+                mock.verdict = "yes" if mock.verdict == "no" else "no"
             began = time.perf_counter()
             turn = await engine.send(talk.message(), player="Ann")
             waits.append(time.perf_counter() - began)
             if turn.warnings:
                 raise RuntimeError(f"The turn did not do all its work: {turn.warnings}")
         await engine.drain()
-    return median(waits)
+    return waits
 
 
 async def _one_by_one(url, steps):

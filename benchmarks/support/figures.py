@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_ROW = "  {:<44}{:>12}{:>12}  {:<32}{}"
+_ROW = "  {:<50}{:>12}{:>12}  {:<32}{}"
 
 
 @dataclass(frozen=True)

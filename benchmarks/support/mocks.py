@@ -22,14 +22,14 @@ def is_reply(prompt):
     return prompt.endswith("</stage_notes>")
 
 
-def answer(talk, schema, prompt):
+def answer(talk, schema, prompt, verdict="no"):
     """What a model might say: a filled-in form, a reply, or the one word that a rating or a question calls for."""
     if schema is None:
         return talk.sentences(REPLY_SENTENCES) if is_reply(prompt) else "POSITIVE" if "POSITIVE" in prompt else "no"
 
     def fill(field):
         if "enum" in field:
-            return "no" if "no" in field["enum"] else field["enum"][0]
+            return verdict if verdict in field["enum"] else field["enum"][0]
         if field.get("type") == "string":
             return talk.sentences(max(1, field.get("maxLength", 0) // 200))
         return [] if "items" in field else None
@@ -69,11 +69,12 @@ class RememberingEmbedder:
 class MockServer:
     """Speaks OpenAI's chat completions, to any number of callers at once. It awaits `work` on each request's body.
 
-    `calls` counts them by the name of their form, or else by the word that they were answered with.
+    `calls` counts them by the name of their form, or else by the word that they were answered with. `verdict` is its
+    answer to a judge's questions.
     """
 
     def __init__(self, work, context=CONTEXT):
-        self.calls = Counter()
+        self.calls, self.verdict = Counter(), "no"
         self._work, self._context, self._talks = work, context, {}
 
     @classmethod
@@ -107,7 +108,7 @@ class MockServer:
         name = form.get("name") or ("reply" if is_reply(prompt) else None)
         # Each role has its own words, so the order in which calls arrive changes none.
         talk = self._talks.setdefault(name, Talk(name or ""))
-        text = answer(talk, form.get("schema"), prompt)
+        text = answer(talk, form.get("schema"), prompt, self.verdict)
         self.calls[name or text] += 1
         await self._work(body)
         choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}

@@ -11,6 +11,7 @@ from simcord.http.routes import interactions
 
 from greenroom import GreenroomError
 from greenroom.frontends.discord.events import ListeningBot
+from greenroom.models import budget
 from greenroom.testing import ScriptedModel
 
 from support.gates import numbered
@@ -130,6 +131,8 @@ async def stage(open_engine, monkeypatch):
     monkeypatch.setattr(interactions, "_incoming_webhook_body", lambda context: (dict(context.body()), True))
     monkeypatch.delenv("BRAIN_CHANNEL", raising=False)
     monkeypatch.setenv("GREENROOM_DISCORD__PAUSE_SECONDS", "0")
+    # simcord waits for every task that a message started, and so for the one that saves the usage.
+    monkeypatch.setattr(budget, "_SAVE_SECONDS", 0)
     async with AsyncExitStack() as stack:
 
         async def open_stage(model=None, toml="", **project):

@@ -9,6 +9,8 @@ endif
 RUN := "$(BIN)/python" -m
 SIDE_BY_SIDE := --numprocesses auto --maxprocesses 4
 ON_POSTGRESQL := $(addprefix tests/,cluster engine scenes worlds storage recall releases importing challenge/test_game.py models/test_budget.py)
+# These test wording and parsing, in which the database plays no part.
+NOT_ON_POSTGRESQL := $(patsubst %,--ignore tests/engine/test_%.py,deciding prompts replies speech situation early_draft layout)
 INSTALL := $(RUN) pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
 # A virtualenv that could not be finished is made again next time.
@@ -29,7 +31,7 @@ test-servers: .venv/installed-dev  ## Real Ollama and llama.cpp: see .ci/install
 	$(RUN) pytest -m servers $(ARGS)
 
 test-postgresql: .venv/installed-dev  ## The engine's tests on a real PostgreSQL: see .ci/install-postgresql.
-	$(RUN) pytest $(SIDE_BY_SIDE) --postgresql $(ON_POSTGRESQL) $(ARGS)
+	$(RUN) pytest $(SIDE_BY_SIDE) --postgresql $(ON_POSTGRESQL) $(NOT_ON_POSTGRESQL) $(ARGS)
 
 test-faults: .venv/installed-dev  ## Servers under load, killed at random, on PostgreSQL: see .ci/install-postgresql.
 	$(RUN) pytest -m faults $(ARGS)

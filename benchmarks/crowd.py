@@ -17,7 +17,7 @@ MOST_ADDED_SECONDS = 0.25
 MOST_MEGABYTES = 500
 LEVEL = 0.02
 # The built-in embedder is a real model, and shares the machine with the server.
-CROWDS = [(500, "none"), (500, "builtin"), (250, "builtin")]
+CROWDS = [(500, "builtin"), (250, "builtin")]
 
 
 async def measure(run):

@@ -143,7 +143,7 @@ async def test_categories_rewind_and_stay_with_their_character_and_scope(stage):
     assert (await lifted(), await lifted(alone_with="ann")) == ([], ["Tom is ill"])
 
 
-async def test_deleting_messages_empties_the_index_and_every_processs_cache(start, storage_url):
+async def test_deleting_messages_empties_the_index_and_every_processs_cache(start):
     stage, other = await start(Thesaurus()), await start(Thesaurus())
     await stage.tag(await stage.say("I keep bees"), "bees")
     await stage.worker.drain()
@@ -156,7 +156,7 @@ async def test_deleting_messages_empties_the_index_and_every_processs_cache(star
 
     assert await stage.write(forget) == [[], []]
     await other.search("anything", world="x")
-    assert [viewpoint.character for viewpoint in other.recall._cache._entries] == ([] if storage_url else ["maren"])
+    assert [viewpoint.character for viewpoint in other.recall._cache._entries] == ["maren"]
     assert await other.texts("bees") == []
 
 

@@ -183,17 +183,18 @@ class Gossip:
             if kept[weight] <= limits.NEWS_KEPT:
                 continue
             if live:
-                self._fade(transaction, records.replace(transaction, world, old, key))
+                self._push_out(transaction, world, old, key)
             else:
                 records.delete(transaction, world, [old])
         return key
 
-    def _fade(self, transaction: Transaction, changed: Mapping[Series, int]) -> None:
-        for series, position in changed.items():
+    def _push_out(self, transaction: Transaction, world: int, old: int, new: int) -> None:
+        for series, position in records.replace(transaction, world, old, new).items():
             if series.kind == ledger.KIND:
                 self.ledger.refold(transaction, series, position)
-            elif series.kind == store.RECORD:
-                store.follow_timeline(transaction, series, position)
+        # Its memory alone: following the series would read every later memory of the circle.
+        for key in records.built_on(transaction, world, [old]):
+            store.follow_record(transaction, world, key)
 
 
 def _is_edited(transaction: Transaction, world: int, message: StoredMessage) -> bool:

@@ -160,7 +160,7 @@ def add_text(
     transaction: Transaction, world: int, stemmer: str, row: JsonObject, made_from: Collection[int], base: int | None
 ) -> int:
     key = _add(transaction, world, stemmer, row, row["text"], passage_spans(row["text"]), made_from, base)
-    _follow_record(transaction, world, key)
+    follow_record(transaction, world, key)
     return key
 
 
@@ -180,7 +180,7 @@ def add_categories(
         text += category + "\n"
     row = {"kind": CATEGORIES, **_place(message), "character": character, "text": text}
     key = _add(transaction, world, stemmer, row, text, spans, {*made_from, message.revision})
-    _follow_record(transaction, world, key)
+    follow_record(transaction, world, key)
 
 
 def distinct_categories(categories: Sequence[str]) -> list[str]:
@@ -255,7 +255,7 @@ def follow_timeline(transaction: Transaction, series: Series, position: int) -> 
     transaction.execute(_FOLLOW_SERIES, {"of_world": series.world, **which, "changed": transaction.mark})
 
 
-def _follow_record(transaction: Transaction, world: int, key: int) -> None:
+def follow_record(transaction: Transaction, world: int, key: int) -> None:
     transaction.execute(_FOLLOW_RECORD, {"of_world": world, "of_key": key, "changed": transaction.mark})
 
 

@@ -37,9 +37,6 @@ def upgrade() -> None:
         _belongs("memory_rules", "memory", "memories"),
     )
 
-    op.add_column("records", sa.Column("successor", sa.BigInteger))
-    has = sa.column("successor").is_not(None)
-    op.create_index("ix_records_successor", "records", ["world", "successor"], sqlite_where=has, postgresql_where=has)
     op.add_column("memories", sa.Column("tellers", sa.JSON))
     told = sa.column("tellers").is_not(None)
     whose = ["world", "character", "player", "key"]

@@ -1,4 +1,4 @@
-"""A version for each world, facts apart from the history, compressed traces, and recall without pgvector."""
+"""Versions of worlds, successors of records, facts apart, compressed traces, and recall without pgvector."""
 
 import json
 import zlib
@@ -19,6 +19,9 @@ def upgrade() -> None:
         op.execute("DROP TABLE IF EXISTS memory_hearers")
         op.execute("DROP FUNCTION IF EXISTS on_new_memory, add_hearers, words_of, meaning_of CASCADE")
     op.add_column("worlds", sa.Column("version", sa.BigInteger, nullable=False, server_default="0"))
+    op.add_column("records", sa.Column("successor", sa.BigInteger))
+    has = sa.column("successor").is_not(None)
+    op.create_index("ix_records_successor", "records", ["world", "successor"], sqlite_where=has, postgresql_where=has)
 
     op.add_column("messages", sa.Column("given", sa.JSON))
     _rewrite("messages", "extras", _facts_apart, [sa.column("extras", sa.JSON), sa.column("given", sa.JSON)])

@@ -5,6 +5,7 @@ import base64
 import json
 import re
 import subprocess
+import zipfile
 
 import pytest
 
@@ -14,6 +15,7 @@ from greenroom.memory.lore import lorebook_from, read_lorebook
 from greenroom.testing import ScriptedModel
 
 from support import commands
+from support.cards import charx
 from support.importing import card, invoke, png_card, tree, world_file, write
 from support.projects import query, says, write_project
 
@@ -151,3 +153,15 @@ async def test_sillytaverns_own_reader_accepts_the_card(open_engine, tmp_path):
     write(tmp_path, {"odile.png": (await engine.imports.export()).data, "read.mjs": script})
     printed = await asyncio.to_thread(subprocess.check_output, ["node", "read.mjs"], cwd=tmp_path, timeout=120)
     assert json.loads(printed) == [True, json.loads((await engine.imports.export(png=False)).data)]
+
+
+def test_a_charx_keeps_its_scripts_and_pictures(tmp_path):
+    packed = {"module.risum": b"\x6f\x00scripts", "assets/other/smile.png": b"a picture"}
+    project = write_project(tmp_path / "project")
+    (project / "characters" / "ines.charx").write_bytes(charx(json.dumps(card("Ines")), others=packed.items()))
+    assert invoke("export", "ines", tmp_path, "--project", project).exit_code == 0
+    with zipfile.ZipFile(tmp_path / "ines.charx") as archive:
+        assert {name: archive.read(name) for name in packed} == packed
+    assert read_character(tmp_path / "ines.charx").name == "Ines"
+    assert "Only an export as .charx" in invoke("export", "ines", tmp_path / "ines.png", "--project", project).stderr
+    assert "came as CHARX" in str(invoke("export", "odile", tmp_path / "o.charx", "--project", project).exception)

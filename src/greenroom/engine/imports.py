@@ -95,10 +95,15 @@ class Imports:
         await import_journal(importing, _of_kind(sources, "journal"))
         return importing.report
 
-    async def export(self, character: str | None = None, *, png: bool = True, world: str = DEFAULT) -> ExportedFile:
-        """The character as a PNG or JSON card, with its scenario and lore inside. It holds nothing of any player."""
+    async def export(
+        self, character: str | None = None, *, png: bool = True, packed: bool = False, world: str = DEFAULT
+    ) -> ExportedFile:
+        """The character as a PNG or JSON card, with its scenario and lore inside. It holds nothing of any player.
+
+        With `packed`, a card that came as CHARX stays one, with its pictures and scripts.
+        """
         actor = await self._roster.get(world, character)
-        return await asyncio.to_thread(export_card, self._project, actor, png)
+        return await asyncio.to_thread(export_card, self._project, actor, png, packed)
 
     async def chats(self, *, world: str = DEFAULT) -> list[ImportedChat]:
         """The conversations that came from chat files, with the one that changed last at the end."""

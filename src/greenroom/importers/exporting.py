@@ -14,11 +14,12 @@ from pydantic.alias_generators import to_snake
 from greenroom.cast.catalog import LoadedCharacter
 from greenroom.characters.cards import body_of
 from greenroom.characters.character import Character
-from greenroom.characters.containers import pack_png, portrait_in
+from greenroom.characters.containers import pack_png, portrait_in, repack_card
 from greenroom.errors import InputError, counted
 from greenroom.memory.lore import books_for
 from greenroom.memory.lore.books import entries_in
 from greenroom.memory.lore.entry import LoreEntry, read_entry
+from greenroom.project.archives import is_archive
 from greenroom.project.documents import dig, read_document
 from greenroom.project.files import file_name, fold, read_bytes
 from greenroom.project.folder import Project
@@ -129,7 +130,8 @@ class ExportedFile:
     warnings: tuple[str, ...]
 
 
-def export_card(project: Project, actor: LoadedCharacter, png: bool) -> ExportedFile:
+def export_card(project: Project, actor: LoadedCharacter, png: bool, packed: bool) -> ExportedFile:
+    """With `packed`, a CHARX card stays one, and keeps its pictures and scripts."""
     card, warnings = _as_card(actor.character), list(actor.warnings)
     data = card["data"]
     if book := book_of(project, actor):
@@ -143,11 +145,15 @@ def export_card(project: Project, actor: LoadedCharacter, png: bool) -> Exported
         data["extensions"]["greenroom"] = ours
     if declared := [name for name in actor.settings.actions if name in project.settings.actions]:
         warnings.append(f"A card names its actions, but cannot declare them: {', '.join(declared)}.")
-    if packed := sum(str(dig(each, "uri")).startswith(_PACKED) for each in _typed(data.get("assets"), [])):
-        warnings.append(f"The card names {counted(packed, 'packed file')}. Only a PNG's own picture is exported.")
+    text, file = (json.dumps(card, ensure_ascii=False, indent=2) + "\n").encode(), actor.character.document.file
+    if isinstance(file, Path) and file.is_file() and is_archive(whole := read_bytes(file)):
+        if packed:
+            return ExportedFile(f"{file_name(actor.id)}.charx", repack_card(whole, file, lambda _: text), (*warnings,))
+        warnings.append("Only an export as .charx keeps the pictures and scripts that are packed with this card.")
+    elif named := sum(str(dig(each, "uri")).startswith(_PACKED) for each in _typed(data.get("assets"), [])):
+        warnings.append(f"The card names {counted(named, 'packed file')}. Only a PNG's own picture is exported.")
     if not png:
-        text = json.dumps(card, ensure_ascii=False, indent=2) + "\n"
-        return ExportedFile(f"{file_name(actor.id)}.json", text.encode(), tuple(warnings))
+        return ExportedFile(f"{file_name(actor.id)}.json", text, tuple(warnings))
     # Tools that know only V2 read `chara`.
     versions = {"chara": card} if card["spec"] == _V2["spec"] else {"chara": card | _V2, "ccv3": card}
     chunks = {keyword: json.dumps(each, ensure_ascii=False).encode() for keyword, each in versions.items()}

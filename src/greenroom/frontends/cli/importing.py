@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import greenroom
-from greenroom.errors import NotFoundError
+from greenroom.errors import InputError, NotFoundError
 from greenroom.frontends.cli.common import JsonOption, ProjectOption, WorldOption, open_project, run_async, with_engine
 from greenroom.frontends.cli.output import complain, print_json, report, say, say_styled
 
@@ -82,7 +82,7 @@ def export(
     ] = None,
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="A new .png, .json or .jsonl file, or a folder. Default: CHARACTER.png."),
+        typer.Argument(metavar="FILE", help="A new .png, .json, .charx or .jsonl file, or a folder."),
     ] = None,
     player: Annotated[str | None, typer.Option(metavar="NAME", help="Whose chat, as in `greenroom chat`.")] = None,
     world: WorldOption = "default",
@@ -94,19 +94,23 @@ def export(
     from greenroom.project.files import write_new
 
     file = file or Path()
-    if not file.is_dir() and file.suffix.lower() not in (".png", ".json", ".jsonl"):
-        raise typer.BadParameter("The file's name should end in .png or .json, or in .jsonl for a chat.")
+    if not file.is_dir() and file.suffix.lower() not in (".png", ".json", ".charx", ".jsonl"):
+        raise typer.BadParameter("The file's name should end in .png, .json or .charx, or in .jsonl for a chat.")
     suffix = file.suffix.lower()
 
     async def exported(engine: "Engine") -> "ExportedFile":
         if suffix != ".jsonl":
-            return await engine.imports.export(character, png=suffix != ".json", world=world)
+            return await engine.imports.export(
+                character, png=suffix != ".json", packed=suffix not in (".png", ".json"), world=world
+            )
         id = await engine.roster.resolve(world, character)
         if not (chats := await chats_with(engine, world, id, player)):
             raise NotFoundError(f"There is no chat with '{id}' to export. If it was played with --player, give that.")
         return await engine.imports.export_chat(character=id, world=world, conversation=chats[-1].conversation)
 
     card = with_engine(project, exported)
+    if suffix == ".charx" and not card.name.endswith(suffix):
+        raise InputError("Only a card that came as CHARX is written as one. Name a .png or .json file.")
     target = file / card.name if file.is_dir() else file
     write_new(target, card.data)
     for warning in card.warnings:

@@ -30,7 +30,7 @@ async def test_a_reply_and_a_forward_are_quoted_and_cannot_pose_as_notes(stage):
 
 @pytest.mark.parametrize("way", ["delete", "edit", "forget", "down"])
 async def test_words_that_their_author_takes_back_leave_the_quote(stage, way):
-    s = await stage()
+    s = await stage(ScriptedModel(["Nobody keeps it under the mat.", "Truly.", "Never."]))
     anns = await s.ann.send(s.general, "The key is under the mat.")
     await s.bob.send(s.general, f"{s.mention} is this true?", reply_to=anns)
     assert "under the mat" in await s.prompts_for(s.tell(s.bob, "Well?"))
@@ -43,7 +43,7 @@ async def test_words_that_their_author_takes_back_leave_the_quote(stage, way):
             await s.ann.delete(anns)
     else:
         await (s.ann.delete(anns) if way == "delete" else s.ann.edit(anns, "Never mind."))
-    assert "under the mat" not in await s.prompts_for(s.tell(s.bob, "And now?"))
+    assert " mat" not in await s.prompts_for(s.tell(s.bob, "And now?"))
 
 
 async def test_a_threads_first_post_is_there_once_and_for_as_long_as_the_thread_goes_on(stage):

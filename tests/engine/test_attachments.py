@@ -114,3 +114,17 @@ async def test_a_model_that_is_known_not_to_see_is_told_so(tmp_path, fake, kind,
             await engine.send("Look.", player="Ann", attachments=[Attachment("map", MAP)])
     (sent,) = map(str, server.requests)
     assert (ENCODED in sent, "Odile cannot see that picture" in sent) == (False, True)
+
+
+@pytest.mark.parametrize("way", ["delete", "forget"])
+async def test_a_reply_loses_what_it_quoted_from_one_that_is_gone(open_engine, way):
+    model = ScriptedModel(["A letter, I see.", "It names the blue anvil.", "Nothing.", "Still nothing."])
+    engine = await open_engine(model)
+    turn = await engine.send("Look.", player="Ann", attachments=[Attachment("a letter", "Dig under the blue anvil.")])
+    await engine.send("What does it name?", player="Bob")
+    await engine.edit(turn.message.id, "Look here.")
+    await engine.send("Well?", player="Bob")
+    assert "It names the blue anvil" in model.prompts()[-1]
+    await (engine.delete(turn.message.id) if way == "delete" else engine.memory.forget("Ann"))
+    await engine.send("And now?", player="Bob")
+    assert ("It names […]" in model.prompts()[-1], "anvil" in model.prompts()[-1]) == (True, False)

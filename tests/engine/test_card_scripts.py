@@ -143,3 +143,28 @@ def test_check_and_import_say_what_is_left_out_and_an_export_keeps_it(tmp_path):
     assert greenroom("export", "pike", tmp_path / "out.json", "--project", project).returncode == 0
     exported = json.loads((tmp_path / "out.json").read_text())["data"]
     assert (exported["first_mes"], exported["extensions"]["risuai"]) == (greeting, RISU)
+
+
+@pytest.mark.parametrize("way", ["delete", "edit", "forget"])
+async def test_words_that_are_taken_back_leave_the_variables_that_copied_them(play, way):
+    script = "{{setvar::before::{{getvar::last}}}}{{setvar::last::Heard: {{upper::{{lastUserMessage}}}}}}{{.turns++}}"
+    engine, model = await play(toml='[scenario]\nstate = "shared"\n', post_history_instructions=script + " {{.before}}")
+    turn = await engine.send("Marzipan opens it.", **ANN)
+    await engine.send("Good evening.", player="Bob")
+    assert (await state(engine))["before"] == "Heard: MARZIPAN OPENS IT."
+    if way == "forget":
+        await engine.memory.forget("Ann")
+        stored = b"".join(each.read_bytes() for each in engine.project.data.glob("*.db*"))
+        assert b"marzipan" not in stored.lower()
+    else:
+        await (engine.delete(turn.message.id) if way == "delete" else engine.edit(turn.message.id, "Never mind."))
+    now = (await engine.scenarios.state(player="Bob")).state
+    assert now == {"before": "Heard: […]", "last": "Heard: GOOD EVENING.", "turns": 2}
+    await engine.regenerate()
+    assert "marzipan" not in model.prompts()[-1].lower()
+
+
+async def test_a_cards_own_word_stays_when_a_player_who_also_said_it_takes_it_back(play):
+    engine, _ = await play(post_history_instructions="{{setvar::mood::angry}}")
+    await engine.delete((await engine.send("Angry", **ANN)).message.id)
+    assert await state(engine) == {"mood": "angry"}

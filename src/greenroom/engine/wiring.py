@@ -19,7 +19,7 @@ from greenroom.project.folder import Project
 from greenroom.relationships import ledger
 from greenroom.replies.actions import ActionSpec
 from greenroom.rumours.gossip import Gossip
-from greenroom.scenario import stories
+from greenroom.scenario import quotes, stories
 from greenroom.storage.database import Database
 from greenroom.storage.worker import Worker
 from greenroom.telemetry.monitor import Monitor
@@ -74,7 +74,7 @@ class Wiring:
         gossip = Gossip(recall, feelings)
         # Each kind of record or job has one line here.
         timeline = Timeline(
-            Feature(stories.KIND, on_change=stories.refold),
+            Feature(stories.KIND, on_change=stories.refold, on_taken_back=quotes.take_out),
             # Before the ledger: what is heard at a meeting counts for the reply there, and its rating does not.
             gossip.feature,
             *ledger.features(feelings, database, models, gossip.insulted),

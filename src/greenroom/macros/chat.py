@@ -1,7 +1,7 @@
 """The macros that tell of the chat so far, and of who is there."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol
 
@@ -10,6 +10,8 @@ from greenroom.quoting import inline
 
 
 class Said(Protocol):
+    @property
+    def key(self) -> int: ...
     @property
     def kind(self) -> str: ...
     @property
@@ -20,16 +22,23 @@ class Said(Protocol):
 
 @dataclass(frozen=True)
 class Chat:
-    """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first."""
+    """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first.
+
+    `quoted` collects the players' messages that `last` has given, since a variable may keep their words.
+    """
 
     said: Sequence[Said] = ()
     count: int = 0
     others: Sequence[str] = ()
     greeting: int = 0
+    quoted: set[int] = field(default_factory=set)
 
     def last(self, *kinds: str) -> str:
         """On one line, since it may be a player's words within the author's."""
-        return inline(next((each.text for each in reversed(self.said) if each.kind in kinds), ""))
+        found = next((each for each in reversed(self.said) if each.kind in kinds), None)
+        if found and found.kind == "player":
+            self.quoted.add(found.key)
+        return inline(found.text) if found else ""
 
     def idle(self) -> str:
         """Between the player's last two messages."""

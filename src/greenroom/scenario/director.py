@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from greenroom.errors import ConflictError
@@ -39,6 +39,8 @@ class RunPlan:
     earlier: StoredStep | None = None
     reused: Step | None = None
     position: int = 0
+    # Filled as the turn's macros are expanded.
+    quoted: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,7 @@ class Director:
         """Call it once the reply is in place. There is none where a client's own model is to write it."""
         if step.outcome is None:
             return
+        step = replace(step, outcome=replace(step.outcome, quoted=sorted({*step.outcome.quoted, *plan.quoted})))
         series, holder, earlier = self.story.series, reply or self.message, plan.earlier
         new = StoredStep(series, step, self.character, self.message.key, holder.key, holder.generation, plan.position)
         if earlier and earlier.is_whole:

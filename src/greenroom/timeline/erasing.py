@@ -10,6 +10,7 @@ from greenroom.storage.tables import jobs
 from greenroom.timeline import records, scopes
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import SELECT, StoredMessage, within
+from greenroom.timeline.redaction import attached
 from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import (
     attachments,
@@ -33,10 +34,10 @@ def knows_of(transaction: Transaction, world: int, player: str) -> bool:
 
 
 def all_said(transaction: Transaction, world: int, which: sa.ColumnElement[bool]) -> list[StoredMessage]:
-    """Every text that these messages of players have had."""
+    """Every text that these messages of players have had, or came with."""
     said = sa.select(*SELECT.selected_columns).join_from(revisions, messages)
     said = said.where(messages.c.world == world, which, messages.c.kind == "player")
-    return [StoredMessage(*row) for row in transaction.execute(said)]
+    return [StoredMessage(*row) for row in transaction.execute(said)] + attached(transaction, world, which)
 
 
 def forget(transaction: Transaction, timeline: Timeline, world: int, player: str) -> int:

@@ -5,6 +5,7 @@ A quotation is a word, or three in a row, that no standing message could have gi
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Protocol, TypeAlias
 
 import regex
@@ -15,16 +16,16 @@ from greenroom.storage.schema import BEYOND_ANY_KEY
 from greenroom.timeline import conversations, messages, records, scopes
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import StoredMessage
+from greenroom.timeline.tables import attachments, revisions
 from greenroom.timeline.tables import conversations as conversation_rows
 from greenroom.timeline.tables import messages as rows
-from greenroom.timeline.tables import revisions
 from greenroom.timeline.words import STOPS, UNSPACED, fold
 from greenroom.types import Action, Json, JsonObject
 
 # A word or a phrase, folded.
 Piece: TypeAlias = tuple[str, ...]
 
-_GAP = "[…]"
+GAP = "[…]"
 _WORD = regex.compile(rf"(?V1)[{UNSPACED}]|[\w--[{UNSPACED}]]+(?:['’]\w+)*")
 _ASCII_WORD = re.compile(r"\w+(?:'\w+)*", re.ASCII)
 _PHRASE_WORDS = 3
@@ -112,6 +113,21 @@ def redact(
             _redact_one(transaction, timeline, world, reply, quoted, erase)
 
 
+def with_attachments(transaction: Transaction, world: int, keys: list[int]) -> list[StoredMessage]:
+    """The players' messages among these, and the texts that came with them."""
+    found = messages.players_among(transaction, world, keys)
+    carrying = records.batches([each.key for each in found if each.extras.get("attached")])
+    return found + [each for batch in carrying for each in attached(transaction, world, rows.c.key.in_(batch))]
+
+
+def attached(transaction: Transaction, world: int, *which: sa.ColumnElement[bool]) -> list[StoredMessage]:
+    """Each attached text as though its message had said it, since a reply can quote either."""
+    texts = sa.select(*messages.SELECT.selected_columns, attachments.c.text.label("attached"))
+    texts = texts.join_from(revisions, rows).join(attachments)
+    found = transaction.execute(texts.where(rows.c.world == world, attachments.c.text.is_not(None), *which))
+    return [*{(row.key, row.attached): replace(StoredMessage(*row[:-1]), text=row.attached) for row in found}.values()]
+
+
 def unredact(transaction: Transaction, timeline: Reviser, world: int, back: Sequence[StoredMessage]) -> None:
     """Fills the gaps whose words these messages have brought back."""
     known = {piece for message in back for _, _, piece in _pieces(message.text)}
@@ -140,6 +156,7 @@ def redact_trace(transaction: Transaction, where: Conversation, reply: StoredMes
         .where(rows.c.revision.is_distinct_from(revisions.c.key))
     )
     lost = [StoredMessage(*row) for row in transaction.execute(superseded)]
+    lost += attached(transaction, world, rows.c.scope.in_(known_in), rows.c.revision.is_(None))
     if not lost:
         return trace
     shown = {piece: text[start:stop] for text in _prose(trace, _NOT_PROSE) for start, stop, piece in _pieces(text)}
@@ -149,6 +166,11 @@ def redact_trace(transaction: Transaction, where: Conversation, reply: StoredMes
     shared = {piece: shown[piece] for piece in theirs & shown.keys() - authors}
     quoted = _said_by_nobody_else(transaction, world, min(each.key for each in lost), known_in, shared)
     return dict(_without_in(trace, quoted, _NOT_PROSE))
+
+
+def says_something(text: str) -> bool:
+    """Whether it has a word that anyone could be said to quote."""
+    return any(_pieces(text))
 
 
 def _prose(value: Json, but: Collection[str]) -> Iterator[str]:
@@ -168,13 +190,13 @@ def _without_in(value: Json, quoted: Collection[Piece], but: Collection[str]) ->
 
 
 def _refilled(text: str, said: str, known: Collection[Piece]) -> str:
-    first, *kept = text.split(_GAP)
+    first, *kept = text.split(GAP)
     filled, start = first, len(first)
     for place, after in enumerate(kept, 1):
         stop = len(said) - len(after) if place == len(kept) else said.find(after, start + 1)
         gap = said[start:stop]
         is_back = gap and all(piece in known for _, _, piece in _pieces(gap) if len(piece) == 1)
-        filled += (gap if is_back else _GAP) + after
+        filled += (gap if is_back else GAP) + after
         start = stop + len(after)
     return filled
 
@@ -241,7 +263,7 @@ def _without(text: str, quoted: Collection[Piece]) -> str:
         elif piece in quoted:
             spans.append([start, stop])
     for start, stop in reversed(spans):
-        text = text[:start] + _GAP + text[stop:]
+        text = text[:start] + GAP + text[stop:]
     return text
 
 

@@ -14,13 +14,13 @@ from greenroom.storage.schema import given
 from greenroom.storage.worker import Handler
 from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
-from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append, players_among
+from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append
 from greenroom.timeline.records import Series
-from greenroom.timeline.redaction import redact, unredact
+from greenroom.timeline.redaction import attached, redact, unredact, with_attachments
+from greenroom.timeline.tables import attachments, sources
 from greenroom.timeline.tables import conversations as conversation_rows
 from greenroom.timeline.tables import messages as rows
 from greenroom.timeline.tables import records as record_rows
-from greenroom.timeline.tables import sources
 from greenroom.types import Action
 
 # Told the lowest position in a series at which a record came or went.
@@ -57,6 +57,7 @@ class Feature:
     `on_change` hears whenever one of its records comes or goes. `on_edit` hears only of edits and deletions, which no
     rewind takes back. `on_scene` hears only of events, and of messages with several characters present that are no
     replies. `on_revision` is told a message's key, and the revision that an edit or its undoing is about to give it.
+    `on_taken_back` is told of players' words that were edited away or deleted.
     `job` runs the background jobs of this kind.
     """
 
@@ -64,6 +65,7 @@ class Feature:
     on_message: MessageHook | None = None
     on_scene: MessageHook | None = None
     on_revision: Callable[[Transaction, int, int, int], None] | None = None
+    on_taken_back: Callable[[Transaction, int, Sequence[StoredMessage]], None] | None = None
     on_answered: Callable[[Transaction, int, str, StoredMessage], None] | None = None
     on_change: ChangeHook | None = None
     on_edit: ChangeHook | None = None
@@ -100,8 +102,8 @@ class Timeline:
             )
         conversations.set_head(transaction, conversation, to)
         self._flip(transaction, conversation.world, [*left.values()], [*joining.values()], moved=[*left, *joining])
-        redact(transaction, self, world, players_among(transaction, world, [*left]), spared=conversation.key)
-        unredact(transaction, self, world, players_among(transaction, world, [*joining]))
+        redact(transaction, self, world, with_attachments(transaction, world, [*left]), spared=conversation.key)
+        unredact(transaction, self, world, with_attachments(transaction, world, [*joining]))
 
     def revise(
         self,
@@ -123,15 +125,22 @@ class Timeline:
         self._revising(transaction, conversation.world, message.key, key)
         self._supersede(transaction, conversation.world, message, key)
         if message.kind == "player":
-            redact(transaction, self, conversation.world, [message])
+            self._take_back(transaction, conversation.world, [message])
             unredact(transaction, self, conversation.world, [revised] if revised.live else [])
         return self.announce(transaction, conversation, revised)
 
     def delete(self, transaction: Transaction, world: int, *deleted: StoredMessage) -> None:
         """Leaves tombstones, and the later messages standing."""
+        lost = with_attachments(transaction, world, [message.key for message in deleted])
         for message in deleted:
             self._supersede(transaction, world, message, None)
-        redact(transaction, self, world, deleted)
+        self._take_back(transaction, world, lost)
+
+    def detach(self, transaction: Transaction, world: int, *which: sa.ColumnElement[bool]) -> None:
+        """Deletes these attachments, and leaves their messages standing."""
+        lost = attached(transaction, world, *which)
+        transaction.execute(attachments.delete().where(attachments.c.world == world, *which))
+        redact(transaction, self, world, lost)
 
     def restore(self, transaction: Transaction, world: int, message: int, current: int | None, revision: int) -> None:
         """Takes back an edit or a deletion on the path. What was made from that revision comes back with it."""
@@ -140,7 +149,7 @@ class Timeline:
         for series, position in self._flip(transaction, world, [current], [revision], moved=[]).items():
             if (on_edit := self.edit_hooks.get(series.kind)) and drop_retellings(transaction, series):
                 on_edit(transaction, series, position)
-        unredact(transaction, self, world, players_among(transaction, world, [message]))
+        unredact(transaction, self, world, with_attachments(transaction, world, [message]))
 
     def retract(self, transaction: Transaction, world: int, revisions: Sequence[int | None]) -> None:
         """Ends revisions that no message points to any more."""
@@ -155,6 +164,12 @@ class Timeline:
             if feature.on_scene and (message.kind == "event" or message.extras.get("company")):
                 feature.on_scene(transaction, conversation, message)
         return message
+
+    def _take_back(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> None:
+        redact(transaction, self, world, lost)
+        for feature in self.features:
+            if feature.on_taken_back:
+                feature.on_taken_back(transaction, world, lost)
 
     def _revising(self, transaction: Transaction, world: int, message: int, revision: int) -> None:
         for feature in self.features:

@@ -149,7 +149,7 @@ class TurnContext:
 
     def macros(self, state: JsonObject, variables: Mapping[str, float] | None = None) -> Macros:
         """`variables` are the tree's vars."""
-        chat = Chat(self.heard, self.message_count, self.inputs.company, self.greeting)
+        chat = Chat(self.heard, self.message_count, self.inputs.company, self.greeting, self.plan.quoted)
         tables = {"state": state, "var": variables or {}, "fact": self.request.facts}
         return replace(self.inputs.macros, chat=chat, tables=tables)
 

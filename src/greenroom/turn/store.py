@@ -107,6 +107,8 @@ def _redact_what_went_meanwhile(
     shown = [each for each in _shown(context, done) if each.kind == "player"]
     live = records.live_among(transaction, world, [each.revision for each in shown])
     lost = [each for each in shown if each.revision not in live]
+    theirs = {each.key for each in (shown if erase else lost)} & context.inputs.attached.keys()
+    lost += [replace(each, text=context.inputs.attached[each.key].text) for each in shown if each.key in theirs]
     # Any recalled message may be the forgotten player's. Passing the others too is safe: standing words are kept.
     recalled = (each.text for each in done.retrieved.in_mind if erase and (each.message or each.tellers))
     lost += [replace(context.inputs.message, kind="player", text=text) for text in recalled]

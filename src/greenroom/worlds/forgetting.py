@@ -9,11 +9,11 @@ import sqlalchemy as sa
 from greenroom.challenge import store as challenge
 from greenroom.memory.recall import store as memories
 from greenroom.memory.recall.tables import memories as memory_rows
-from greenroom.scenario import stories
+from greenroom.scenario import quotes, stories
 from greenroom.storage.database import Transaction, Upsert
 from greenroom.storage.schema import worlds
 from greenroom.timeline import conversations, erasing
-from greenroom.timeline.redaction import redact
+from greenroom.timeline.redaction import attached, redact
 from greenroom.timeline.rewinding import Timeline
 from greenroom.timeline.tables import attachments, messages, players, records
 from greenroom.timeline.tables import conversations as conversation_rows
@@ -48,6 +48,7 @@ def forget_conversation(transaction: Transaction, timeline: Timeline, world: str
             memories.expire_caches(transaction)
             conversation = conversations.by_key(transaction, key, found)
             said = erasing.all_said(transaction, key, messages.c.conversation == found)
+            quotes.take_out(transaction, key, said)
             erasing.empty_conversation(transaction, timeline, conversation)
             redact(transaction, timeline, key, said, erase=True)
             transaction.execute(conversation_rows.delete().where(conversation.row))
@@ -93,6 +94,8 @@ def _erase(transaction: Transaction, timeline: Timeline, world: int, id: str) ->
     memories.expire_caches(transaction)
     stories.forget(transaction, world, id)
     said = erasing.all_said(transaction, world, messages.c.player == id)
+    quotes.take_out(transaction, world, said)
+    said += attached(transaction, world, attachments.c.player == id)
     count = erasing.forget(transaction, timeline, world, id)
     redact(transaction, timeline, world, said, erase=True)
     return count

@@ -140,13 +140,10 @@ class Deliveries:
 
     async def drop_attachments(self, sources: Collection[str], but: Collection[str] = ()) -> None:
         """What came from these Discord messages, except the files of those names."""
-        gone = (
-            attachments.c.world == self._world_key(),
-            attachments.c.source.in_(sources),
-            attachments.c.name.not_in(but),
-        )
-        if await self._rows(sa.select(attachments.c.message).where(*gone).limit(1)):
-            await self._write(attachments.delete().where(*gone))
+        gone = attachments.c.source.in_(sources), attachments.c.name.not_in(but)
+        found = sa.select(attachments.c.world).where(attachments.c.world == self._world_key(), *gone)
+        for (world,) in await self._rows(found.limit(1)):
+            await self.database.write(self.timeline.detach, world, *gone)
 
     async def count_waiting(self, place: ChannelPlace, character: str | None) -> int:
         """How many messages the next answer will have to cover too."""

@@ -103,6 +103,9 @@ def closing_note(inputs: PromptInputs) -> str:
         task = inputs.render("act" if inputs.scenarios else "act_vars")
     elif inputs.notes.get("occasion") or inputs.notes.get("changes"):
         task = ""
+    elif (last := [inputs.message, *inputs.others_answers][-1]).kind == "character" and last.text:
+        # Told to answer the player, a small model says again what the other character has just said.
+        task = inputs.render("join_in", speaker=speaker(last.speaker))
     else:
         task = inputs.render("answer_from_notes" if informed else "answer")
         # The answer may be in any other note.

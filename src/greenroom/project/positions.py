@@ -21,13 +21,13 @@ class Positions:
     """Lines and columns count from 1. They are None in a text that is too long or too odd for YAML's parser."""
 
     def __init__(self, text: str, is_json: bool) -> None:
-        self._root: yaml.Node | None = None
+        self.root: yaml.Node | None = None
         self._children: dict[yaml.Node, dict[str | int, _Found]] = {}
         if len(text) <= limits.YAML_CHARACTERS:
             # YAML counts more kinds of line break than an editor does.
             text = re.sub("[\t\x85\u2028\u2029]", " ", plain_indents(skeleton(text) if is_json else text))
             with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
-                self._root = yaml.compose(text, yaml.SafeLoader)
+                self.root = yaml.compose(text, yaml.SafeLoader)
 
     def line(self, location: Location) -> int | None:
         """That of the value at `location`, or of the nearest one above it that exists."""
@@ -40,10 +40,10 @@ class Positions:
         if len(way) <= len(location):
             return None
         node = way[-1][1]
-        return [[mark.line + 1, mark.column + 1] for mark in (node.start_mark, _last_in(node).end_mark)]
+        return [[mark.line + 1, mark.column + 1] for mark in (node.start_mark, last_in(node).end_mark)]
 
     def _way(self, location: Location) -> list[_Found]:
-        way = [] if self._root is None else [(self._root, self._root)]
+        way = [] if self.root is None else [(self.root, self.root)]
         for step in location:
             if not way or (found := self._inside(way[-1][1]).get(step)) is None:
                 break
@@ -60,7 +60,7 @@ class Positions:
         return self._children[node]
 
 
-def _last_in(node: yaml.Node) -> yaml.Node:
+def last_in(node: yaml.Node) -> yaml.Node:
     """An indented block's own end lies at the next node, beyond that one's comments."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
         key, last = node.value[-1] if isinstance(node, yaml.MappingNode) else (node, node.value[-1])

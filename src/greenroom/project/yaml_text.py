@@ -1,6 +1,7 @@
 """YAML as authors mean it: version 1.2's scalars, no tags, and aliases within a limit."""
 
 import re
+from contextlib import suppress
 from typing import ClassVar
 
 import yaml
@@ -27,7 +28,7 @@ def load_yaml(text: str) -> Json:
     try:
         return yaml.load(plain_indents(text), _Loader)
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
+        line = _line_with_mistake(plain_indents(text), error) + 1
         if error.problem == "but found another document":
             raise InputError("a second YAML document starts at this ---. Keep one in each file.", line=line) from None
         raise InputError(f"not valid YAML: {error.problem}. {_ADVICE}", line=line) from None
@@ -36,14 +37,43 @@ def load_yaml(text: str) -> Json:
         raise InputError(cause, line=text.count("\n", 0, error.position) + 1) from None
 
 
-def as_yaml(value: Json) -> str:
-    return str(yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110))
+def as_yaml(value: Json, width: int = 110) -> str:
+    return str(yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=width))
+
+
+def as_flow_yaml(value: Json) -> str:
+    """On one line, as it would stand between brackets."""
+    options: Json = {"sort_keys": False, "allow_unicode": True, "width": 10**9, "default_flow_style": True}
+    return str(yaml.dump([value], Dumper=_Dumper, **options))[1:-2]
 
 
 def plain_indents(text: str) -> str:
     """With ordinary spaces before and after each line's key, letter for letter."""
     text = _ODD_INDENT.sub(lambda indent: " " * len(indent[0]), text)
     return _ODD_GAP.sub(lambda gap: gap[1] + " " * len(gap[2]), text)
+
+
+def _line_with_mistake(text: str, error: yaml.MarkedYAMLError) -> int:
+    """From 0. A parser notices a missing colon, quote or bracket only further down."""
+    noticed, began = error.problem_mark, error.context_mark
+    assert noticed is not None
+    if began and str(error.context).startswith(("while scanning a simple key", "while scanning a quoted")):
+        return began.line
+    if began and str(error.context).startswith("while parsing a flow") and not _closes(text[began.index :]):
+        return began.line
+    # What was read as one long text, though its first line was meant to end it.
+    lines, before = text.split("\n"), text[: noticed.index]
+    with suppress(yaml.YAMLError, ValueError, OverflowError):
+        *_, last = (token for token in yaml.scan(before, yaml.SafeLoader) if isinstance(token, yaml.ScalarToken))
+        start, end = last.start_mark, last.end_mark
+        has_no_key = not lines[start.line][: start.column].strip(" -")
+        if start.line < end.line == noticed.line and (last.style in ("'", '"') or has_no_key):
+            return int(start.line)
+    return noticed.line
+
+
+def _closes(text: str) -> bool:
+    return sum(map(text.count, "[{")) <= sum(map(text.count, "]}"))
 
 
 class _Loader(yaml.SafeLoader):
@@ -99,8 +129,17 @@ class _Dumper(yaml.SafeDumper):
 
     def choose_scalar_style(self) -> str:
         # Only between double quotes are these escaped. Elsewhere they are read as line ends or indents.
-        odd = re.search("[\x85\u2028\u2029]|\n *[\xa0\u3000]|^[\xa0\u3000]|:\xa0", getattr(self.event, "value", ""))
-        return '"' if odd else str(super().choose_scalar_style())
+        event: Json = self.event
+        if re.search("[\x85\u2028\u2029]|\n *[\xa0\u3000]|^[\xa0\u3000]|:\xa0|\n\\Z", event.value):
+            return '"'
+        if "\n" in event.value:
+            event.style = "|"
+            return "|" if super().choose_scalar_style() == "|" else '"'
+        is_outcome = self.simple_key_context and event.value in ("yes", "no")
+        return "" if is_outcome else str(super().choose_scalar_style())
+
+    def process_tag(self) -> None:
+        """Only JSON's values are written, and none of them needs a tag."""
 
 
 for _name, _pattern in {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from greenroom.acting.scenes import SHIPPED
+from greenroom.authoring.scenes import SHIPPED
 
 from support.commands import greenroom, json_lines
 

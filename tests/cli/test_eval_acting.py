@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from greenroom.acting.scenes import SHIPPED, read_scenes
+from greenroom.authoring.scenes import SHIPPED, read_scenes
 
 from support.commands import greenroom, json_lines
 from support.fake_openai import FakeOpenAI

@@ -56,7 +56,7 @@ async def test_saves_keep_each_version_and_never_overwrite_another_edit(studio):
     assert sorted(each.status_code for each in racing) == [200, 409, 409, 409]
     versions = (await studio.get("versions", params={"path": path})).json()["items"]
     texts = [(await opened(studio, path, version=each["id"]))["text"] for each in versions]
-    assert texts == ["type: random\n", first["text"]]
+    assert texts == ["type: random\n", second["text"], first["text"]]
 
     file.unlink()
     assert (await save(studio, path, "type: fail\n", base)).status_code == 409

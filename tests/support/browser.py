@@ -136,3 +136,9 @@ def answer_dialog(page, action, **fields):
         dialog.get_by_label(label).fill(text)
     button(dialog, action).click()
     expect(dialog).to_have_count(0)
+
+
+def save(page):
+    expect(page.locator(".desk-state")).to_have_text("Unsaved")
+    page.keyboard.press("Control+s")
+    expect(page.locator(".desk-state")).to_have_text("Saved")

@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 
-from greenroom.acting.scenes import Scene, SceneFile
 from greenroom.acting.scoring import ActedReply, SceneResult, faults
+from greenroom.authoring.scenes import Scene, SceneFile
 from greenroom.cast.catalog import LoadedCharacter
 from greenroom.engine import opening
 from greenroom.engine.core import Engine
@@ -18,7 +18,7 @@ from greenroom.errors import InputError, ModelError, NotFoundError
 from greenroom.models.output import without_thinking
 from greenroom.models.protocol import Caller, Progress, PromptMessage, Request
 from greenroom.replies.actions import EMOTE
-from greenroom.types import JsonObject, Lookup, Message, Turn
+from greenroom.types import JsonObject, Line, Lookup, Message, Question, Turn
 
 _TASK = "This is a role-play between {{char}} and {{user}}. Write only what {{char}} says and does next."
 
@@ -51,15 +51,27 @@ async def open_runner(
 ) -> AsyncIterator["SceneRunner"]:
     """`character` is an id or a card, and plays every scene in place of that scene's own."""
     with tempfile.TemporaryDirectory() as scratch:
-        settings = {
-            "storage": {"url": f"sqlite:///{Path(scratch, 'acting.db').as_posix()}"},
-            # A scene is one turn, so nothing would read these.
-            "notepad": {"every": 0},
-            "journal": {"every": 0},
-            "scenes": {"max_chain": 0},
-        }
+        settings = _settings(Path(scratch))
         async with opening.open(project, model=model, settings=settings, progress=progress, background=False) as engine:
             yield SceneRunner(engine, Path(scratch), engine.characters.find(character) if character else None)
+
+
+@asynccontextmanager
+async def runner_beside(engine: Engine) -> AsyncIterator["SceneRunner"]:
+    """With the models that this engine has loaded."""
+    with tempfile.TemporaryDirectory() as scratch:
+        async with opening.beside(engine, _settings(Path(scratch))) as second:
+            yield SceneRunner(second, Path(scratch), None)
+
+
+def _settings(scratch: Path) -> JsonObject:
+    return {
+        "storage": {"url": f"sqlite:///{(scratch / 'acting.db').as_posix()}"},
+        # A scene is one turn, so nothing would read these.
+        "notepad": {"every": 0},
+        "journal": {"every": 0},
+        "scenes": {"max_chain": 0},
+    }
 
 
 @dataclass
@@ -79,6 +91,9 @@ class SceneRunner:
         for run in sorted(runs, key=lambda run: run.character):
             result = await run.play()
             yield replace(result, baseline=await run.play_baseline()) if baseline else result
+
+    async def play(self, scene: Scene, file: SceneFile, world: str) -> SceneResult:
+        return await (await self._set_up(scene, file, world)).play()
 
     async def _set_up(self, scene: Scene, file: SceneFile, world: str) -> "_SceneRun":
         async def cast(id: str | None) -> str:
@@ -160,6 +175,12 @@ class _SceneRun:
                 done = replace(done, tone=await self.engine.models.rate(done.reply, Caller()))
             except ModelError as error:
                 warnings = [*warnings, str(error)]
+        if (judged := self.scene.expect.judged) and done.reply:
+            macros = (await self._actor()).character.macros(self.scene.player)
+            exchange = [Line(macros.user, self.scene.say, True), Line(macros.char, done.reply)]
+            questions = [Question(macros.expand(each)) for each in judged]
+            answers = await self.engine.models.ask(exchange, questions, Caller(self.character))
+            done = replace(done, answers={text: each.value for text, each in zip(judged, answers, strict=True)})
         directions = self.turn.scenario.scenarios if self.turn and self.turn.scenario else []
         name = (await self._actor()).character.macros("").char
         return SceneResult(self.scene, done, faults(self.scene.expect, done, directions, name), warnings=warnings)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import regex
 
 from greenroom import limits
-from greenroom.acting.scenes import Expected, Scene
+from greenroom.authoring.scenes import Expected, Scene
 from greenroom.comparisons import quoted
 from greenroom.types import Action, Json, JsonObject, Rating
 
@@ -20,12 +20,13 @@ _OPENING_WORDS = 2
 
 @dataclass(frozen=True)
 class ActedReply:
-    """What the character did. `tone` is rated only where the scene asks for it."""
+    """What the character did. It has a `tone` and the judge's `answers` only where the scene asks for them."""
 
     reply: str
     actions: list[Action] = field(default_factory=list)
     lookups: list[str] = field(default_factory=list)
     tone: Rating | None = None
+    answers: dict[str, bool | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ def faults(expected: Expected, done: ActedReply, directions: Sequence[str], name
     reply, words = done.reply, len(done.reply.split())
     found = [f"does not say /{each}/" for each in expected.says if not _find(each, reply)]
     found += [f"says '{said}'" for each in expected.never_says if (said := _find(each, reply))]
+    found += [f"does not mention {each}" for each in expected.mentions if not _find(_any_of(each), reply)]
+    found += [f"mentions '{said}'" for each in expected.never_mentions if (said := _find(_any_of(each), reply))]
+    found += [f"gets no yes from the judge to '{each}'" for each in expected.judged if not done.answers.get(each)]
     found += [f"does not look up {each}" for each in expected.lookups if each not in done.lookups]
     if expected.actions is not None and not _same_actions(expected.actions, done.actions):
         found.append(f"does {quoted(done.actions)}, not {quoted(expected.actions)}")
@@ -80,6 +84,12 @@ def _score(results: Sequence[SceneResult]) -> JsonObject:
     ours, theirs = sum(each for each, _ in both), sum(each for _, each in both)
     baseline = {"baseline": {"cases": len(both), "right": theirs, "greenroom": ours}} if both else {}
     return {"cases": len(results), "right": right, "accuracy": round(right / len(results), 4), **baseline}
+
+
+def _any_of(words: str) -> str:
+    """A pattern for words with commas between them. Each may begin a longer word, but not end one."""
+    each = "|".join(regex.escape(word.strip()) for word in words.split(",") if word.strip())
+    return rf"(?<!\p{{Cased}})(?:{each or '(?!)'})"
 
 
 def _find(pattern: str, reply: str) -> str | None:

@@ -1,11 +1,9 @@
-"""Shows the persona or the tree inside a PNG, CHARX or JSON card as YAML, and puts an edit back in its place."""
+"""Shows the persona, the tree or the lore inside a PNG, CHARX or JSON card as text, and puts an edit back."""
 
 import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
-
-import yaml
 
 from greenroom.characters.cards import body_of, looks_like_character
 from greenroom.characters.containers import repack_card, unpack_card
@@ -14,7 +12,7 @@ from greenroom.project.documents import as_yaml, dig, parse_document
 from greenroom.project.files import decode
 from greenroom.types import Json, JsonObject
 
-Part: TypeAlias = Literal["file", "persona", "tree"]
+Part: TypeAlias = Literal["file", "persona", "tree", "lore"]
 _Change: TypeAlias = Callable[[JsonObject], None]
 
 _NOT_PERSONA = {"spec", "spec_version", "data", "extensions", "character_book", "assets"}
@@ -29,7 +27,7 @@ def parts_of(data: bytes, path: Path) -> list[Part]:
                 return ["file"]
         except (ValueError, RecursionError):
             return ["file"]
-    has: dict[Part, bool] = {"persona": True, "tree": bool(_tree(_card(data, path))), "file": not packed}
+    has: dict[Part, bool] = {"persona": True, "tree": bool(_tree(_card(data, path))), "lore": True, "file": not packed}
     return [part for part in has if has[part]]
 
 
@@ -39,7 +37,10 @@ def part_text(data: bytes, path: Path, part: Part) -> str:
     if part == "file":
         return decode(data)
     card = _card(data, path)
-    return as_yaml(_tree(card)) if part == "tree" else "".join(map(_field, _persona(card).items()))
+    if part == "lore":
+        # As JSON, since a book may be longer than YAML can be.
+        return json.dumps(_book(card), ensure_ascii=False, indent=2) + "\n"
+    return as_yaml(_tree(card) if part == "tree" else _persona(card))
 
 
 def with_part(data: bytes, path: Path, part: Part, text: str) -> bytes:
@@ -48,8 +49,12 @@ def with_part(data: bytes, path: Path, part: Part, text: str) -> bytes:
         return (text.replace("\n", "\r\n") if b"\r\n" in data else text).encode()
     edited = parse_document(text, path).value
     if not isinstance(edited, dict) or not edited:
-        raise InputError(f"a {part} is a list of fields, such as {'type' if part == 'tree' else 'name'}: ...", path)
-    change = _set_tree(edited) if part == "tree" else _set_persona(_persona(_card(data, path)), edited, path)
+        example = {"tree": "type", "lore": "entries"}.get(part, "name")
+        raise InputError(f"a {part} is a list of fields, such as {example}: ...", path)
+    if part == "persona":
+        change = _set_persona(_persona(_card(data, path)), edited, path)
+    else:
+        change = _set_tree(edited) if part == "tree" else _set_book(edited)
     if unpack_card(data, path) is not None:
         return repack_card(data, path, lambda card: _changed(card, path, change))
     return _changed(data, path, change, indent=2) + b"\n"
@@ -80,11 +85,13 @@ def _persona(card: JsonObject) -> JsonObject:
     }
 
 
-def _field(field: tuple[str, Json]) -> str:
-    key, value = field
-    if key.isidentifier() and isinstance(value, str) and "\n" in value:
-        return f"{key}: {yaml.safe_dump(value, default_style='|', allow_unicode=True)}"
-    return as_yaml({key: value})
+def _book(card: JsonObject) -> JsonObject:
+    found = body_of(card)[0].get("character_book")
+    return found if isinstance(found, dict) and found else {"extensions": {}, "entries": []}
+
+
+def _set_book(book: JsonObject) -> _Change:
+    return lambda card: body_of(card)[0].update(character_book=book)
 
 
 def _set_tree(tree: JsonObject) -> _Change:

@@ -12,7 +12,7 @@ from greenroom.authoring.kinds import Recognised, kind_of
 from greenroom.authoring.name_check import NameCheck
 from greenroom.authoring.rehearsal_files import read_rehearsals
 from greenroom.authoring.tree_check import Problem, check_tree_document, looks_like_rehearsal, written_by_others
-from greenroom.cast.catalog import Catalog, character_files, scenario_file, tree_root
+from greenroom.cast.catalog import Catalog, character_files, hidden_cards, scenario_file, tree_root
 from greenroom.challenge.levels import Levels
 from greenroom.characters.cards import read_character
 from greenroom.characters.unused import unused_in_card, unused_in_texts
@@ -219,6 +219,8 @@ def _doubts(project: Project) -> Iterator[str]:
     settings, file, ids = project.settings, project.settings_file, character_files(project)
     if not ids:
         yield f"{project.root / 'characters'}: there is no card or persona here."
+    for hidden, playing in hidden_cards(project):
+        yield f"{hidden}: this card is not played, since {playing.name} has the same id. Rename one of them."
     for id in settings.characters:
         if fold(id) not in map(fold, ids):
             yield f"{file}: [characters.{id}] has no file in characters/.{did_you_mean(id, ids)}"

@@ -1,19 +1,19 @@
 """Opens and saves an author's files as text."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
-
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
 from greenroom.authoring.card_parts import Part, part_text, parts_of, with_part
 from greenroom.authoring.drafts import FileKind, kind_by_folder
 from greenroom.authoring.workspace import PACKED, Workspace
+from greenroom.cast.catalog import character_files, is_portrait
 from greenroom.errors import ConflictError, InputError
-from greenroom.project.files import decode, fold, read_bytes, storable
-from greenroom.project.folder import SETTINGS_FILE
+from greenroom.project.documents import Location, parse_document
+from greenroom.project.files import fold, read_bytes, stem_of, storable
+from greenroom.project.rewriting import rewritten
+from greenroom.types import Json
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,7 @@ def save_file(workspace: Workspace, name: str, part: Part, text: str, base: str 
     path, text = workspace.path(name), storable(text).replace("\r\n", "\n")
     with workspace.changing():
         if base is None:
-            if path.exists():
-                raise ConflictError(f"There is a file {name} already. Choose another name.")
+            require_free(workspace, name)
             if part != "file" or path.suffix.lower() in PACKED:
                 raise InputError("a new file is written as text. End its name in .yaml.", name)
             workspace.replace(path, text.encode())
@@ -57,28 +56,39 @@ def save_file(workspace: Workspace, name: str, part: Part, text: str, base: str 
         return open_file(workspace, name, part)
 
 
-def assign_scenario(workspace: Workspace, character: str, name: str | None) -> None:
-    if name is not None:
-        workspace.read(name)
-    with edited_settings(workspace) as settings:
-        tables = settings.setdefault("characters", tomlkit.table(is_super_table=True))
-        table = tables.setdefault(next((id for id in tables if fold(id) == fold(character)), character), {})
-        if name is None:
-            table.pop("scenario", None)
-        else:
-            table["scenario"] = name
-
-
-@contextmanager
-def edited_settings(workspace: Workspace) -> Iterator[tomlkit.TOMLDocument]:
-    """Saves what the block changes, and leaves the file's layout and comments."""
-    file = workspace.project.settings_file
-    with workspace.changing():
-        if file.is_symlink():
-            raise InputError("links are not followed. Change that file yourself.", SETTINGS_FILE)
-        data = read_bytes(file)
+def changed_text(workspace: Workspace, name: str, text: str, changes: Sequence[tuple[Location, Json]]) -> str:
+    """Sets each value at its place in the text's data. None removes it."""
+    path = workspace.path(name)
+    top = [deepcopy(parse_document(text, path).value)]
+    for location, value in changes:
+        *way, last = 0, *location
+        holder: Json = top
         try:
-            yield (settings := tomlkit.parse(decode(data)))
-        except (TOMLKitError, AttributeError, TypeError) as error:
-            raise InputError(f"mend this file first: {error}", SETTINGS_FILE) from None
-        workspace.replace(file, with_part(data, file, "file", tomlkit.dumps(settings)))
+            for step in way:
+                if isinstance(holder, dict) and holder.get(step) is None:
+                    holder[step] = {}
+                holder = holder[step]
+            if value is None:
+                holder.pop(*[last, None] if isinstance(holder, dict) else [last])
+            elif isinstance(holder, list) and last == len(holder):
+                holder.append(value)
+            else:
+                holder[last] = value
+        except (LookupError, TypeError, AttributeError):
+            raise InputError("the text has changed, so this change no longer fits it.", name) from None
+    if not (top and top[0] and isinstance(top[0], dict | list)):
+        raise InputError("this change would leave nothing.", name)
+    return rewritten(text, path, top[0])
+
+
+def require_free(workspace: Workspace, name: str, but: str | None = None) -> None:
+    """Of two characters with one id, only one would play. `but` is a file that is to get this name."""
+    path = workspace.path(name)
+    if taken := next((each for each in workspace.names() if fold(each) == fold(name) and each != but), None):
+        raise ConflictError(f"There is a file {taken} already. Choose another name.")
+    if path.exists() and fold(but or "") != fold(name):
+        raise ConflictError(f"There is a file {name} already. Choose another name.")
+    for id, file in character_files(workspace.project).items() if kind_by_folder(name) == "card" else ():
+        other = workspace.name_of(file)
+        if fold(stem_of(path)) in (fold(id), fold(stem_of(file))) and other != but and not is_portrait(file):
+            raise ConflictError(f"{other} is the character '{id}', and one would hide the other. Choose another name.")

@@ -1,4 +1,4 @@
-"""Turns a played conversation into a rehearsal."""
+"""Turns a played conversation into a rehearsal, or one of its replies into a check."""
 
 import json
 import os
@@ -14,7 +14,10 @@ from greenroom.scenario.stories import RunOutcome
 from greenroom.storage.database import Transaction
 from greenroom.timeline import messages
 from greenroom.timeline.conversations import Conversation
+from greenroom.timeline.messages import StoredMessage
 from greenroom.types import Json, JsonObject, Player
+
+_CHECK_HISTORY = 20
 
 
 def record_turns(
@@ -84,3 +87,37 @@ def _answer(answer: JsonObject) -> Json:
 
 def _expectation(outcome: RunOutcome, state: JsonObject) -> JsonObject:
     return {"vars": outcome.vars, "scenarios": outcome.scenarios, "state": state}
+
+
+def record_check(
+    transaction: Transaction, conversation: Conversation, actor: LoadedCharacter, reply: StoredMessage
+) -> JsonObject:
+    """The scene that a reply was written in, with its direction. It has no `expect` yet."""
+    message = reply.answers and messages.by_key(transaction, conversation.world, reply.answers)
+    if not message or message.kind != "player":
+        raise InputError("Only a reply to a player's message can be kept as a check.")
+    stored = stories.run_for(transaction, conversation.world, actor.id, message.key)
+    run = stored.step.outcome if stored else None
+    earlier = messages.heard(transaction, conversation, actor.id, message.key, _CHECK_HISTORY)
+    speakers = {"player": "user", "event": "event"}
+    history = [
+        {speakers.get(each.kind) or ("char" if each.speaker_id == actor.id else each.speaker_id): as_literal(each.text)}
+        for each in earlier
+        if each.kind != "cue" and each.text
+    ]
+    scene: JsonObject = {"character": actor.id, "player": message.speaker, "history": history, "say": message.text}
+    if stored and run:
+        directions = [*map(as_literal, run.scenarios)]
+        nodes = actor.tree.nodes if actor.tree else ()
+        labels = {var.name: var.label for node in nodes for _, block in node.blocks() for var in block.create_vars}
+        shown = {labels.get(name) or name: value for name, value in run.vars.items() if value >= 0}
+        # With neither, the tree runs again, from where it began.
+        state = stored.step.story_state.state if directions or shown else run.start.state
+        scene |= {"direction": directions, "vars": shown, "state": state, "sentiment": run.account.get("sentiment")}
+    scene["facts"] = messages.given_with(transaction, conversation.world, message).get("facts")
+    return {key: value for key, value in scene.items() if value not in (None, [], {})}
+
+
+def as_literal(text: str) -> str:
+    """A scene's lines are expanded, and these were said as they stand."""
+    return text.replace("{{", r"\{\{").replace("}}", r"\}\}")

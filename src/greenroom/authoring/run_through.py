@@ -1,11 +1,16 @@
 """Plays all of a project's rehearsals."""
 
+import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from greenroom.authoring.check import whole_trees
 from greenroom.authoring.drafts import kind_by_folder, node_ids
 from greenroom.authoring.rehearsal_files import Rehearsal, read_rehearsals
-from greenroom.authoring.rehearse import AskJudge, Mismatch, coverage, play
+from greenroom.authoring.rehearse import AskJudge, Mismatch, RehearsalResult, coverage, play
+from greenroom.authoring.tree_source import open_tree
 from greenroom.authoring.workspace import PROSE, Workspace
+from greenroom.cast.catalog import character_files
 from greenroom.errors import InputError
 
 
@@ -53,12 +58,25 @@ async def run_through(workspace: Workspace, judge: AskJudge) -> RunThrough:
             failures = [Mismatch(shorten(each.message), each.details, each.path) for each in outcome.failures]
             warnings = [*map(shorten, outcome.warnings)]
             result.rehearsals.append(Played(name, str(rehearsal.id), len(outcome.runs), failures, warnings))
-    for each in coverage(outcomes):
-        tree, identify = each.tree, node_ids(each.tree, workspace)
-        visited = [identify(tree.nodes[number]) for number in sorted(each.visited)]
-        file = workspace.name_of(tree.root.place.document.file)
-        result.coverage.append(Covered(file, tree.name, len(tree.nodes), visited))
+    result.coverage = await asyncio.to_thread(_coverage, workspace, outcomes)
     return result
+
+
+def _coverage(workspace: Workspace, outcomes: list[RehearsalResult]) -> list[Covered]:
+    """Of every tree in the project. A node in a file that several include is covered for all of them."""
+    played = coverage(outcomes)
+    visited = set[str]()
+    for each in played:
+        visited.update(map(node_ids(each.tree, workspace), (each.tree.nodes[number] for number in each.visited)))
+    trees = [each.tree for each in played]
+    for file in (*whole_trees(workspace.project), *character_files(workspace.project).values()):
+        with suppress(InputError):
+            trees.append(open_tree(file, workspace.project).tree)
+    found: dict[tuple[str, str], Covered] = {}
+    for tree in trees:
+        name, ids = workspace.name_of(tree.root.place.document.file), [*map(node_ids(tree, workspace), tree.nodes)]
+        found.setdefault((name, tree.fingerprint), Covered(name, tree.name, len(ids), [i for i in ids if i in visited]))
+    return [*found.values()]
 
 
 def _check_scenario(workspace: Workspace, rehearsal: Rehearsal) -> None:

@@ -52,5 +52,6 @@ def _from_card(character: Character, path: Path, project: Project) -> TreeSource
         raise character.document.error(
             "this character carries no tree in extensions.greenroom.scenario. Name its scenario file instead."
         )
-    settings = settings_of(project, stem_of(path), character)
+    ids = (id for id, file in character_files(project).items() if file.resolve() == path.resolve())
+    settings = settings_of(project, next(ids, stem_of(path)), character)
     return TreeSource(tree_from_document(character.document, character.scenario_location), settings, character)

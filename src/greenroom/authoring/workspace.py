@@ -17,7 +17,7 @@ from greenroom.errors import InputError, NotFoundError, StorageError
 from greenroom.project.files import is_plain_name, list_files, read_bytes
 from greenroom.project.folder import EXAMPLE, Project
 
-FOLDERS = ("characters", "scenarios", "rehearsals", "lore", "knowledge")
+FOLDERS = ("characters", "scenarios", "rehearsals", "checks", "lore", "knowledge")
 PACKED = (".png", ".charx")
 PROSE = (".md", ".markdown", ".txt")
 _SUFFIXES = (".yaml", ".yml", ".json", ".json5", ".jsonc", ".jsonl", *PROSE, *PACKED)
@@ -26,7 +26,7 @@ _STAMP = "%Y%m%dT%H%M%S%fZ"
 
 @dataclass(frozen=True)
 class Version:
-    """What a file held until it was saved over, at `at`."""
+    """What a file held at `at`."""
 
     id: str
     at: str
@@ -83,16 +83,16 @@ class Workspace:
         if version is not None:
             if version not in (each.id for each in self.versions(name)):
                 raise NotFoundError(f"{name} has no such earlier version.")
-            path = self._history(name) / f"{version}{path.suffix}"
+            path = self.history(name) / f"{version}{path.suffix}"
         elif not path.is_file():
             raise NotFoundError(f"There is no file {name}. It may have been moved or deleted.")
         return read_bytes(path)
 
     def versions(self, name: str) -> list[Version]:
-        """The newest first."""
-        self.path(name)
-        found = []
-        for file in sorted(list_files(self._history(name))[0].values(), reverse=True):
+        """The newest first, without what the file holds now."""
+        path, kept, found = self.path(name), self._kept(name), []
+        is_current = kept and path.is_file() and kept[0].read_bytes() == path.read_bytes()
+        for file in kept[1:] if is_current else kept:
             with suppress(ValueError):
                 found.append(Version(file.stem, datetime.strptime(file.stem, _STAMP).replace(tzinfo=UTC).isoformat()))
         return found
@@ -103,7 +103,8 @@ class Workspace:
         self.require_writable()
         try:
             self.project.data.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.project.data / "saving.lock", timeout=30):
+            # One lock for each thread, so that a change may be made of smaller ones.
+            with FileLock(self.project.data / "saving.lock", timeout=30, is_singleton=True):
                 yield
         except OSError as error:
             raise StorageError(f"Nothing was saved: {error}") from None
@@ -120,6 +121,29 @@ class Workspace:
             staged.replace(path)
         finally:
             staged.unlink(missing_ok=True)
+        # Now, since another editor may be the next to write it.
+        self._keep_version(path)
+
+    def remove(self, name: str) -> None:
+        """Within `changing`. Its versions stay."""
+        self._keep_version(self.path(name))
+        self.path(name).unlink()
+
+    def move(self, name: str, new: str) -> None:
+        """Within `changing`. Its versions go along."""
+        self._keep_version(self.path(name))
+        self.path(name).rename(self.path(new))
+        self.history(new).mkdir(parents=True, exist_ok=True)
+        for file in self._kept(name):
+            file.replace(self.history(new) / file.name)
+
+    def deleted(self) -> list[str]:
+        """The files that are gone, but have versions."""
+        folder, found = self.project.data / "versions", []
+        for name in sorted({file.parent.relative_to(folder).as_posix() for file in folder.rglob("*Z.*")}):
+            with suppress(InputError):
+                found += [] if self.path(name).exists() else [name]
+        return found
 
     def named_trees(self) -> list[str]:
         """The trees that the settings name, which may lie in any folder."""
@@ -127,12 +151,18 @@ class Workspace:
         return [self.name_of(scenario_file(self.project, table.scenario)) for table in tables if table.scenario]
 
     def _keep_version(self, path: Path) -> None:
-        history, at = self._history(self.name_of(path)), datetime.now(UTC)
+        name = self.name_of(path)
+        if any(newest.read_bytes() == path.read_bytes() for newest in self._kept(name)[:1]):
+            return
+        history, at = self.history(name), datetime.now(UTC)
         history.mkdir(parents=True, exist_ok=True)
         # Windows' clock is coarse enough for two saves to share a moment.
         while (copy := history / f"{at:{_STAMP}}{path.suffix}").exists():
             at += timedelta(microseconds=1)
         shutil.copyfile(path, copy)
 
-    def _history(self, name: str) -> Path:
+    def _kept(self, name: str) -> list[Path]:
+        return sorted(self.history(name).glob("*Z.*"), reverse=True)
+
+    def history(self, name: str) -> Path:
         return self.project.data / "versions" / name

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import tomlkit
 
-from greenroom.authoring.editing import edited_settings
+from greenroom.authoring.settings import edited_settings
 from greenroom.authoring.workspace import Workspace
 from greenroom.cast.catalog import character_files, scenario_file, tree_root
 from greenroom.errors import GreenroomError

@@ -10,10 +10,11 @@ from greenroom import limits
 from greenroom.characters import made
 from greenroom.characters.cards import may_hold_card, read_character
 from greenroom.characters.character import Character, Personalities
+from greenroom.characters.containers import unpack_card
 from greenroom.characters.made import StoredCharacter
 from greenroom.errors import InputError, NotFoundError, did_you_mean
 from greenroom.memory.lore import Lorebook, books_for, folder_warnings, lorebook_from, read_lorebook
-from greenroom.project.files import Watched, fold, is_litter, locate, stem_of, storable, watch_file
+from greenroom.project.files import Watched, fold, is_litter, locate, read_bytes, stem_of, storable, watch_file
 from greenroom.project.folder import Project
 from greenroom.project.settings import CharacterSettings
 from greenroom.replies.actions import EMOTE, ActionSpec, declared_actions
@@ -79,6 +80,12 @@ class Catalog:
     def files(self) -> dict[str, Path]:
         """Each character's file, by id."""
         return character_files(self._project) | self._guests
+
+    def let_go(self, file: Path) -> None:
+        """Of a file that was moved or deleted on purpose, whose last good version must not play on."""
+        self._trees.pop(file, None)
+        for id in [id for id, card in self._cards.items() if card.reads(file)]:
+            del self._cards[id]
 
     def add(self, card: Path) -> str:
         """Brings in a card from anywhere, for as long as the engine is open."""
@@ -199,10 +206,30 @@ class Catalog:
 
 
 def character_files(project: Project) -> dict[str, Path]:
+    return dict(sorted(dict(reversed(_files_by_rank(project))).items()))
+
+
+def hidden_cards(project: Project) -> list[tuple[Path, Path]]:
+    """Each card that does not play, with the file that has its id."""
+    files = character_files(project)
+    return [(path, files[id]) for id, path in _files_by_rank(project) if path != files[id] and not is_portrait(path)]
+
+
+def is_portrait(path: Path) -> bool:
+    try:
+        unpack_card(read_bytes(path), path)
+    except InputError:
+        return path.suffix.lower() == ".png"
+    return False
+
+
+def _files_by_rank(project: Project) -> list[tuple[str, Path]]:
+    """With their ids. A renamed file keeps its id, by which its memories go."""
     folder = project.root / "characters"
     found = [path for path in folder.iterdir() if _may_be_card(path)] if folder.is_dir() else []
-    found.sort(key=lambda path: (_rank(path), path.name), reverse=True)
-    return dict(sorted({stem_of(path): path for path in found}.items()))
+    ids = {fold(table.file): id for id, table in project.settings.characters.items() if table.file}
+    found.sort(key=lambda path: (fold(path.name) not in ids, _rank(path), path.name))
+    return [(ids.get(fold(path.name)) or stem_of(path), path) for path in found]
 
 
 def settings_of(

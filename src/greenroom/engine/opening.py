@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -13,6 +14,8 @@ from greenroom.errors import InputError, StorageError
 from greenroom.memory.embedding import Embedder
 from greenroom.models.protocol import ChatModel, Judge, Progress, Rater
 from greenroom.project.folder import EXAMPLE, Project, load_project
+from greenroom.project.settings import Settings
+from greenroom.project.settings.loading import merge
 from greenroom.replies.actions import ActionSpec, action
 from greenroom.storage.opening import open_database
 from greenroom.telemetry.monitor import Monitor
@@ -57,6 +60,15 @@ async def open(
         yield engine
 
 
+@asynccontextmanager
+async def beside(engine: Engine, settings: JsonObject) -> AsyncIterator[Engine]:
+    """A second engine on the same project, with some other settings. It loads no model a second time."""
+    project = await asyncio.to_thread(engine.given.load_again)
+    changed = Settings.model_validate(merge(project.settings.model_dump(exclude_unset=True), settings))
+    async with AsyncExitStack() as closing:
+        yield await start(closing, replace(project, settings=changed), replace(engine.given, borrowed=engine.models))
+
+
 async def start(closing: AsyncExitStack, project: Project, given: Given) -> Engine:
     monitor = Monitor(project)
     closing.push_async_callback(monitor.aclose)
@@ -65,8 +77,9 @@ async def start(closing: AsyncExitStack, project: Project, given: Given) -> Engi
     engine = Engine(project, given, database, monitor)
     closing.push_async_callback(engine.active.aclose)
     # These two are shared by every version of the settings.
-    closing.push_async_callback(engine.models.usage_counter.aclose)
-    closing.push_async_callback(engine.models.pool.resources.aclose)
+    if given.borrowed is None:
+        closing.push_async_callback(engine.models.usage_counter.aclose)
+        closing.push_async_callback(engine.models.pool.resources.aclose)
     closing.push_async_callback(engine.worker.stop)
     closing.push_async_callback(engine.reloader.aclose)
     await database.write(forgetting.finish, engine.timeline)

@@ -35,13 +35,17 @@ from greenroom.turn.sync import HistorySync
 
 @dataclass(frozen=True)
 class Given:
-    """What the caller of `open` gave, which holds for every version of the settings."""
+    """What the caller of `open` gave, which holds for every version of the settings.
+
+    `borrowed` are another engine's models, whose loaded files, queues and caps this one shares.
+    """
 
     model: str | None
     models: Mapping[str, Any]
     functions: Mapping[str, ActionSpec]
     progress: Progress | None
     load_again: Callable[[], Project]
+    borrowed: Models | None = None
 
 
 class Wiring:
@@ -53,15 +57,15 @@ class Wiring:
     gatherer: Gatherer
 
     def __init__(self, given: Given, database: Database, monitor: Monitor) -> None:
-        self._given, self.database, self.monitor = given, database, monitor
+        self.given, self.database, self.monitor = given, database, monitor
         self.worker, self.active = Worker(database, {}, monitor=monitor), ActiveTurns(database)
 
     def use_settings(self, project: Project, first: bool = False) -> None:
         """Settings with a mistake change nothing. What is under way keeps the services that it began with."""
-        given, database, settings = self._given, self.database, project.settings
+        given, database, settings = self.given, self.database, project.settings
         roster = Roster(Catalog(project, given.functions), database)
         roles = {name: model for name, model in given.models.items() if name != "embedder"}
-        older = None if first else self.models
+        older = given.borrowed if first else self.models
         models = Models(project, database, given.progress, roles, given.model, self.monitor, older)
         embeddings, knowledge = self._indexes(project, models)
         same_index = not first and _index_settings(self.project) == _index_settings(project)
@@ -93,8 +97,8 @@ class Wiring:
         self.turns = TurnRunner(project, database, timeline, self.active, roster, models, self.gatherer, self.monitor)
 
     def _indexes(self, project: Project, models: Models) -> tuple[Embeddings, Knowledge]:
-        settings, progress, pool = project.settings, self._given.progress, models.pool
-        embedder = self._given.models.get("embedder", self._given.models.get("default"))
+        settings, progress, pool = project.settings, self.given.progress, models.pool
+        embedder = self.given.models.get("embedder", self.given.models.get("default"))
         supplied = embedder if isinstance(embedder, Embedder) else None
         key = ("embeddings", settings.recall.embedder, settings.language, models_folder(project.environment))
         embeddings = pool.resources.get(

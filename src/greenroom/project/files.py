@@ -192,7 +192,7 @@ def covered(
     folder: str, table: str, pattern: str, names: Collection[str], limit: str, warnings: list[str]
 ) -> list[str]:
     """The files that a limit in the settings is for. If it matches none, the one that was meant may be any of them."""
-    found = [name for name in names if _covers(pattern, name)]
+    found = [name for name in names if covers(pattern, name)]
     if names and not found:
         warnings.append(
             f"[{folder}.{table}]: '{pattern}' matches no file in {folder}/.{did_you_mean(pattern, names)} "
@@ -201,7 +201,7 @@ def covered(
     return found or list(names)
 
 
-def _covers(pattern: str, name: str) -> bool:
+def covers(pattern: str, name: str) -> bool:
     """A pattern names a file, with or without its extension, or a folder, at any depth."""
     path = PurePosixPath(fold(name))
     # Brackets are far more often part of a file's name than a set of letters.
@@ -218,6 +218,10 @@ class Watched(Generic[T]):
         self._files = files
         self._good: T | None = None
         self._stamps: dict[Path, tuple[int, int] | None] = {}
+
+    def reads(self, path: Path) -> bool:
+        """True too while it has never loaded, when its files are not known."""
+        return path in self._stamps or not self._stamps
 
     def get(self) -> tuple[T, tuple[str, ...]]:
         now = {path: stamp(path) for path in self._stamps}

@@ -75,4 +75,4 @@ def test_models_show_their_use_and_whether_they_answer(open_studio):
         )
         expect(page.get_by_role("region", name="Queues")).to_contain_text("home0 of")
         button(page, "Try the models").click()
-        expect(page.get_by_role("article")).to_contain_text(["Answershome:fake", "Failshome:gone"])
+        expect(page.get_by_role("article")).to_contain_text(["Answeredhome:fake", "Failedhome:gone"])

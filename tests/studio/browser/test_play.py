@@ -62,7 +62,7 @@ def test_a_reply_streams_while_the_tree_lights_up_and_can_be_stopped(open_studio
 
     expect(lines(page)).to_contain_text(["Hello", "The fare is a"])
     expect(page.get_by_role("region", name="Questions")).to_contain_text("noHas Player paid? 93% sure")
-    expect(backstage.locator(".node.unlit")).to_contain_text(["perform"])
+    expect(backstage.locator(".node.unlit")).to_contain_text(["doEmote"])
     expect(backstage.locator(".node-result")).to_have_text(["stopped", "done", "done", "no"])
     button(page, "Stop").click()
     expect(button(page, "Another reply")).to_be_visible()

@@ -15,7 +15,7 @@ def test_memories_open_on_someone_who_has_spoken_however_late_they_came(open_stu
     page, studio = open_studio(ScriptedModel(), files={"characters/odile.yaml": "name: Odile\ngreeting: Evening."})
     expect(lines(page)).to_have_text(["Evening."])
     visit(page, "People")
-    expect(page.get_by_text("Nobody has met yet")).to_be_visible()
+    expect(page.get_by_text("Nobody yet")).to_be_visible()
     studio.run(studio.engine.send("Hello", player="Zed"))
     studio.run(studio.engine.drain())
     assert [player.id for player in studio.run(studio.engine.worlds.players())] == ["Player", "Zed"]

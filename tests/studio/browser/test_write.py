@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from greenroom.characters.cards import read_character
 from greenroom.testing import ScriptedModel
 
-from support.browser import answer_dialog, button, lines, say, visit
+from support.browser import answer_dialog, button, lines, save, say, visit
 from support.importing import png_card
 from support.projects import query, says
 
@@ -38,22 +38,17 @@ def append(page, text):
     page.keyboard.insert_text(text)
 
 
-def save(page):
-    expect(page.locator(".desk-state")).to_have_text("Unsaved")
-    page.keyboard.press("Control+s")
-    expect(page.locator(".desk-state")).to_have_text("Saved")
-
-
 def test_the_diagram_follows_the_text_and_selects_it(open_studio):
     page, _ = open_studio(ScriptedModel(), files=FILES, view=AT_FERRY)
     nodes = page.get_by_role("treeitem")
     expect(page.get_by_text("Rehearsals reach 2 of 3 nodes")).to_be_visible()
-    expect(page.locator(".node.missed")).to_contain_text("set_state")
+    expect(page.locator(".node.missed")).to_contain_text("Remember")
 
     nodes.nth(1).click()
+    button(page, "Show it in the text").click()
     page.wait_for_function("() => String(getSelection()) === '{type: query, data: \"🐝 Paid?\"}'")
     nodes.nth(1).press("ArrowDown")
-    page.keyboard.press("Enter")
+    button(page, "Show it in the text").click()
     page.wait_for_function("() => String(getSelection()) === 'type: set_state\\n    data: {stranded: true}'")
     expect(nodes.nth(2)).to_have_attribute("aria-selected", "true")
 
@@ -171,6 +166,10 @@ def test_a_character_and_its_plot_from_nothing(open_studio):
     button(page, "New").click()
     page.get_by_label("Kind").select_option("Scenario")
     answer_dialog(page, "Create", Name="First: meeting")
+    button(page, "Add a step").click()
+    page.get_by_role("button", name="When this has happened").click()
+    answer_dialog(page, "Add", **{"Question": "Named?", "If no, tell": "{{char}} wants to know who {{user}} is."})
+    save(page)
     expect(page.get_by_text("No problems")).to_be_visible()
     button(page, "New").click()
     answer_dialog(page, "Create", Name="Old Tom")
@@ -190,4 +189,6 @@ def test_a_character_and_its_plot_from_nothing(open_studio):
     assert "Old Tom wants to know who Player is." in model.prompts()[-1]
 
     page.get_by_role("treeitem").last.click()
+    expect(page.get_by_role("treeitem", selected=True)).to_contain_text("Named?")
+    button(page, "Show it in the text").click()
     page.wait_for_function("() => String(getSelection()).startsWith('type: query')")

@@ -12,9 +12,9 @@ from greenroom.frontends.cli.output import TerminalProgress, complain, print_jso
 from greenroom.types import JsonObject
 
 if TYPE_CHECKING:
-    from greenroom.acting.scenes import SceneFile
     from greenroom.acting.scoring import SceneResult
     from greenroom.authoring.evaluate import CaseResult, Label, Measured
+    from greenroom.authoring.scenes import SceneFile
 
 
 Result = TypeVar("Result", "SceneResult", "CaseResult")
@@ -50,7 +50,7 @@ def acting(
     json: JsonOption = False,
 ) -> None:
     """Score how well the model plays its part: direction, memory, deeds and more."""
-    from greenroom.acting.scenes import SHIPPED, read_scenes
+    from greenroom.authoring.scenes import SHIPPED, read_scenes
 
     found = read_scenes(*([file] if file else SHIPPED))
     if character and not file:

@@ -125,19 +125,36 @@ def studio(
 ) -> None:
     """Write, play and see why, in a web page."""
     import logging
+    from urllib.parse import urlsplit
 
     from greenroom.frontends.server.routes import metrics
     from greenroom.frontends.server.running import run_server
+    from greenroom.frontends.studio.first_project import FirstProject
 
     # The page asks for something every few seconds, and a line for each would bury the link.
     metrics.log.setLevel(logging.WARNING)
+    first = FirstProject(Path.cwd())
     apps: list[FastAPI] = []
+    urls: list[str] = []
 
     def ready(url: str, token: str) -> None:
-        _offer_sign_in(apps[0], url, token, not no_browser)
+        apps[-1].state.first_project = first
+        _offer_sign_in(apps[-1], url, token, not (no_browser or urls))
+        urls.append(url)
+
+    async def made() -> None:
+        await first.made.wait()
+
+    async def run() -> None:
+        serve = partial(run_server, host=host, model=model, on_app=apps.append, on_ready=ready)
+        await serve(project, port=port, until=made)
+        if first.folder:
+            print(f'Made {first.folder}. Next time, run: greenroom studio --project "{first.folder}"', flush=True)
+            # At the same address, so that the open page carries on.
+            await serve(first.folder, port=urlsplit(urls[0]).port)
 
     note_example(project)
-    run_async(run_server(project, host=host, port=port, model=model, on_app=apps.append, on_ready=ready))
+    run_async(run())
 
 
 def _offer_sign_in(app: "FastAPI", url: str, token: str, open_browser: bool) -> None:

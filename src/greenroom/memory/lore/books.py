@@ -44,12 +44,18 @@ def looks_like_lorebook(value: Json) -> bool:
     )
 
 
+def entries_location(book: Json) -> tuple[str, ...]:
+    if not isinstance(book, dict):
+        return ()
+    if "entries" in book or not book.get("data"):
+        return ("entries",)
+    return ("data",) if isinstance(book["data"], list) else ("data", "entries")
+
+
 def entries_in(book: Json) -> list[Json] | None:
     """The entries as they are written. None if they are no list."""
-    listed = book
-    if isinstance(book, dict):
-        listed = book["entries"] if "entries" in book else dig(book, "data", "entries") or book.get("data")
-    if isinstance(listed, dict) and listed is not dig(book, "data"):
+    listed = dig(book, *entries_location(book))
+    if isinstance(listed, dict):
         # JavaScript takes numbered keys in their order, not the file's.
         return [listed[uid] for uid in sorted(listed, key=lambda uid: uid.zfill(20) if uid.isdigit() else "last")]
     return listed if isinstance(listed, list) else None if listed and "entries" in book else []

@@ -40,6 +40,8 @@ class CardSettings(ScenarioSettings):
 class CharacterSettings(CardSettings):
     scenario: str | None = None
     """The character's behavior tree, as a path from the project's folder or from `scenarios/`."""
+    file: str | None = None
+    """The name of its file in `characters/`, if that is not named for the id. The studio sets it on a rename."""
     groups: tuple[GroupName, ...] = ()
     """The groups that it belongs to."""
     models: ModelSettings = Field(default_factory=ModelSettings)

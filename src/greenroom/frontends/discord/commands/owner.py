@@ -11,7 +11,7 @@ from typing import Literal, get_args
 import discord
 from discord import app_commands
 
-from greenroom.authoring.editing import edited_settings
+from greenroom.authoring.settings import edited_settings, set_model
 from greenroom.authoring.workspace import Workspace
 from greenroom.errors import GreenroomError
 from greenroom.frontends.discord.bot import Bot, Interaction
@@ -130,11 +130,4 @@ async def _switch(bot: Bot, name: str, role: str) -> None:
 
 def _save(workspace: Workspace, name: str, role: str) -> None:
     with edited_settings(workspace) as settings:
-        models = settings.setdefault("models", {})
-        if isinstance(table := models.get(role), dict):
-            table["model"] = name
-            # These describe the model that it had.
-            table.pop("context", None)
-            table.pop("vision", None)
-        else:
-            models[role] = name
+        set_model(settings, role, name)

@@ -23,7 +23,11 @@ export function queryString(values = {}) {
   return given.length ? `?${new URLSearchParams(given)}` : "";
 }
 
+/** A browser takes these two for steps of a path, however they are escaped, and would ask for something else. */
+export const isDots = (name) => name === "." || name === "..";
+
 export async function request(method, path, { query, body } = {}) {
+  if (path.split("/").some(isDots)) throw new Error("A browser cannot ask for anything that is named . or ..");
   const isJson = body !== undefined && !(body instanceof Blob);
   const token = session.token.get();
   const response = await fetch(`v1/${path}${queryString(query)}`, {

@@ -12,7 +12,18 @@ export function actionText({ type, ...parameters }) {
   return [type, ...Object.entries(parameters).map(([name, value]) => `${name}=${shown(value)}`)].join(" ");
 }
 
-/** A name that any system takes for a file. */
+const bare = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+
+/** Whether each word of the search is in one of the texts, whatever its letter case and accents. */
+export const matches = (search, ...texts) => bare(search).split(/\s+/).every((word) => bare(texts.join(" ")).includes(word));
+
+/** Each person's name by id, with the id where two share a name. */
+export function toldApart(people) {
+  const byName = Map.groupBy(people, (each) => each.name);
+  return new Map(people.map(({ id, name }) => [id, byName.get(name).length > 1 && id !== name ? `${name} (${id})` : name]));
+}
+
+/** A name that any system takes for a file. Many scripts write their vowels as marks. */
 export function fileStem(name) {
-  return name.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "") || "untitled";
+  return name.normalize().toLowerCase().replace(/[^\p{L}\p{M}\p{N}\u200c\u200d]+/gu, "-").replace(/^-|-$/g, "") || "untitled";
 }

@@ -111,6 +111,19 @@ export function useAction(work) {
   return [run, busy];
 }
 
+/** Work that is `run` on request. Its `data`, `error` and time show only for as long as `inputs` are what it was run with. */
+export function useTrial(work, inputs) {
+  const [last, setLast] = useState({});
+  const key = JSON.stringify(inputs);
+  async function run() {
+    const mine = { key, busy: true };
+    setLast(mine);
+    const outcome = await work().then((data) => ({ data }), (error) => ({ error }));
+    setLast((now) => (now === mine ? { key, at: new Date(), ...outcome } : now));
+  }
+  return { ...(last.key === key && last), run };
+}
+
 /** Gives whether it worked. */
 export async function attempt(work) {
   try {

@@ -14,8 +14,21 @@ export const session = {
   },
 
   end(refusal = "") {
+    if (session.next) return;
     session.refusal.set(refusal);
     session.begin(null);
+  },
+
+  /** Takes up the token of a server that is starting again with another project, once that knows it. */
+  async handOver(token, seconds) {
+    session.next = token;
+    const isKnown = () => fetch("v1/status", { headers: { Authorization: `Bearer ${token}` } }).then(({ ok }) => ok, () => false);
+    for (let waited = 0; waited < seconds; waited++) {
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+      if (await isKnown()) break;
+    }
+    tab.write("token", token);
+    location.reload();
   },
 
   signOut() {

@@ -1,6 +1,7 @@
 // The frame around every view.
 import { html, useEffect, useErrorBoundary, useLayoutEffect, useRef } from "../vendor/preact.js";
 import { api, serverIsAway } from "./api.js";
+import { FirstProject } from "./first-project.js";
 import { useEvent, useEvery, useLoad } from "./hooks.js";
 import { Models } from "./models/view.js";
 import { People } from "./people/view.js";
@@ -43,6 +44,7 @@ export function Shell() {
       <${IconButton} icon="leave" label="Sign out" onClick=${session.signOut} />
     </header>
     ${away && html`<${Notice} level="error" text=${AWAY} />`}
+    ${project.data && !project.data.folder && html`<${FirstProject} project=${project.data} />`}
     <main ref=${main} tabindex="-1">
       <${Loaded} from=${project}>
         ${(data) => html`<${View} key=${view} view=${view} params=${params} project=${{ ...data, reload: project.reload }} />`}

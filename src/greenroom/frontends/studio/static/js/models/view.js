@@ -2,13 +2,18 @@
 import { html, useState } from "../../vendor/preact.js";
 import { api } from "../api.js";
 import { counted, number, sentence } from "../format.js";
-import { useAction, useEvery, useLoad } from "../hooks.js";
+import { useEvent, useEvery, useLoad, useTrial } from "../hooks.js";
+import { useDialog } from "../ui/forms.js";
 import { Icon } from "../ui/icons.js";
 import { Meter, Quiet, Section } from "../ui/pieces.js";
 import { Failed, Loaded, Loading, Notice } from "../ui/states.js";
+import { ChooseModel } from "./choose.js";
+import { Report } from "./report.js";
 
+const FRESH_MS = 60_000;
 const JOBS = {
   reply: "Speaks for the character",
+  decide: "Chooses its actions",
   judge: "Answers the tree's questions",
   sentiment: "Rates each message",
   thought: "Deep mind: feels and thinks",
@@ -18,21 +23,34 @@ const JOBS = {
   notepad: "Keeps notes on each player",
 };
 
-export function Models() {
+export function Models({ project }) {
   const models = useLoad(() => api.get("authoring/models"), []);
-  const [reports, setReports] = useState(null);
-  const [tryAll, trying] = useAction(async () => setReports((await api.post("authoring/models/try")).items));
+  const [dialog, show] = useDialog();
+  const [saves, setSaves] = useState(0);
+  const trial = useTrial(() => api.post("authoring/models/try"), [models.data?.roles, models.data?.problem, saves]);
+  // A model may have been stopped while the author was in another window.
+  const [awayAt, setAwayAt] = useState(0);
+  useEvent("blur", () => setAwayAt(new Date()));
   useEvery(3, models.reload);
-  const button = html`<button class="button primary" disabled=${trying} onClick=${tryAll}><${Icon} name="run" />Try the models</button>`;
+  const old = trial.at < awayAt || Date.now() - trial.at > FRESH_MS;
+  const choose = () => show(ChooseModel, { keys: models.data.keys, onSaved: () => (setSaves(saves + 1), models.reload()) });
+  const buttons = html`
+    <span class="row">
+      <button class="button" aria-disabled=${trial.busy} onClick=${() => trial.busy || trial.run()}><${Icon} name="run" />Try the models</button>
+      <button class="button primary" disabled=${!project.folder} onClick=${choose}>Choose a model</button>
+    </span>
+  `;
 
-  const body = ({ roles, usage, queues, jobs }) => html`
+  const body = ({ roles, usage, queues, jobs, problem }) => html`
     ${models.error?.status > 0 && html`<${Failed} error=${models.error} retry=${models.reload} />`}
+    ${problem && html`<${Notice} level="error" text=${problem} />`}
     <div class="columns">
-      <${Section} title="Models" aside=${button}>
-        ${(reports ?? untried(roles)).map((report) => html`<${Report} ...${report} />`)}
-        ${trying
+      <${Section} title="Models" aside=${buttons}>
+        ${trial.error && !problem && html`<${Notice} level="error" text=${trial.error.message} />`}
+        ${(trial.data?.items ?? untried(roles)).map((report) => html`<${Report} ...${report} at=${trial.at} old=${old} />`)}
+        ${trial.busy
           ? html`<${Loading} label="Calling each model. A built-in one may have to be downloaded first." />`
-          : !reports && html`<${Quiet}>Trying makes a few small calls to each model, and says what works and what to change.<//>`}
+          : !trial.data && html`<${Quiet}>Trying makes a few small calls to each model, and says what works and what to change.<//>`}
       <//>
       <${Section} title="Queues"><${Queues} queues=${queues} jobs=${jobs} /><//>
     </div>
@@ -43,7 +61,7 @@ export function Models() {
       </table>
     <//>
   `;
-  return html`<div class="page"><div class="page-body"><${Loaded} from=${models}>${body}<//></div></div>`;
+  return html`<div class="page"><div class="page-body"><${Loaded} from=${models}>${body}<//></div></div>${dialog}`;
 }
 
 function Role({ role, uses, used }) {
@@ -60,16 +78,6 @@ function Role({ role, uses, used }) {
 function untried(roles) {
   const users = (model) => [...new Set(roles.filter((each) => each.models.includes(model)).map((each) => each.role))];
   return [...new Set(roles.flatMap((each) => each.models))].map((model) => ({ model, uses: users(model) }));
-}
-
-function Report({ model, uses, findings }) {
-  const [level, verdict] = !findings ? ["", "Not tried"] : findings.some((each) => each.level === "error") ? ["error", "Fails"] : ["ok", "Answers"];
-  return html`
-    <article class="card">
-      <header><span class="tag ${level}">${verdict}</span><code>${model}</code><span class="quiet">${uses.join(", ")}</span></header>
-      ${findings && html`<ul class="findings">${findings.map((each) => html`<li class=${each.level}><${Icon} name=${each.level} />${each.message}</li>`)}</ul>`}
-    </article>
-  `;
 }
 
 function Queues({ queues, jobs }) {

@@ -7,6 +7,7 @@ import { Field, FormDialog, Select, submitted, useDialog } from "../ui/forms.js"
 import { Icon } from "../ui/icons.js";
 import { Quiet, Section } from "../ui/pieces.js";
 import { Empty, Loaded } from "../ui/states.js";
+import { circleOptions } from "./filters.js";
 import { circleOf, scopeText } from "./scopes.js";
 
 const KINDS = { message: "Message", note: "Added", journal: "Journal", silence: "Silence" };
@@ -35,7 +36,10 @@ export function Memories({ world, seat, cast }) {
     show(FormDialog, {
       title,
       action: "Save",
-      onSubmit: then(save),
+      onSubmit: then((values) => {
+        if (!values.text.trim()) throw new Error("A memory cannot be blank. To be rid of one, choose Forget.");
+        return save(values);
+      }),
       children: html`<${Field} label="Memory" hint=${hint}><textarea name="text" aria-label="Memory" required rows="3" defaultValue=${text} /><//>`,
     });
 
@@ -74,9 +78,9 @@ export function Memories({ world, seat, cast }) {
   const adding = html`<button class="button" onClick=${() => write("Add a memory", "", known, ({ text }) => add(text, asked))}><${Icon} name="add" />Add a memory</button>`;
   return html`
     <form class="search" role="search" onSubmit=${submitted((values) => ask({ ...asked, ...values }))}>
-      <${Select} label="Character" value=${character} options=${cast.characters.map(({ id, name }) => [id, name])} onChange=${(id) => ask({ ...asked, character: id })} />
-      <${Select} label="Talking" value=${player} options=${[["", "In public"], ...cast.players.map(({ id, name }) => [id, `In private with ${name}`])]} onChange=${(id) => ask({ ...asked, player: id })} />
-      <${Field} label="Circle"><input name="circle" size="10" placeholder="None" title="A circle is conversations that share public knowledge, such as a Discord server." defaultValue=${circle} onChange=${({ target }) => ask({ ...asked, circle: target.value })} /><//>
+      <${Select} label="Character" value=${character} options=${cast.characters.map(({ id }) => [id, cast.characterName(id)])} onChange=${(id) => ask({ ...asked, character: id })} />
+      <${Select} label="Talking" value=${player} options=${[["", "In public"], ...cast.players.map(({ id }) => [id, `In private with ${cast.playerName(id)}`])]} onChange=${(id) => ask({ ...asked, player: id })} />
+      <${Select} label="Circle" value=${circle} options=${circleOptions(cast)} title="A circle is conversations that share public knowledge, such as a Discord server." onChange=${(name) => ask({ ...asked, circle: name })} />
       <${Field} label="About"><input name="q" type="search" placeholder="What does the character remember about…" defaultValue=${q} /><//>
       <button class="button primary">Search</button>
     </form>

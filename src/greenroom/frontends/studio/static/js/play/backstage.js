@@ -1,13 +1,15 @@
 // What lies behind the newest reply. While a turn is under way, it follows the turn's stages.
-import { html, useEffect } from "../../vendor/preact.js";
+import { html, useEffect, useState } from "../../vendor/preact.js";
 import { api, conversationPath, messagePath, worldPath } from "../api.js";
 import { actionText } from "../format.js";
 import { useEvery, useLoad } from "../hooks.js";
 import { go, link } from "../route.js";
 import { RunDiagram } from "../tree/diagram.js";
 import { Questions } from "../tree/questions.js";
+import { TryQuestion } from "../tree/try-question.js";
+import { Field } from "../ui/forms.js";
 import { Meter, Quiet, Section } from "../ui/pieces.js";
-import { Loaded } from "../ui/states.js";
+import { Loaded, Notice } from "../ui/states.js";
 import { StateEditor } from "./state.js";
 
 export function Backstage({ project, seat, talk }) {
@@ -22,11 +24,11 @@ export function Backstage({ project, seat, talk }) {
   }, []);
   const stored = useLoad(async () => {
     const traceOf = (message) => message && api.get(`${messagePath(seat, message.id)}/trace`).catch(() => null);
-    // A silence is traced under the message that met it. One that is still unanswered has no trace.
-    const last = messages?.at(-1);
-    const own = await traceOf(last);
-    if (own || last?.kind !== "player") return { trace: own };
-    return { trace: await traceOf(messages.findLast((message) => message.kind === "character")), earlier: true };
+    // A silence is traced under the message that met it.
+    const answered = messages?.findLast((message) => message.kind === "character" || messages.branches.silent.includes(message.id));
+    const exchange = messages?.slice(Math.max(0, messages.indexOf(answered) - 1)) ?? [];
+    const edited = exchange.some((message) => messages.branches.edited.includes(message.id));
+    return { trace: await traceOf(answered), earlier: answered !== messages?.at(-1), edited };
   }, []);
   useEffect(() => void [tree, state, feeling, stored].map((each) => each.reload()), [messages]);
   // A message is rated in the background, some time after its reply.
@@ -61,20 +63,34 @@ export function Backstage({ project, seat, talk }) {
           outline
             ? html`
                 <div class="backstage-pair">
-                  <${Section} title="Questions"><${Questions} run=${run} /><//>
-                  <${Loaded} from=${state}>${(data) => html`<${StateEditor} seat=${seat} vars=${run?.vars ?? data.vars} state=${data.state} onChanged=${state.reload} />`}<//>
+                  <${Section} title="Questions"><${Questions} run=${run} /><${OwnQuestion} seat=${seat} chat=${messages} /><//>
+                  <${Loaded} from=${state}>${(data) => html`<${StateEditor} seat=${seat} vars=${run?.vars ?? data.vars} state=${data.state} answers=${outline.nodes.map((node) => node.keeps)} onChanged=${state.reload} />`}<//>
                 </div>
                 <${Section} title=${earlier ? "The last reply's path" : "This turn's path"} aside=${html`<a href=${link("write", { path: character.scenario, node: "root" })}>Edit the tree</a>`}>
                   ${!run && html`<${Quiet}>The tree runs before each reply. Say something, and its path lights up.<//>`}
+                  ${run && !stages && stored.data.edited && html`<${Notice} level="warning" text="A message was edited since. This is the path from before the edit." />`}
                   ${run?.skipped && html`<${Quiet}>The tree sat this turn out, as its frequency says.<//>`}
                   <${RunDiagram} tree=${outline} path=${run?.path} onSelect=${open} />
                 <//>
                 ${run?.block && html`<${Section} title="Stage notes for the model"><pre class="text">${run.block}</pre><//>`}
               `
             : html`<${Section} title="No scenario">
-                <${Quiet}>${character.name} improvises. To add a plot, make a scenario in <a href=${link("write", { path: character.file })}>Write</a> and choose it in the persona's form.<//>
+                <${Quiet}>${character.name} improvises. To add a plot, make a scenario with New in <a href=${link("write", { path: character.file })}>Write</a>, and say who plays it.<//>
               <//>`}
       <//>
     </aside>
+  `;
+}
+
+function OwnQuestion({ seat, chat }) {
+  const [question, setQuestion] = useState("");
+  return html`
+    <details>
+      <summary>Try a question</summary>
+      <div class="stack">
+        <${Field} label="Question"><input dir="auto" placeholder="Did {{user}} pay?" value=${question} onInput=${({ target }) => setQuestion(target.value)} /><//>
+        <${TryQuestion} ...${{ seat, question, chat }} character=${seat.character.id} />
+      </div>
+    </details>
   `;
 }

@@ -4,7 +4,7 @@ import { useEvery, useKeptFocus } from "../hooks.js";
 import { IconButton } from "../ui/icons.js";
 import { Quiet, Speech } from "../ui/pieces.js";
 import { Empty, Loaded, Loading, Notice } from "../ui/states.js";
-import { Line, Message } from "./message.js";
+import { HiddenVersions, Line, Message } from "./message.js";
 import { usePortrait } from "./portrait.js";
 
 const PAGE = 50;
@@ -39,11 +39,13 @@ export function Chat({ project, seat, talk }) {
     ${all.length > shown && html`<button class="button earlier" onClick=${() => setShown(shown + PAGE)}>Show earlier messages</button>`}
     ${!all.length && !underway && html`<${Empty} icon="play" title="The stage is yours"><p>Say something to ${seat.character.name}.</p><//>`}
     <ol role="log" aria-label="Messages">
-      ${all.slice(-shown).map((message) =>
+      ${!underway && html`<${HiddenVersions} after=${null} talk=${talk} />`}
+      ${all.slice(-shown).flatMap((message) => [
         message.id === underway?.replaces
           ? speaking
-          : html`<${Message} key=${message.id} ...${{ message, seat, talk }} portrait=${message.speaker_id === seat.character.id && portrait} last=${message === all.at(-1)} />`,
-      )}
+          : html`<${Message} key=${message.id} ...${{ project, message, seat, talk }} portrait=${message.speaker_id === seat.character.id && portrait} last=${message === all.at(-1)} />`,
+        !underway && html`<${HiddenVersions} key="after ${message.id}" after=${message.id} talk=${talk} />`,
+      ])}
       ${underway?.said && html`<${Line} speaker=${seat.player.name} kind="player"><${Speech} text=${underway.said} /><//>`}
       ${!underway?.replaces && speaking}
     </ol>
@@ -70,17 +72,17 @@ function Waiting({ stage }) {
 
 function Afterword({ talk, name, last }) {
   const { error, turn } = talk.outcome;
-  const end = last && talk.endOf(last.id);
+  const { forward, silent } = talk.messages.data.branches;
   const retry = last?.kind === "player" && html`<button class="button" disabled=${talk.busy} onClick=${() => talk.regenerate()}>${error ? "Try again" : "Ask for a reply"}</button>`;
   return html`
     <div class="stack afterword">
       ${error
         ? html`<${Notice} level=${error.status === 409 ? "note" : "error"} text=${error.message}>${retry}<//>`
-        : retry && html`<${Notice} level="note" text=${turn ? `${name} says nothing.` : "No reply has come yet."}>${retry}<//>`}
+        : retry && html`<${Notice} level="note" text=${silent.includes(last.id) ? `${name} says nothing.` : "No reply has come yet."}>${retry}<//>`}
       ${turn?.warnings.map((text) => html`<${Notice} level="warning" text=${text} />`)}
-      ${end && end !== last.id &&
+      ${forward &&
       html`<${Notice} level="note" text="What you say now starts a new branch. The old one is kept.">
-        <button class="button" disabled=${talk.busy} onClick=${() => talk.follow(last.id)}>Go forward again</button>
+        <button class="button" disabled=${talk.busy} onClick=${() => talk.rewind(forward)}>Go forward again</button>
       <//>`}
     </div>
   `;
@@ -117,7 +119,7 @@ function Composer({ seat, talk, onSend }) {
       />
       ${talk.underway
         ? html`<${IconButton} key="stop" icon="stop" label="Stop" onClick=${talk.stop} />`
-        : html`<${IconButton} key="send" icon="send" label="Send" type="submit" disabled=${!ready} />`}
+        : html`<${IconButton} key="send" icon="up" label="Send" type="submit" disabled=${!ready} />`}
     </form>
   `;
 }

@@ -5,7 +5,11 @@ import { attempt, useEvent, useEvery, useLoad } from "../hooks.js";
 import { projectKey } from "../seat.js";
 import { kept, useKept } from "../store.js";
 
-const MOST_ENDS = 300;
+/** The live messages. The list also has `branches`: its forks, what was edited, and how far it had got. */
+export async function loadMessages({ world, conversation }) {
+  const [found, branches] = await Promise.all([api.list(`${conversationPath({ world, conversation })}/messages`), api.get("authoring/branches", { world, conversation })]);
+  return Object.assign(found, { branches });
+}
 
 export function useConversation(project, seat) {
   const path = conversationPath(seat);
@@ -13,10 +17,10 @@ export function useConversation(project, seat) {
   // In a group, whoever is named answers, or else whoever spoke last.
   const speakers = seat.company?.length > 1 ? { ...pair, character: undefined, present: seat.company } : pair;
   const messages = useLoad(async () => {
-    const found = await api.list(`${path}/messages`);
+    const found = await loadMessages(seat);
     // Only as it opens: later, an empty conversation is the author's own doing.
-    const greeting = !found.length && messages.data === undefined && (await api.post(`${path}/greet`, { ...pair, fresh: true }));
-    return greeting ? [greeting] : found;
+    const isNew = !found.length && !found.branches.forward && messages.data === undefined;
+    return isNew && (await api.post(`${path}/greet`, { ...pair, fresh: true })) ? loadMessages(seat) : found;
   }, []);
   // `said` is the player's text, `replaces` a reply that is being written again, and `stages` is by name.
   const [underway, setUnderway] = useState(null);
@@ -37,15 +41,6 @@ export function useConversation(project, seat) {
     if (leftUnfinished && last.kind === "player") takeTurn("messages", { ...speakers, id: last.id, text: last.text });
   }, [messages.data === undefined]);
   useEvery(3, () => leftUnfinished && messages.reload());
-
-  // The server rewinds to one message, so where each branch ended is kept here.
-  const endsKey = projectKey(project, `ends:${path}`);
-  const endOf = (id) => kept.read(endsKey)?.[id];
-  function leaveBranch() {
-    const ids = messages.data.slice(-MOST_ENDS).map((message) => message.id);
-    const end = endOf(ids.at(-1)) ?? ids.at(-1);
-    kept.write(endsKey, { ...kept.read(endsKey), ...Object.fromEntries(ids.map((id) => [id, end])) });
-  }
 
   /** Gives whether the server heard it. */
   async function takeTurn(route, body, start) {
@@ -91,14 +86,13 @@ export function useConversation(project, seat) {
     const heard = await takeTurn("messages", { ...speakers, text }, { said: text });
     if (!heard) setUnsent([text, kept.read(unsentKey)].filter(Boolean).join("\n"));
   }
-  const rewind = (to) => (leaveBranch(), api.post(`${path}/rewind`, { to }));
+  const rewind = (to) => api.post("authoring/rewind", { world: seat.world, conversation: seat.conversation, to });
 
   return {
     messages,
     underway,
     busy: changing || Boolean(underway),
     outcome,
-    endOf,
     unsent,
     setUnsent,
     send,
@@ -108,8 +102,6 @@ export function useConversation(project, seat) {
     revert: (id) => change(() => api.post(`${messagePath(seat, id)}/revert`, {})),
     remove: (id) => change(() => api.delete(messagePath(seat, id))),
     rewind: (id) => change(() => rewind(id)),
-    /** Goes to the branch that holds this message, as far along as it was played. */
-    follow: (id) => change(() => rewind(endOf(id) ?? id).catch(() => rewind(id))),
     /** Says something else in place of a message, and keeps the old line as another branch. */
     branch: (id, text) =>
       alone(async () => {

@@ -1,13 +1,15 @@
 // One message, with its swipes and what can be done to it.
 import { html, useLayoutEffect, useRef } from "../../vendor/preact.js";
 import { api, messagePath } from "../api.js";
-import { actionText } from "../format.js";
-import { useLoad } from "../hooks.js";
+import { actionText, counted } from "../format.js";
+import { attempt } from "../hooks.js";
 import { link } from "../route.js";
 import { useKept } from "../store.js";
 import { FormDialog, submitted, useDialog } from "../ui/forms.js";
 import { Icon, IconButton } from "../ui/icons.js";
 import { Quiet, Speech } from "../ui/pieces.js";
+import { Notice } from "../ui/states.js";
+import { KeepCheck } from "../write/checks.js";
 
 export function Line({ speaker, kind, portrait, tools, children, ...rest }) {
   return html`
@@ -19,22 +21,29 @@ export function Line({ speaker, kind, portrait, tools, children, ...rest }) {
   `;
 }
 
-export function Message({ message, seat, talk, portrait, last }) {
+export function Message({ project, message, seat, talk, portrait, last }) {
   const [draft, setDraft] = useKept(`edit:${messagePath(seat, message.id)}`, null);
   const [dialog, show] = useDialog();
   const { id, kind } = message;
   const disabled = talk.busy;
   const isReply = kind === "character";
   const why = link("why", { world: seat.world, conversation: seat.conversation, message: id });
+  const keepCheck = () =>
+    attempt(async () => {
+      const { direction = [] } = await api.get("authoring/checks/scene", { world: seat.world, conversation: seat.conversation, reply: id });
+      show(KeepCheck, { project, seat, reply: message, directions: direction });
+    });
 
   const tools = html`
-    <${Swipes} message=${message} seat=${seat} talk=${talk} />
+    ${talk.messages.data.branches.edited.includes(id) && html`<small>edited</small>`}
+    <${Swipes} message=${message} talk=${talk} />
     <span class="tools ${last ? "shown" : ""}">
       ${isReply && html`<${IconButton} icon="again" label=${last ? "Another reply" : "Write it again in place"} disabled=${disabled} onClick=${() => talk.regenerate(message)} />`}
       ${message.rewritten && html`<${IconButton} icon="left" label="Undo the rewrite" disabled=${disabled} onClick=${() => talk.revert(id)} />`}
       <${IconButton} icon="write" label="Edit" disabled=${disabled} onClick=${() => setDraft(draft ?? message.text)} />
       ${!last && isReply && html`<${IconButton} icon="branch" label="Branch from here" disabled=${disabled} onClick=${() => talk.rewind(id)} />`}
       <${IconButton} icon="remove" label="Delete" disabled=${disabled} onClick=${() => show(Deleting, { onSubmit: () => talk.remove(id) })} />
+      ${isReply && project.folder && message !== talk.messages.data[0] && html`<${IconButton} icon="ok" label="Keep as a check" disabled=${disabled} onClick=${keepCheck} />`}
       ${isReply && html`<a class="icon-button" href=${why} aria-label="Why this reply" title="Why this reply"><${Icon} name="why" /></a>`}
     </span>
   `;
@@ -46,14 +55,27 @@ export function Message({ message, seat, talk, portrait, last }) {
   `;
 }
 
-function Swipes({ message, seat, talk }) {
-  const { data: others } = useLoad(() => api.list(`${messagePath(seat, message.id)}/alternatives`), []);
-  const at = others?.findIndex((each) => each.id === message.id);
-  if (!others || others.length < 2) return null;
-  const step = (icon, label, to) => html`<${IconButton} icon=${icon} label=${label} disabled=${!to || talk.busy} onClick=${() => talk.follow(to.id)} />`;
+function Swipes({ message, talk }) {
+  const fork = talk.messages.data.branches.forks.find((each) => each.message === message.id);
+  if (!fork) return null;
+  const { ends, shown } = fork;
+  const step = (icon, label, to) => html`<${IconButton} icon=${icon} label=${label} disabled=${!to || talk.busy} onClick=${() => talk.rewind(to)} />`;
   return html`
-    <span class="swipes">${step("left", "Previous version", others[at - 1])}${at + 1} / ${others.length}${step("right", "Next version", others[at + 1])}</span>
+    <span class="swipes">${step("left", "Previous version", ends[shown - 1])}${shown + 1} / ${ends.length}${step("right", "Next version", ends[shown + 1])}</span>
   `;
+}
+
+/** Where the live version was deleted or says nothing, and so has no arrows to lead to the others. */
+export function HiddenVersions({ after, talk }) {
+  const forks = talk.messages.data.branches.forks.filter((each) => each.after === after && each.message === null);
+  return forks.map(({ ends, shown }) => {
+    const others = ends.filter((_, index) => index !== shown);
+    return html`<li class="afterword">
+      <${Notice} level="note" text="This version is empty or was deleted. ${counted(others.length, "other")} ${others.length > 1 ? "are" : "is"} kept.">
+        <button class="button" disabled=${talk.busy} onClick=${() => talk.rewind(others.at(-1))}>Show another version</button>
+      <//>
+    </li>`;
+  });
 }
 
 function Editing({ message, talk, draft, setDraft }) {

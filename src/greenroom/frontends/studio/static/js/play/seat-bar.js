@@ -1,7 +1,7 @@
 // Chooses the character, the player, the world and the conversation.
 import { html, useState } from "../../vendor/preact.js";
-import { api, worldPath } from "../api.js";
-import { fileStem } from "../format.js";
+import { api, isDots, worldPath } from "../api.js";
+import { fileStem, toldApart } from "../format.js";
 import { useLoad } from "../hooks.js";
 import { Field, FormDialog, Select, useDialog } from "../ui/forms.js";
 import { Icon, IconButton } from "../ui/icons.js";
@@ -45,11 +45,11 @@ export function SeatBar({ project, seat, talks, imported, onMoved }) {
       <button class="button seat-summary narrow-only" aria-expanded=${open} onClick=${() => setOpen(!open)}>
         <${Icon} name="menu" /><span>${player.name} with ${character.name}</span>
       </button>
-      <${Select} label="Character" value=${character.id} options=${project.characters.map((each) => [each.id, each.name])} onChange=${(id) => move({ character: id })} />
+      <${Select} label="Character" value=${character.id} options=${[...toldApart(project.characters)]} onChange=${(id) => move({ character: id })} />
       <${Select}
         label="Player"
         value=${player.id}
-        options=${[...[...players.values()].map((each) => [each.id, each.name]), [NEW, "New player…"]]}
+        options=${[...toldApart([...players.values()]), [NEW, "New player…"]]}
         onChange=${(id) => (id === NEW ? askPlayer() : seatPlayer(players.get(id)))}
       />
       <${WorldSelect} value=${world} more=${[[NEW, "New world…"]]} onChange=${(name) => (name === NEW ? askWorld() : move({ world: name }))} />
@@ -69,8 +69,12 @@ export function SeatBar({ project, seat, talks, imported, onMoved }) {
 }
 
 function Naming({ title, hint, onName, onClose }) {
+  function begin({ name }) {
+    if (isDots(name.trim())) throw new Error("A name needs more than one or two dots.");
+    onName(name.trim());
+  }
   return html`
-    <${FormDialog} title=${title} action="Begin" onSubmit=${({ name }) => onName(name.trim())} onClose=${onClose}>
+    <${FormDialog} title=${title} action="Begin" onSubmit=${begin} onClose=${onClose}>
       <${Field} label="Name" hint=${hint}><input name="name" required pattern=".*\\S.*" maxlength="60" autocomplete="off" /><//>
     <//>
   `;

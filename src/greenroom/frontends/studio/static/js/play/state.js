@@ -5,26 +5,23 @@ import { attempt, useKeptFocus } from "../hooks.js";
 import { submitted } from "../ui/forms.js";
 import { IconButton } from "../ui/icons.js";
 import { Meter, Section } from "../ui/pieces.js";
+import { parsed, written } from "../values.js";
 
-/** `3` is a number, `true` a boolean and `"3"` text. What is not JSON is text. */
-function parsed(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
+const ANSWERS = { yes: "YES", true: "YES", no: "NO", false: "NO" };
 
-const written = (value) => (typeof value === "string" && parsed(value) === value && !value.includes("\n") ? value : JSON.stringify(value));
-
-export function StateEditor({ seat, vars, state, onChanged }) {
+/** `answers` are the keys under which the tree's questions look for an answer, which has one spelling. */
+export function StateEditor({ seat, vars, state, answers, onChanged }) {
   const rows = useKeptFocus(".state-row");
   const edit = (changes) =>
     attempt(async () => {
       await api.patch(`${conversationPath(seat)}/state`, { character: seat.character.id, player: seat.player.id, ...changes });
       await onChanged();
     });
-  const set = (key, text) => edit({ values: { [key]: parsed(text) } });
+  function set(key, text) {
+    const word = text.trim().toLowerCase();
+    const isAnswer = (answers.includes(key) || ["YES", "NO"].includes(state[key])) && Object.hasOwn(ANSWERS, word);
+    return edit({ values: { [key]: isAnswer ? ANSWERS[word] : parsed(text) } });
+  }
   const add = submitted(async ({ key, value }, form) => (await set(key.trim(), value)) && form.reset());
 
   return html`

@@ -4,7 +4,7 @@ import { classes } from "../format.js";
 import { useWidth } from "../hooks.js";
 import { NodeFace } from "./face.js";
 
-const BRANCH_WIDTH = 88;
+const BRANCH_WIDTH = 96;
 const LEAF_WIDTH = 180;
 // In a larger tree, what a run did not reach is folded, or the path would be lost among it.
 const MOST_UNFOLDED = 40;
@@ -12,9 +12,9 @@ const STEPS = { ArrowDown: 1, ArrowUp: -1, Home: -Infinity, End: Infinity };
 
 /**
  * `path` is a run's, and lights its nodes. `covered` holds the ids of nodes that rehearsals reach.
- * `levels` maps a node's number to its worst problem.
+ * `levels` maps a node's number to its worst problem. With `onOpen`, the selection follows the keys, and Enter opens.
  */
-export function Diagram({ nodes, path, covered, levels, selected, onSelect }) {
+export function Diagram({ nodes, path, covered, levels, selected, onSelect, onOpen }) {
   const [frame, width] = useWidth();
   const visits = path && new Map(path.map((visit) => [visit.node, visit]));
   const depth = (number) => Math.max(0, ...nodes[number].children.map((child) => 1 + depth(child)));
@@ -22,15 +22,22 @@ export function Diagram({ nodes, path, covered, levels, selected, onSelect }) {
   const layout = width >= depth(0) * BRANCH_WIDTH + LEAF_WIDTH ? "map" : "outline";
 
   useEffect(() => {
-    frame.current.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+    const face = frame.current.querySelector("[aria-selected=true]");
+    face?.scrollIntoView({ block: "nearest" });
+    // A node that is moved or deleted takes the keyboard's place with it.
+    if (onOpen && document.activeElement.matches("body, .node")) face?.focus();
   }, [selected]);
 
   function onKeyDown(event) {
     const faces = [...frame.current.querySelectorAll(".node")];
+    if (event.altKey) return;
     if (Object.hasOwn(STEPS, event.key)) {
       const next = faces.indexOf(event.target) + STEPS[event.key];
-      faces[Math.max(0, Math.min(faces.length - 1, next))].focus();
-    } else if (event.key === "Enter" || event.key === " ") event.target.click();
+      const face = faces[Math.max(0, Math.min(faces.length - 1, next))];
+      face.focus();
+      if (onOpen) face.click();
+    } else if (event.key === "Enter" && onOpen) onOpen(nodes[faces.indexOf(event.target)]);
+    else if (event.key === "Enter" || event.key === " ") event.target.click();
     else return;
     event.preventDefault();
   }
@@ -58,6 +65,7 @@ export function Diagram({ nodes, path, covered, levels, selected, onSelect }) {
           aria-selected=${number === selected}
           tabindex=${number === (selected ?? 0) ? 0 : -1}
           onClick=${() => onSelect?.(node, number)}
+          onDblClick=${() => onOpen?.(node)}
         >
           <${NodeFace} node=${node} visit=${visit} playing=${Boolean(visits)} missed=${missed} folded=${folded && descendants(number)} />
         </div>
@@ -68,7 +76,7 @@ export function Diagram({ nodes, path, covered, levels, selected, onSelect }) {
 
   return html`
     ${path?.some((visit) => visit.result === "failure") &&
-    html`<p class="quiet">Lit nodes ran. A sequence stops at a “no”: that is how a story waits.</p>`}
+    html`<p class="quiet">Lit nodes ran. “In order” stops at a “no”: that is how a story waits.</p>`}
     <div ref=${frame} class=${classes("diagram", layout, onSelect && "selectable")} onKeyDown=${onKeyDown}>
       <ul role="tree" aria-label="Scenario tree">${limb(0, 1, false)}</ul>
     </div>

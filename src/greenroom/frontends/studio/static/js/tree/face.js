@@ -1,9 +1,8 @@
 // What one node says in a diagram.
 import { html } from "../../vendor/preact.js";
 import { counted, percent, shown } from "../format.js";
+import { hintFor, isCondition, wordFor } from "./words.js";
 
-const CONDITIONS = /^(query|random_roll|check_)/;
-const HINTS = { sequence: "Runs its children until one fails", selector: "Runs its children until one succeeds" };
 const CACHE = { used: "remembered", stored: "now remembered", unsure: "too unsure to remember" };
 
 /** While `playing`, a node shows only what it did. Otherwise it shows all that it may do. */
@@ -12,8 +11,8 @@ export function NodeFace({ node, visit, playing, missed, folded }) {
   const text = visit && node.type === "query" ? visit.text : node.text;
   const findings = visit ? found(visit) : [];
   return html`
-    <span class="node-head" title=${HINTS[node.type]}>
-      <span class="node-type ${CONDITIONS.test(node.type) ? "asks" : ""}">${node.type || "unknown"}</span>
+    <span class="node-head" title=${`${hintFor(node.type)} (${node.type})`}>
+      <span class="node-type ${isCondition(node.type) ? "asks" : ""}">${wordFor(node.type)}</span>
       ${node.name && html`<b>${node.name}</b>`}
       ${visit && html`<${Result} node=${node} visit=${visit} />`}
       ${missed && html`<span class="node-missed">not rehearsed</span>`}
@@ -33,7 +32,7 @@ export const answerWord = (answer) => (answer === null ? "unknown" : answer ? "y
 /** "Failure" is a tree's everyday way to wait, so it is put in words that do not sound like a fault. */
 function Result({ node, visit }) {
   const succeeded = visit.result === "success";
-  if (CONDITIONS.test(node.type)) {
+  if (isCondition(node.type)) {
     const word = answerWord("answer" in visit ? visit.answer : succeeded);
     return html`<span class="node-result tag ${word}">${word}</span>`;
   }

@@ -35,7 +35,7 @@ export function Dialog({ title, onClose, wide, children }) {
   useLayoutEffect(() => {
     const opener = document.activeElement;
     dialog.current.showModal();
-    dialog.current.querySelector("input, textarea")?.focus();
+    dialog.current.querySelector("input:enabled, textarea, .palette button")?.focus();
     return () => setTimeout(() => document.activeElement === document.body && opener?.focus());
   }, []);
   return html`
@@ -47,7 +47,7 @@ export function Dialog({ title, onClose, wide, children }) {
 }
 
 /** Closes when `onSubmit` has worked. Otherwise it shows why, and keeps what was typed. */
-export function FormDialog({ title, action, danger, onSubmit, onClose, children }) {
+export function FormDialog({ title, action, danger, onSubmit, onCancel, onClose, children }) {
   const [{ busy, error }, setState] = useState({});
   const submit = submitted(async (values) => {
     setState({ busy: true });
@@ -63,7 +63,7 @@ export function FormDialog({ title, action, danger, onSubmit, onClose, children 
       <form class="stack" onSubmit=${submit}>
         ${children} ${error && html`<${Notice} level="error" text=${error} />`}
         <footer>
-          <button type="button" class="button" onClick=${onClose}>Cancel</button>
+          <button type="button" class="button" onClick=${() => (onCancel?.(), onClose())}>Cancel</button>
           <button class="button ${danger ? "danger" : "primary"}" disabled=${busy}>${action}</button>
         </footer>
       </form>

@@ -15,6 +15,10 @@ export function Section({ title, aside, children }) {
   return html`<section class="section" aria-label=${title}><header><h2>${title}</h2>${aside}</header>${children}</section>`;
 }
 
+export function Search({ label, value, onChange }) {
+  return html`<input type="search" aria-label=${label} placeholder=${label} value=${value} onInput=${(event) => onChange(event.target.value)} />`;
+}
+
 export function Quiet({ children }) {
   return html`<p class="quiet">${children}</p>`;
 }

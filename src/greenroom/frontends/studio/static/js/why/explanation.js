@@ -12,7 +12,7 @@ import { Waterfall } from "./waterfall.js";
 
 const STAGES = { thought: "Thought", theory: "Theory of mind", draft: "Draft", reflect: "Reflection" };
 
-export function Explanation({ place, reply, cue }) {
+export function Explanation({ place, reply, cue, edited, missing }) {
   const trace = useLoad(
     () => api.get(`${messagePath(place, reply.id)}/trace`).catch((error) => (error.status === 404 ? null : Promise.reject(error))),
     [],
@@ -20,6 +20,9 @@ export function Explanation({ place, reply, cue }) {
   const untraced = html`<${Empty} icon="why" title="No trace"><p>Greetings, authored lines and imported messages have none, since no model wrote them here. Nor do replies loaded from a save.</p><//>`;
   return html`
     <div class="page-body">
+      ${missing && html`<${Notice} level="note" text="The reply that you chose has been swiped away or deleted. This is the newest one." />`}
+      ${edited.includes(reply.id) && html`<${Notice} level="warning" text="This reply was edited. What follows explains it as the model wrote it." />`}
+      ${edited.includes(cue?.id) && html`<${Notice} level="warning" text="The message before this reply was edited. The reply may answer its earlier words." />`}
       <blockquote class="exchange">
         ${cue && html`<div class="cue"><b>${cue.speaker}</b><${Speech} text=${cue.text} /></div>`}
         <div><b>${reply.speaker}</b><${Speech} text=${reply.text} /></div>

@@ -1,7 +1,8 @@
 // Why: any reply of any conversation, and all that went into it.
 import { html, useEffect, useRef, useState } from "../../vendor/preact.js";
-import { api, conversationPath, worldPath } from "../api.js";
-import { useLoad } from "../hooks.js";
+import { api, worldPath } from "../api.js";
+import { useEvent, useLoad } from "../hooks.js";
+import { loadMessages } from "../play/conversation.js";
 import { go, link } from "../route.js";
 import { Select } from "../ui/forms.js";
 import { Empty, Loaded } from "../ui/states.js";
@@ -38,7 +39,8 @@ function Nothing() {
 
 function Replies({ place, chosen }) {
   const [last, setLast] = useState(PAGE);
-  const messages = useLoad(() => api.list(`${conversationPath(place)}/messages`), []);
+  const messages = useLoad(() => loadMessages(place), []);
+  useEvent("focus", messages.reload);
   const list = useRef();
   useEffect(() => void list.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" }), [messages.data, chosen]);
 
@@ -58,7 +60,9 @@ function Replies({ place, chosen }) {
             `,
           )}
         </nav>
-        <div class="page" key=${reply.id}><${Explanation} place=${place} reply=${reply} cue=${all[all.indexOf(reply) - 1]} /></div>
+        <div class="page" key="${reply.id} ${reply.text}">
+          <${Explanation} place=${place} reply=${reply} cue=${all[all.indexOf(reply) - 1]} edited=${all.branches.edited} missing=${chosen && reply.id !== chosen} />
+        </div>
       </div>
     `;
   };

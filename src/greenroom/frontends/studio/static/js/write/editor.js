@@ -6,9 +6,10 @@ import { complete } from "./completion.js";
 
 const SEVERITIES = { error: "error", warning: "warning", note: "info" };
 
-/** `handle.current.select(span)` selects text. Lines and columns count from 1, and columns count characters. */
+/** `handle.current` has `select(span)`, `focus`, `undo` and `redo`. Lines and columns count from 1, and columns count characters. */
 export function Editor(props) {
-  const { doc, review, handle } = props;
+  const { doc, handle } = props;
+  const { review } = doc;
   const latest = useLatest(props);
   const parent = useRef();
   const view = useRef();
@@ -19,15 +20,18 @@ export function Editor(props) {
       select([start, end]) {
         const [anchor, head] = [offset(editor.state.doc, end), offset(editor.state.doc, start)];
         editor.dispatch({ selection: { anchor, head }, effects: cm.EditorView.scrollIntoView(head, { y: "center" }) });
-        editor.focus();
       },
+      focus: () => editor.focus(),
+      undo: () => cm.historyKeymap.find(({ key }) => key === "Mod-z").run(editor),
+      redo: () => cm.historyKeymap.find(({ key }) => key === "Mod-y").run(editor),
     };
     return () => editor.destroy();
   }, []);
 
   useLayoutEffect(() => {
     const old = view.current.state.doc.toString();
-    if (old !== doc.text) view.current.dispatch({ changes: difference(old, doc.text) });
+    // Not as typing, so that each change from a form is a step of its own to undo.
+    if (old !== doc.text) view.current.dispatch({ changes: difference(old, doc.text), userEvent: "form" });
   }, [doc.text]);
 
   useLayoutEffect(() => {
@@ -63,9 +67,9 @@ function extensions(latest) {
     cm.syntaxHighlighting(cm.classHighlighter),
     cm.autocompletion({ icons: false, override: [(context) => complete(context, latest.current.vocabulary, cm.startCompletion)] }),
     cm.keymap.of([{ key: "Tab", run: cm.acceptCompletion }, ...cm.defaultKeymap, ...cm.searchKeymap, ...cm.historyKeymap, cm.indentWithTab]),
-    cm.EditorView.updateListener.of(({ state, docChanged, selectionSet }) => {
+    cm.EditorView.updateListener.of(({ state, view, docChanged, selectionSet }) => {
       if (docChanged) latest.current.doc.edit(state.doc.toString());
-      if (!selectionSet) return;
+      if (!selectionSet || !view.hasFocus) return;
       const { head } = state.selection.main;
       const line = state.doc.lineAt(head);
       latest.current.onCursor([line.number, [...line.text.slice(0, head - line.from)].length + 1]);

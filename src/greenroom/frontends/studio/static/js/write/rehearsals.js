@@ -1,7 +1,7 @@
 // Running the rehearsals, and what came of them.
 import { html, useState } from "../../vendor/preact.js";
 import { api } from "../api.js";
-import { counted } from "../format.js";
+import { counted, percent } from "../format.js";
 import { useAction, useLoad } from "../hooks.js";
 import { link } from "../route.js";
 import { RunDiagram } from "../tree/diagram.js";
@@ -11,11 +11,12 @@ import { Empty, Failed, Loaded, Notice } from "../ui/states.js";
 import { BrowseButton } from "./browse-button.js";
 import { MarkedLines } from "./difference.js";
 
-const runAll = () => api.post("authoring/rehearsals/run");
+/** The `quick` run has the judge's answers from this one, so it is run again to agree. */
+const runAll = (quick) => api.post("authoring/rehearsals/run").finally(quick.reload);
 
-export function Rehearsals({ onBrowse }) {
+export function Rehearsals({ run: quick, onBrowse }) {
   const [round, setRound] = useState(0);
-  const run = useLoad(runAll, [round]);
+  const run = useLoad(() => runAll(quick), [round]);
   return html`
     <header class="desk-head">
       <${BrowseButton} onClick=${onBrowse} /><h1>Rehearsals</h1><span class="grow" />
@@ -26,21 +27,20 @@ export function Rehearsals({ onBrowse }) {
 }
 
 function Results({ rehearsals, coverage }) {
-  if (!rehearsals.length) {
-    return html`<${Empty} icon="record" title="No rehearsals yet">
-      <p>A rehearsal plays a conversation through the tree again, with no model, and tells you when an edit changes the story.</p>
-      <a class="button primary" href=${link("play")}>Play one, then save it</a>
-    <//>`;
-  }
   const failed = rehearsals.filter((each) => each.failures.length).length;
   return html`
-    <${Section} title=${`${rehearsals.length - failed} passed, ${failed} failed`}>${rehearsals.map((each) => html`<${Played} ...${each} />`)}<//>
+    ${rehearsals.length
+      ? html`<${Section} title=${`${rehearsals.length - failed} passed, ${failed} failed`}>${rehearsals.map((each) => html`<${Played} ...${each} />`)}<//>`
+      : html`<${Empty} icon="record" title="No rehearsals yet">
+          <p>A rehearsal plays a conversation through the tree again, with no model, and tells you when an edit changes the story.</p>
+          <a class="button primary" href=${link("play")}>Play one, then save it</a>
+        <//>`}
     <${Section} title="Coverage">
       ${coverage.map(
         ({ file, name, nodes, visited }) => html`
           <div class="gauge">
             <a href=${link("write", { path: file, node: "root" })}>${name}</a>
-            <${Meter} share=${visited.length / nodes} label=${`Coverage of ${name}`} /><span>${visited.length} of ${counted(nodes, "node")}</span>
+            <${Meter} share=${visited.length / nodes} label=${`Coverage of ${name}`} /><span>${visited.length} of ${counted(nodes, "node")}, ${percent(visited.length / nodes)}</span>
           </div>
         `,
       )}
@@ -50,10 +50,9 @@ function Results({ rehearsals, coverage }) {
 
 /** Beside a rehearsal's text. `run` asked no model, so a turn that needs the judge fails until Run is pressed. */
 export function RehearsalPane({ doc, run }) {
-  const [judged, setJudged] = useState(null);
-  const [play, busy] = useAction(async () => setJudged({ of: run.data, result: await runAll() }));
+  const [play, busy] = useAction(() => runAll(run));
   if (run.error) return html`<${Failed} error=${run.error} retry=${run.reload} />`;
-  const results = (data) => (judged?.of === data ? judged.result : data).rehearsals.filter((each) => each.file === doc.path);
+  const results = (data) => data.rehearsals.filter((each) => each.file === doc.path);
   return html`
     <div class="stack">
       <div class="row">

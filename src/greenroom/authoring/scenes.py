@@ -1,6 +1,7 @@
 """The file of scenes: each is one turn, with what a right reply holds."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -48,6 +49,9 @@ _CHATTER = TypeAdapter(list[tuple[str, str]], config={"coerce_numbers_to_str": T
 class Expected(Section):
     says: tuple[_Pattern, ...] = ()
     never_says: tuple[_Pattern, ...] = ()
+    mentions: tuple[str, ...] = ()
+    never_mentions: tuple[str, ...] = ()
+    judged: tuple[str, ...] = ()
     actions: list[JsonObject] | None = None
     lookups: tuple[str, ...] = ()
     tone: tuple[_Tone, ...] = ()
@@ -57,7 +61,7 @@ class Expected(Section):
     @model_validator(mode="after")
     def _can_fail(self) -> Self:
         if self == Expected.model_construct():
-            raise ValueError("this checks nothing. Give says, never_says, actions, lookups, tone or a number of words.")
+            raise ValueError("this checks nothing. Give mentions, says, judged, actions, tone or a number of words.")
         return self
 
 
@@ -103,9 +107,13 @@ class SceneFile:
 
 
 def read_scenes(*files: Path) -> SceneFile:
+    return scenes_from([document for file in files for document in read_documents(file)], files[0])
+
+
+def scenes_from(documents: Sequence[Document], file: Path) -> SceneFile:
     """A table with `scenes` and perhaps `characters` and `chatter`, a bare list of scenes, or one scene a line."""
     found = SceneFile([], {})
-    for document in (document for file in files for document in read_documents(file)):
+    for document in documents:
         value, place, chatter = document.value, list[str | int](), list[tuple[str, str]]()
         if isinstance(value, dict) and "scenes" in value:
             characters = value.get("characters") or {}
@@ -123,7 +131,7 @@ def read_scenes(*files: Path) -> SceneFile:
         for location, entry in entries:
             found.scenes.append(_scene(document, location, entry, len(found.scenes) + 1, chatter))
     if not found.scenes:
-        raise InputError(f"there are no scenes here. A scene is: {_EXAMPLE}", files[0])
+        raise InputError(f"there are no scenes here. A scene is: {_EXAMPLE}", file)
     return found
 
 

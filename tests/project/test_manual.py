@@ -32,7 +32,7 @@ BY_NAME = {page.stem: page for page in PAGES}
 PLAYED = {
     "README": ["Seraphina: Well met.", "Installed for default-user"],
     "chat": ['"text": "Mind the step."'],
-    "tutorial": ["Odo: Gate's shut till dawn."],
+    "trees-in-yaml": ["Odo: Gate's shut till dawn."],
     "importing": ["nothing was changed", "Wrote Seraphina.png"],
     "sillytavern": ["Installed for default-user"],
     "studio": ["my-project"],

@@ -34,7 +34,7 @@ def examples(page, folder):
         yield language, text
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "testing-scenarios.md"])
+@pytest.mark.parametrize("page", ["trees-in-yaml.md", "testing-scenarios.md"])
 def test_commands_print_what_the_page_shows(page, tmp_path):
     for language, text in examples(page, tmp_path):
         if language == "console":

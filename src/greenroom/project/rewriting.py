@@ -216,7 +216,8 @@ class _Rewriter:
         elif key is None:
             written = f"{above}- {_shifted(self._block(value), 2)}"
         else:
-            written = _shifted(f"{as_flow_yaml(key)}:\n{above}{self._block(value)}", 2)
+            name = as_yaml({key: 0}, width=10**9).removesuffix(" 0\n")
+            written = _shifted(f"{name}\n{above}{self._block(value)}", 2)
         first, newline, rest = written.partition("\n")
         if comment and newline and not first.endswith(("|", "|-", ":")):
             return f"{comment}\n{written}"

@@ -72,13 +72,16 @@ async def try_question(engine: CurrentEngine, body: QuestionBody) -> Judged:
         heard = messages.heard(transaction, found, actor.id, None, actor.settings.query_length) if found else []
         return [each.line(player.id) for each in heard]
 
-    lines = await engine.database.read(read)
+    macros = actor.character.macros(player.name)
+    # A chat would begin so, and only by this line does the judge know who "you" is.
+    greeting = macros.expand(actor.character.greeting).strip()
+    lines = await engine.database.read(read) or ([Line(actor.character.name, greeting)] if greeting else [])
     lines += [Line(player.name, arguments.text(body.line), True)] if body.line.strip() else []
     if not lines or not body.question.strip():
         raise InputError("There is no chat to ask about. Type a line." if body.question.strip() else "Type a question.")
     place: JsonObject = {"world": body.world, "conversation": body.conversation, "character": actor.id}
     state = (await engine.scenarios.state(player=player, **place)).state
-    expand = actor.character.macros(player.name).with_tables(state=state).expand
+    expand = macros.with_tables(state=state).expand
     question = Question(expand(arguments.text(body.question)), body.statement and expand(body.statement))
     lines = lines[-actor.settings.query_length :]
     (answer,) = await engine.models.ask(lines, [question], Caller(actor.id))

@@ -19,7 +19,7 @@ const RUN = "authoring/checks/run";
 const EXPECTED = [
   { label: "The reply mentions", at: ["expect", "mentions"], kind: "lines", hint: "One thing on each line. Where any of several words will do, put commas between them: coin, toll, pay." },
   { label: "It never mentions", at: ["expect", "never_mentions"], kind: "lines" },
-  { label: "The judge says yes to", at: ["expect", "judged"], kind: "lines", hint: "Questions about the reply, such as: Did {{char}} ask for money?" },
+  { label: "The judge says yes to", at: ["expect", "judged"], kind: "lines", hint: "Questions about the reply, such as: Did {{char}} apologise? A small judge misses what is only hinted." },
 ];
 
 /** From Play. `directions` are what the character was told for this reply. */

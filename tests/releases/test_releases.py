@@ -21,6 +21,8 @@ from support.syncing import sync, texts
 from support.worlds import restore
 
 RELEASES = sorted(file.parent for file in Path(__file__).parent.glob("*/expected.json"))
+# After two thanks and four replies, one of them deleted. Since 0.2.0, thanks wear off and a deletion takes back a run.
+THANKED = {"0.1.0": (0.7, 4), "0.2.0": (0.65, 3)}
 ANN = {"player": Player("ann", "Ann"), "character": "odile"}
 
 
@@ -69,14 +71,14 @@ async def test_the_database(release, project, expected):
         with engine.database.engine.connect() as connection:
             differences = compare_metadata(MigrationContext.configure(connection), metadata)
         assert differences == [], "A released migration was changed. Add a new one in its place."
-        await check_project(engine, model, expected)
+        await check_project(release, engine, model, expected)
 
 
 async def test_the_backup(release, project, expected, storage_url):
     model = release_model()
     async with opened(project, model, storage_url) as engine:
         await restore(engine, release / "greenroom.grbackup")
-        await check_project(engine, model, expected)
+        await check_project(release, engine, model, expected)
 
 
 async def test_the_save_file(release, project, expected, storage_url):
@@ -84,10 +86,10 @@ async def test_the_save_file(release, project, expected, storage_url):
     async with opened(project, model, storage_url) as engine:
         await engine.saves.load((await engine.saves.import_((release / "last.grsave").read_bytes())).name)
         assert cut_to(await read_world(engine, "default"), world) == world
-        await play_on(engine, model)
+        await play_on(release, engine, model)
 
 
-async def check_project(engine, model, expected):
+async def check_project(release, engine, model, expected):
     assert cut_to(await read_project(engine), expected["project"]) == expected["project"]
     assert (await engine.tokens.find(expected["secrets"]["token"])).name == "game"
     assert (await engine.challenge.answer(1, expected["secrets"]["password"], player="bob")).earned
@@ -98,10 +100,10 @@ async def check_project(engine, model, expected):
     await relay.answer(engine, [{"role": role, "content": text} for role, text in chat], character="odile")
     assert await engine.worlds.all() == worlds, "A chat client's conversation was not recognised."
 
-    await play_on(engine, model)
+    await play_on(release, engine, model)
     await engine.saves.load("early")
     assert (await texts(engine))[-2:] == ["A crossing, please.", "Aye."]
-    assert await standing(engine) == (0.7, {"runs": 4, "toll": 3})
+    assert await standing(engine) == (THANKED[release.name][0], {"runs": THANKED[release.name][1], "toll": 3})
 
 
 async def standing(engine):
@@ -109,12 +111,13 @@ async def standing(engine):
     return await engine.relationships.get(**ANN), (await engine.scenarios.state(**ANN)).state
 
 
-async def play_on(engine, model):
+async def play_on(release, engine, model):
     """Ann has thanked twice, and then been rude in a message that is neither rated nor answered yet."""
-    assert await standing(engine) == (0.6, {"runs": 4, "toll": 3})
+    feeling, runs = round(THANKED[release.name][0] - 0.1, 2), THANKED[release.name][1]
+    assert await standing(engine) == (feeling, {"runs": runs, "toll": 3})
     await engine.send("Good night, you fool.", id="unanswered", **ANN)
     assert (await texts(engine))[-3:] == ["Aye.", "Good night, you fool.", "Aye."]
-    assert await standing(engine) == (0.6, {"runs": 5, "toll": 3})
+    assert await standing(engine) == (feeling, {"runs": runs + 1, "toll": 3})
     prompts = await prompts_for(engine, model, "Do I ride a zebra?", **ANN)
     assert ("I ride a zebra" in prompts, "bees" in prompts, "Mara" in prompts) == (True, False, False)
 

@@ -15,6 +15,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from greenroom.frontends.discord import cast
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.servers import Servers
@@ -23,12 +24,13 @@ from greenroom.frontends.openai import relay
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import greenroom
-from greenroom import ModelError, Player
+from greenroom import Attachment, ModelError, Player
 from greenroom.engine.backups import back_up
 from greenroom.frontends.discord.deliveries import HeardMessage, Post
 from greenroom.frontends.discord.places import ChannelPlace
 from greenroom.frontends.discord.servers import ChannelOptions
 
+from support.cards import png
 from support.memory import OFTEN
 from support.projects import write_project
 from support.releases import read_project, release_model, row_counts
@@ -82,6 +84,18 @@ async def tell_a_tale(engine, model, scratch):
     await engine.saves.save("early")
 
 
+async def people_a_town(engine):
+    town = {"world": "town"}
+    await engine.cast.put("cora", name="Cora", **town)
+    await engine.groups.put("harbour", gossip=1, add=["odile", "cora"], **town)
+    await engine.memory.add("The boat leaves at dawn.", groups=["harbour"], pinned=True, **town)
+    await engine.scenes.event("stole a pie", who=BOB, sentiment=-0.2, present=["odile"], remark=False, **town)
+    await engine.scenes.event("They sup together.", present=["odile", "cora"], remark=False, **town)
+    await say(
+        engine, "Read this.", attachments=[Attachment("a letter", "Sail at nine."), Attachment("a map", png())], **town
+    )
+
+
 async def use_the_front_ends(engine):
     await relay.answer(engine, [{"role": "user", "content": "Good evening."}], character="odile")
 
@@ -96,6 +110,10 @@ async def use_the_front_ends(engine):
     await Servers(engine.database, "discord").change(
         "10", lambda now: now.with_channel("20", overhear).with_block("8", True)
     )
+    await deliveries.mark(1003)
+    await cast.set_portrait(engine.database, "discord", "10-upload-00000000", png())
+    await engine.tokens.create("old", worlds=["*"])
+    await engine.tokens.revoke("old")
     await Notices(engine.database, "discord").is_due("a notice", CENTURY)
 
     won, found = [(await engine.challenge.attack(1, "plainly", player=each)).reply for each in (ANN, BOB)]
@@ -111,10 +129,13 @@ async def leave_work_undone(engine, model):
 
 
 async def write(folder, scratch):
-    model, project = release_model(), write_project(scratch / "project", SETTINGS, tree=COUNT)
+    model, files = release_model(), {"checks/agrees.yaml": "say: A crossing?\nexpect: {mentions: [aye]}\n"}
+    project = write_project(scratch / "project", SETTINGS, tree=COUNT, settings='file = "ferry.yaml"', files=files)
+    (project / "characters" / "odile.yaml").rename(project / "characters" / "ferry.yaml")
     shutil.copytree(project, folder / "project")
     async with greenroom.open(project, models={"default": model}, background=False) as engine:
         await tell_a_tale(engine, model, scratch)
+        await people_a_town(engine)
         secrets = await use_the_front_ends(engine)
         await leave_work_undone(engine, model)
         await engine.saves.save("last")

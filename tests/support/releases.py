@@ -9,11 +9,15 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from greenroom.frontends.discord import cast
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.servers import Servers
+from greenroom.rumours.listing import heard_news
 from greenroom.storage import migrations
 from greenroom.storage.schema import worlds
 from greenroom.storage.tables import jobs
+from greenroom.timeline.conversations import find_world
+from greenroom.timeline.tables import attachments
 
 from support.challenge import blab
 from support.memory import scribe
@@ -78,7 +82,20 @@ async def read_world(engine, world):
         added=await engine.memory.added(world=world),
         notepads=await engine.memory.notepads(world=world),
         journal=await engine.memory.journal(world=world),
+        groups=await engine.groups.all(world=world),
+        standings=await engine.groups.standings(world=world),
+        **await engine.database.read(_news_and_attachments, world),
     )
+
+
+def _news_and_attachments(transaction, world):
+    """Without keys, which a loaded save gives anew."""
+    key = find_world(transaction, world)
+    attached = sa.select(attachments.c.name, attachments.c.text, sa.func.length(attachments.c.picture))
+    return {
+        "news": [(each.character, each.tellers, each.text) for each in heard_news(transaction, key)],
+        "attached": sorted(map(list, transaction.execute(attached.where(attachments.c.world == key)))),
+    }
 
 
 async def read_project(engine):
@@ -97,6 +114,8 @@ async def read_project(engine):
         guilds=await Servers(engine.database, "discord").all(),
         heard=[await deliveries.find(id) for id in (1001, 1003)],
         posts=await deliveries.posts(1001),
+        mark=await deliveries.last_mark(),
+        portrait=len(await cast.portrait(engine.database, "discord", "10-upload-00000000")),
     )
 
 

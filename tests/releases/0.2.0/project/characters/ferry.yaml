@@ -1,0 +1,2 @@
+name: Odile
+description: Odile runs the ferry.

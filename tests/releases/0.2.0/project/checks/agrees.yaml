@@ -1,0 +1,2 @@
+say: A crossing?
+expect: {mentions: [aye]}

@@ -48,7 +48,8 @@ JSON = """\
       "type": "query", "name": "a", "data": "Paid?",
     },
     {"type": "selector", "name": "b", "nodes": [{"type": "task", "name": "c" /* inside c */}, {"name": "d"}]},
-    {"type": "random", "name": "e", "nodes": []}
+    // about e
+    {"type": "random", "name": "e", "nodes": []} // inside e
   ]
 }
 // The end
@@ -65,7 +66,7 @@ def nodes_of(node):
 def changed(tree, dice, name):
     """One thing that a form can do."""
     parents = [node for node in nodes_of(tree) if "nodes" in node]
-    parent, way = dice.choice(parents), dice.choice(["add", "edit", "move", "move", "delete", "wrap"])
+    parent, way = dice.choice(parents), dice.choice(["add", "edit", "move", "move", "delete", "wrap", "unwrap"])
     children = parent["nodes"]
     if way == "add" or not children:
         new = {"type": "query", "name": name, "no": {"add_scenarios": dice.sample(TEXTS, 2)}}
@@ -77,6 +78,8 @@ def changed(tree, dice, name):
         child = children.pop(at)
         if way == "wrap":
             children.insert(at, {"type": "sequence", "name": name, "nodes": [child]})
+        elif way == "unwrap":
+            children[at:at] = child["nodes"] if len(child.get("nodes", ())) == 1 else [child]
         elif way == "move":
             others = dice.choice([node for node in nodes_of(tree) if "nodes" in node])["nodes"]
             others.insert(dice.randint(0, len(others)), child)
@@ -94,7 +97,14 @@ def test_any_run_of_changes_is_written_and_each_comment_stays_while_its_node_doe
             assert parse_document(text, file).value == tree
             names = {node.get("name") for node in nodes_of(tree)}
             expected = [each for each in comments if each[-2] != " " or each[-1] in names]
-            assert [each for each in comments for _ in range(text.count(each))] == expected, (seed, text)
+            # Those of a node that is gone may stay, where its child has taken its place.
+            assert [each for each in expected if text.count(each) != 1] == [], (seed, text)
+
+
+def test_a_wrapper_that_is_taken_away_leaves_its_comments():
+    text = "nodes:\n  # above\n  - type: succeed  # beside\n    node:\n      # within\n      type: task  # own\n"
+    expected = "nodes:\n  # above\n  # beside\n  # within\n  - type: task  # own\n"
+    assert rewritten(text, "a.yaml", {"nodes": [{"type": "task"}]}) == expected
 
 
 def test_only_the_changed_line_changes_though_a_browser_has_rounded_a_number():

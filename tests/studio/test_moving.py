@@ -135,3 +135,54 @@ async def test_one_character_may_not_hide_another_but_may_have_a_portrait(studio
     (studio.root / "characters" / "bram.png").write_bytes(png())
     said = (await asyncio.to_thread(invoke, "check", "--project", studio.root)).output
     assert ("wren.png: this card is not played" in " ".join(said.split()), "bram.png" in said) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[characters.odile]  # mine\nmind = "deep"\n[actions.a]\n[characters.odile.models]\n[groups.g]\n[actions.b]\n',
+        'characters.odile.mind = "deep"  # mine\ncharacters.odile.depth = 1\n[actions]\na.description = "x"\n',
+        'characters = { odile = { mind = "deep" } }  # mine\nactions = { a = {} }\n',
+    ],
+    ids=["apart", "dotted", "inline"],
+)
+async def test_settings_are_changed_however_they_are_laid_out(studio, text):
+    (studio.root / "greenroom.toml").write_text(text, encoding="utf-8")
+    await studio.put("characters/bram/scenario", json={"scenario": "scenarios/main.yaml"})
+    for name in ("a", "give"):
+        body = {"name": name, "table": {"description": "Gives.", "state": {"paid": True}}, "characters": ["bram"]}
+        assert (await studio.put("declared/actions", json=body)).is_success
+    await move(studio, "rename", "characters/bram.yaml", "lad")
+    settings = studio.engine.project.settings
+    bram = settings.characters["bram"]
+    assert (bram.scenario, bram.file, bram.actions) == ("scenarios/main.yaml", "lad.yaml", ("doEmote", "a", "give"))
+    assert [settings.actions[name].state for name in ("a", "give")] == [{"paid": True}] * 2
+    assert (settings.characters["odile"].mind, "# mine" in text_of(studio, "greenroom.toml")) == ("deep", True)
+
+
+@pytest.mark.parametrize("operation", ["delete", "rename"])
+async def test_a_secret_that_is_saved_again_under_its_old_name_is_still_secret(studio, operation):
+    await move(studio, operation, "lore/secret.yaml", "hush")
+    await studio.put("file", json={"path": "lore/secret.yaml", "text": ENTRY.format("Silver too."), "base": None})
+    assert ["Silver" in await studio.prompt(id) for id in ("odile", "bram")] == [False, True]
+
+
+async def test_a_folders_limit_does_not_go_with_its_last_file(studio):
+    (studio.root / "lore" / "secret").mkdir()
+    (studio.root / "lore" / "secret.yaml").rename(studio.root / "lore" / "secret" / "a.yaml")
+    assert await move(studio, "rename", "lore/secret/a.yaml", "b") == "lore/secret/b.yaml"
+    assert "the last file that 'secret'" in await move(studio, "delete", "lore/secret/b.yaml")
+    assert text_of(studio, "greenroom.toml") == TOML
+
+
+async def test_a_character_comes_back_to_a_project_that_has_moved_on(studio):
+    await studio.put("declared/actions", json={"name": "give", "table": {}, "characters": ["odile"]})
+    await move(studio, "rename", "characters/odile.yaml", "keeper")
+    await move(studio, "delete", "characters/keeper.yaml")
+    await studio.put("declared/actions", json={"name": "give"})
+    await move(studio, "rename", "scenarios/main.yaml", "ferry")
+    await studio.put("file", json={"path": "characters/odile.yaml", "text": "name: Another", "base": None})
+    assert "there is another of that id" in await move(studio, "restore", "characters/keeper.yaml")
+    await move(studio, "delete", "characters/odile.yaml")
+    assert await move(studio, "restore", "characters/keeper.yaml") == "characters/keeper.yaml"
+    assert "It is raining." in await studio.prompt("odile")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 
+from greenroom.authoring import audiences
 from greenroom.authoring.card_parts import Part, part_text, parts_of, with_part
 from greenroom.authoring.drafts import FileKind, kind_by_folder
 from greenroom.authoring.workspace import PACKED, Workspace
@@ -44,6 +45,7 @@ def save_file(workspace: Workspace, name: str, part: Part, text: str, base: str 
             require_free(workspace, name)
             if part != "file" or path.suffix.lower() in PACKED:
                 raise InputError("a new file is written as text. End its name in .yaml.", name)
+            audiences.reclaim(workspace, name)
             workspace.replace(path, text.encode())
         elif not path.is_file():
             raise ConflictError(f"{name} was moved or deleted since you opened it.")
@@ -76,6 +78,9 @@ def changed_text(workspace: Workspace, name: str, text: str, changes: Sequence[t
                 holder[last] = value
         except (LookupError, TypeError, AttributeError):
             raise InputError("the text has changed, so this change no longer fits it.", name) from None
+    if top == [[]]:
+        # Only a lorebook is ever a bare list, and an empty one would no longer be known for that.
+        top = [{"entries": []}]
     if not (top and top[0] and isinstance(top[0], dict | list)):
         raise InputError("this change would leave nothing.", name)
     return rewritten(text, path, top[0])

@@ -6,21 +6,21 @@ from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path, PurePosixPath
 
-from greenroom.authoring import editing
+from greenroom.authoring import audiences, editing
 from greenroom.authoring.card_parts import with_part
 from greenroom.authoring.drafts import kind_by_folder
-from greenroom.authoring.settings import Table, edited_settings, table_of
-from greenroom.authoring.workspace import PACKED, PROSE, Workspace
+from greenroom.authoring.settings import edited_settings, table_of
+from greenroom.authoring.workspace import FOLDERS, PACKED, PROSE, Workspace
 from greenroom.cast.catalog import character_files, scenario_file
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.project.documents import parse_documents
-from greenroom.project.files import covers, decode, fold, list_files, locate, stem_of
+from greenroom.project.files import decode, fold, locate, stem_of
 from greenroom.project.rewriting import rewritten
+from greenroom.project.settings import CharacterSettings
+from greenroom.replies.actions import declared_actions
 from greenroom.types import Json, JsonObject
 
-# The tables of the settings that limit who knows a file, by its folder.
-_LIMITS = {"lore": ("characters",), "knowledge": ("characters", "conditions")}
-# Beside a deleted file's versions: what the settings said of it.
+# Beside a deleted file's versions: the table of its character, and who played it.
 _NOTE = "settings.json"
 
 
@@ -38,7 +38,12 @@ def rename(workspace: Workspace, name: str, stem: str) -> str:
                 table["file"] = PurePosixPath(new).name
                 if stem_of(new) == own:
                     del table["file"]
-            _put_limits(settings, new, _take_limits(workspace, settings, name, leaving=True))
+            audiences.give_up(workspace, settings, name, new)
+        for deleted in workspace.deleted():
+            for table in (note := _note(workspace, deleted))["characters"].values():
+                if scenario_file(workspace.project, table.get("scenario", "")) == old_path:
+                    table["scenario"] = new
+                    _keep_note(workspace, deleted, note)
         workspace.move(name, new)
         for each, text in texts.items():
             path = workspace.project.root / each
@@ -51,50 +56,55 @@ def duplicate(workspace: Workspace, name: str, stem: str) -> str:
     with workspace.changing():
         new = _beside(workspace, name, stem)
         with edited_settings(workspace) as settings:
-            if (id := _id_of(workspace, name)) and fold(id) in map(fold, settings.get("characters", ())):
-                own = table_of(settings, "characters", id)
+            for table in _tables_of(workspace, settings, name).values():
                 table_of(settings, "characters", stem_of(new)).update(
-                    {key: _plain(own[key]) for key in own.keys() - {"file"}}
+                    {key: table[key] for key in table if key != "file"}
                 )
-            _put_limits(settings, new, _take_limits(workspace, settings, name, leaving=False))
+            audiences.put_limits(settings, new, audiences.limits_on(settings, name))
         workspace.replace(workspace.path(new), workspace.read(name))
     return new
 
 
 def delete(workspace: Workspace, name: str) -> None:
     with workspace.changing():
-        workspace.read(name)
+        _require_movable(workspace, name)
         if trees := [each for each in named_by(workspace, name) if kind_by_folder(each) == "scenario"]:
             raise ConflictError(f"{trees[0]} includes this tree. Take that step out of it first.")
         with edited_settings(workspace) as settings:
-            note: JsonObject = {"players": _players(workspace, name)}
-            for id in note["players"]:
+            players, tables = _players(workspace, name), _tables_of(workspace, settings, name)
+            for id in players:
                 table_of(settings, "characters", id).pop("scenario", None)
-            own = _id_of(workspace, name) or ""
-            tables = settings.get("characters", {})
-            note["characters"] = {id: _plain(tables.pop(id)) for id in [*tables] if own and fold(id) == fold(own)}
-            note["limits"] = _take_limits(workspace, settings, name, leaving=True)
+            for id in tables:
+                del settings["characters"][id]
+            audiences.give_up(workspace, settings, name, None)
+            _keep_note(workspace, name, {"players": players, "characters": tables})
         workspace.remove(name)
-        (workspace.history(name) / _NOTE).write_text(json.dumps(note), encoding="utf-8")
 
 
 def restore(workspace: Workspace, name: str) -> None:
-    """Brings a deleted file back as it last was, with what the settings said of it."""
+    """Brings a deleted file back as it last was, with what the settings said of it that still holds."""
     with workspace.changing():
         editing.require_free(workspace, name)
         if not (versions := workspace.versions(name)):
             raise NotFoundError(f"History has nothing of {name}.")
-        file = workspace.history(name) / _NOTE
-        if file.is_file():
-            note = json.loads(file.read_text(encoding="utf-8"))
-            with edited_settings(workspace) as settings:
-                for id, table in note["characters"].items():
-                    table_of(settings, "characters", id).update(table)
-                for id in note["players"]:
-                    table_of(settings, "characters", id).setdefault("scenario", name)
-                _put_limits(settings, name, note["limits"])
+        project, note = workspace.project, _note(workspace, name)
+        cast, actions = [*map(fold, character_files(project))], declared_actions(project.settings.actions)
+        with edited_settings(workspace) as settings:
+            for id, table in note["characters"].items():
+                if table.get("file") and fold(id) in cast:
+                    raise ConflictError(
+                        f"It is the character '{id}', and there is another of that id now. Delete that first."
+                    )
+                if "actions" in table:
+                    table["actions"] = [each for each in CharacterSettings(**table).actions if each in actions]
+                if not scenario_file(project, table.get("scenario", "")).is_file():
+                    table.pop("scenario", None)
+                table_of(settings, "characters", id).update(table)
+            for id in [id for id in note["players"] if fold(id) in cast]:
+                table_of(settings, "characters", id).setdefault("scenario", name)
+        audiences.reclaim(workspace, name)
         workspace.replace(workspace.path(name), workspace.read(name, versions[0].id))
-        file.unlink(missing_ok=True)
+        (workspace.history(name) / _NOTE).unlink(missing_ok=True)
 
 
 def named_by(workspace: Workspace, name: str) -> list[str]:
@@ -105,8 +115,16 @@ def named_by(workspace: Workspace, name: str) -> list[str]:
     ]
 
 
-def _beside(workspace: Workspace, name: str, stem: str, but: str | None = None) -> str:
+def _require_movable(workspace: Workspace, name: str) -> None:
     workspace.read(name)
+    if name.partition("/")[0] not in FOLDERS:
+        raise InputError(
+            "the studio renames, copies and deletes a tree only within scenarios/. Move it there first.", name
+        )
+
+
+def _beside(workspace: Workspace, name: str, stem: str, but: str | None = None) -> str:
+    _require_movable(workspace, name)
     if "/" in stem or not stem.strip():
         raise InputError(f"{stem!r:.80} cannot be a file's name.")
     old = PurePosixPath(name)
@@ -126,31 +144,20 @@ def _players(workspace: Workspace, name: str) -> list[str]:
     return [id for id, table in tables if table.scenario and scenario_file(project, table.scenario) == path]
 
 
-def _take_limits(workspace: Workspace, settings: Table, name: str, leaving: bool) -> list[tuple[str, str, Json]]:
-    """Each limit on the file. If that is `leaving`, those on it alone go: they would then hold for every file."""
-    folder, _, inner = name.partition("/")
-    others, found = list_files(workspace.project.root / folder)[0].keys() - {inner}, []
-    for kind in _LIMITS.get(folder, ()):
-        table = settings.get(folder, {}).get(kind, {})
-        for pattern in [pattern for pattern in table if covers(pattern, inner)]:
-            is_own = leaving and not any(covers(pattern, other) for other in others)
-            found.append((kind, pattern, _plain(table.pop(pattern) if is_own else table[pattern])))
-    return found
+def _tables_of(workspace: Workspace, settings: JsonObject, name: str) -> JsonObject:
+    """Those of the character that this file holds, by id."""
+    own = _id_of(workspace, name)
+    return {id: table for id, table in settings.get("characters", {}).items() if own and fold(id) == fold(own)}
 
 
-def _put_limits(settings: Table, name: str, limits: list[tuple[str, str, Json]]) -> None:
-    folder, _, inner = name.partition("/")
-    for kind, pattern, limit in limits:
-        table = table_of(settings, folder, kind)
-        # Each under a spelling of its own, since all of them must hold.
-        spellings = (
-            [pattern] if covers(pattern, inner) else [f"{'./' * count}{inner}" for count in range(len(table) + 1)]
-        )
-        table[next((each for each in spellings if table.get(each, limit) == limit), spellings[0])] = limit
+def _note(workspace: Workspace, name: str) -> JsonObject:
+    file = workspace.history(name) / _NOTE
+    return dict(json.loads(file.read_text(encoding="utf-8"))) if file.is_file() else {"players": [], "characters": {}}
 
 
-def _plain(item: Json) -> Json:
-    return item.unwrap() if hasattr(item, "unwrap") else item
+def _keep_note(workspace: Workspace, name: str, note: JsonObject) -> None:
+    workspace.history(name).mkdir(parents=True, exist_ok=True)
+    (workspace.history(name) / _NOTE).write_text(json.dumps(note), encoding="utf-8")
 
 
 def _data_of(workspace: Workspace, name: str) -> list[Json]:

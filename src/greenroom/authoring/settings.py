@@ -2,9 +2,10 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, MutableMapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
 
 import dotenv
 import tomlkit
@@ -15,40 +16,86 @@ from greenroom.authoring.card_parts import with_part
 from greenroom.authoring.workspace import Workspace
 from greenroom.cast.catalog import Catalog, settings_of
 from greenroom.errors import GreenroomError, InputError
+from greenroom.models.choice import ModelChoices
 from greenroom.project.files import decode, fold, locate, read_bytes
-from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE
+from greenroom.project.folder import KEYS_FILE, SETTINGS_FILE, Project
 from greenroom.project.settings import Settings
 from greenroom.project.settings.loading import explain, read_settings
-from greenroom.replies.actions import declared_actions
 from greenroom.types import Json, JsonObject
-
-Table = MutableMapping[str, Json]
 
 
 @contextmanager
-def edited_settings(workspace: Workspace) -> Iterator[Table]:
-    """Saves what the block changes, unless that would break the settings."""
-    file = workspace.project.settings_file
+def edited_settings(workspace: Workspace) -> Iterator[JsonObject]:
+    """Gives the file's data, and saves what the block changes in it, unless that would break the project."""
+    project, file = workspace.project, workspace.project.settings_file
     with workspace.changing():
         if file.is_symlink():
             raise InputError("links are not followed. Change that file yourself.", SETTINGS_FILE)
         data = read_bytes(file)
+        before = read_settings(file, {})
         try:
-            yield (settings := tomlkit.parse(decode(data)))
-        except (TOMLKitError, AttributeError, TypeError) as error:
+            yield (after := deepcopy(before))
+        except (AttributeError, TypeError) as error:
             raise InputError(f"mend this file first: {error}", SETTINGS_FILE) from None
-        if (text := tomlkit.dumps(settings)) != decode(data):
-            try:
-                declared_actions(Settings.model_validate(tomllib.loads(text)).actions)
-            except ValidationError as error:
-                raise InputError(explain(error)[1]) from None
-            workspace.replace(file, with_part(data, file, "file", text))
+        if after != before:
+            # What is refused already, such as an action that a program brings, is not this change's doing.
+            if (refusal := _refusal(project, after)) and not _refusal(project, before):
+                raise InputError(refusal)
+            workspace.replace(file, with_part(data, file, "file", _rewritten(decode(data), after)))
 
 
-def table_of(settings: Table, kind: str, name: str) -> Table:
+def _refusal(project: Project, data: JsonObject) -> str | None:
+    try:
+        changed = replace(project, settings=Settings.model_validate(data))
+        Catalog(changed)
+        ModelChoices(changed, None)
+    except ValidationError as error:
+        return explain(error)[1]
+    except InputError as error:
+        return error.cause
+    return None
+
+
+def _rewritten(text: str, data: JsonObject) -> str:
+    """It is read back, since tomlkit misplaces a new table among dotted keys. An inline one fits there."""
+    for inline in (False, True):
+        with suppress(TOMLKitError, ValueError):
+            _update(document := tomlkit.parse(text), data, inline)
+            if _filled(tomllib.loads(changed := tomlkit.dumps(document))) == _filled(data):
+                return changed
+    raise InputError(
+        "this change does not fit the way that the file is laid out. Make it there yourself.", SETTINGS_FILE
+    )
+
+
+def _filled(data: JsonObject) -> JsonObject:
+    """A table that only held others has no heading left once they are gone."""
+    return {name: table for name, table in data.items() if table != {}}
+
+
+def _update(table: MutableMapping[str, Json], new: JsonObject, inline: bool) -> None:
+    """Only what differs, since a value that is set anew loses its layout."""
+    for key in table.keys() - new.keys():
+        del table[key]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(table.get(key), Mapping):
+            _update(table[key], value, inline)
+        elif key not in table or repr(tomlkit.item(table[key]).unwrap()) != repr(value):
+            table[key] = _inline(value) if inline else value
+
+
+def _inline(value: Json) -> Json:
+    if not isinstance(value, dict):
+        return value
+    table = tomlkit.inline_table()
+    table.update({key: _inline(each) for key, each in value.items()})
+    return table
+
+
+def table_of(settings: JsonObject, kind: str, name: str) -> JsonObject:
     """`[kind.name]` in any letter case. It is made if it is not there."""
-    tables = settings.setdefault(kind, tomlkit.table(is_super_table=True))
-    found: Table = tables.setdefault(next((each for each in tables if fold(each) == fold(name)), name), {})
+    tables = settings.setdefault(kind, {})
+    found: JsonObject = tables.setdefault(next((each for each in tables if fold(each) == fold(name)), name), {})
     return found
 
 
@@ -63,7 +110,7 @@ def assign_scenario(workspace: Workspace, character: str, name: str | None) -> N
             table["scenario"] = name
 
 
-def set_model(settings: Table, role: str, name: str) -> None:
+def set_model(settings: JsonObject, role: str, name: str) -> None:
     models = settings.setdefault("models", {})
     if isinstance(table := models.get(role), dict):
         table["model"] = name
@@ -120,7 +167,7 @@ def declare(
         if table is None:
             settings.get(kind, {}).pop(name, None)
         else:
-            _update(table_of(settings, kind, name), table)
+            settings.setdefault(kind, {})[name] = table
         for id, its in lists.items():
             if (fold(name) in map(fold, its)) != (id in characters):
                 others = [each for each in its if fold(each) != fold(name)]
@@ -136,14 +183,3 @@ def _lists(workspace: Workspace, catalog: Catalog, kind: str) -> dict[str, Seque
         except GreenroomError:
             lists[id] = getattr(settings_of(workspace.project, id, None), kind)
     return lists
-
-
-def _update(table: Table, new: JsonObject) -> None:
-    """Only what differs, since a value that is set anew loses its layout."""
-    for key in table.keys() - new.keys():
-        del table[key]
-    for key, value in new.items():
-        if isinstance(value, dict) and isinstance(table.get(key), dict):
-            _update(table[key], value)
-        elif key not in table or repr(tomlkit.item(table[key]).unwrap()) != repr(value):
-            table[key] = value

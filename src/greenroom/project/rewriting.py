@@ -20,6 +20,7 @@ from greenroom.types import Json
 # Finding places in a text is slow. Plain JSON has no comments to lose, so a long one is written anew.
 _LONG_JSON = 50_000
 _COMMENTS_ABOVE = re.compile(r"(?:^ *#.*\n)*\Z", re.MULTILINE)
+_YAML_COMMENT, _JSON_COMMENT = re.compile(r"(?<=\s)#.*"), re.compile(r"(?<=\s)//.*|/\*.*?\*/")
 _BEFORE_A_COMMA = re.compile(r"(?:\s|#.*|//.*|/\*(?s:.*?)\*/)*+(?=,)")
 
 
@@ -75,17 +76,16 @@ class _Rewriter:
             middle = self._flow(self._new, 0) if self._is_json else self._block(self._new)
         return self._text[:start] + middle + self._text[end:]
 
-    def _note(self, node: yaml.Node, value: Json, above: str) -> None:
-        if isinstance(value, dict) and (
-            self._is_json or not _is_flow(node) or node.start_mark.line == node.end_mark.line
-        ):
+    def _note(self, node: yaml.Node, value: Json, comments: str) -> None:
+        is_whole = self._is_json or not _is_flow(node) or node.start_mark.line == node.end_mark.line
+        if isinstance(value, dict) and is_whole:
             start, end = self._span(node)
             indent = self._indent_at(start) if _is_flow(node) else node.start_mark.column
-            self._written.setdefault(_spelling(value), (_dedented(above), _shifted(self._text[start:end], -indent)))
+            self._written.setdefault(_spelling(value), (_dedented(comments), _shifted(self._text[start:end], -indent)))
         with suppress(_TooUnusualError):
             for entry in self._entries(node, value) if isinstance(value, dict | list) and value else ():
                 if entry.node.start_mark.index >= entry.start:
-                    self._note(entry.node, entry.value, entry.above if entry.key is None and not _is_flow(node) else "")
+                    self._note(entry.node, entry.value, f"{entry.above}\n{entry.beside}" if entry.key is None else "")
 
     def _is_edited(self, old: Json, new: Json) -> bool:
         """Rather than replaced, or moved to make room for something else."""
@@ -116,11 +116,24 @@ class _Rewriter:
             alike.setdefault(_spelling(entry.value), []).append(entry)
         found = [same.pop() if (same := alike.get(_spelling(value))) else None for value in new]
         left = sorted((each for same in alike.values() for each in same), key=lambda entry: entry.start)
-        edited = (entry for entry in left if not self._has_left(entry.value))
-        return [
-            (entry or (None if self._has_arrived(value) else next(edited, None)), None, value)
-            for entry, value in zip(found, new, strict=True)
-        ]
+        edited = [entry for entry in left if not self._has_left(entry.value)]
+        for place, value in enumerate(new):
+            if not found[place] and edited and not self._has_arrived(value):
+                found[place] = edited.pop(0)
+        # What takes the place of the item that held it has that item's comments.
+        for place, value in enumerate(new):
+            holders = (each for each in edited if _spelling(value) in map(_spelling, _tables(each.value)))
+            if not found[place] and (holder := next(holders, None)):
+                edited.remove(holder)
+                found[place] = replace(holder, above=holder.above + self._comments_left(holder, value))
+        return [(entry, None, value) for entry, value in zip(found, new, strict=True)]
+
+    def _comments_left(self, holder: _Entry, inner: Json) -> str:
+        """Those in the holder's text that do not come along with `inner`."""
+        its, indent = "".join(self._written.get(_spelling(inner), ())), " " * self._indent_at(holder.start)
+        found = (_JSON_COMMENT if self._is_json else _YAML_COMMENT).findall(self._text, holder.start, holder.end)
+        lines = [f"{each}\n{indent}" if self._is_json else f"{indent}{each}\n" for each in found if each not in its]
+        return "".join(lines)
 
     def _entries(self, node: yaml.Node, value: Json) -> list[_Entry]:
         keys: list[str | None] = [*value] if isinstance(value, dict) else [None] * len(value)
@@ -165,7 +178,10 @@ class _Rewriter:
         for entry, key, value in pairs:
             body = entry and self._changed(entry, value)
             if body is None:
-                body = self._block_entry(key, value, _comment_on(self._text, entry) if entry else "")
+                is_unwrapped = key is None and self._has_arrived(value)
+                body = self._block_entry(
+                    key, value, _comment_on(self._text, entry) if entry and not is_unwrapped else ""
+                )
                 body = _shifted(body, column)
             lines.append(f"{entry.above if entry else ''}{' ' * column}{body}")
         # What was said of a field that is gone may be about its neighbours too.
@@ -180,18 +196,17 @@ class _Rewriter:
     ) -> tuple[int, int, str]:
         indent, last = self._indent_at(entries[-1].start), entries[-1]
         usual = f"\n{' ' * indent}" if "\n" in last.above else " "
-        parts = []
+        joined, beside = "", ""
         for place, (entry, key, value) in enumerate(pairs):
             body = entry and self._changed(entry, value)
             if body is None:
                 name = "" if key is None else f"{self._flow(key, None)}: "
                 body = name + self._flow(value, indent if "\n" in usual else None)
             above = entry.above if entry and entry.above.strip() else usual if place or "\n" in usual else ""
-            parts.append(f"{above}{body}{',' if place < len(pairs) - 1 else ''}{entry.beside if entry else ''}")
-        closing = self._text[last.end : node.end_mark.index - 1]
-        ends_in_comment = pairs[-1][0] and re.search("#|//", pairs[-1][0].beside)
-        closing = closing[closing.find("\n") :] if "\n" in closing else "\n" if ends_in_comment else ""
-        return node.start_mark.index + 1, node.end_mark.index - 1, "".join(parts) + closing
+            joined += f"{_after(beside, above)}{body}{',' if place < len(pairs) - 1 else ''}"
+            beside = entry.beside if entry else ""
+        closing = "".join(self._text[last.end : node.end_mark.index - 1].partition("\n")[1:])
+        return node.start_mark.index + 1, node.end_mark.index - 1, joined + _after(beside, closing)
 
     def _changed(self, entry: _Entry, value: Json) -> str | None:
         """The entry's text with this value. None if it must be written anew."""
@@ -228,14 +243,16 @@ class _Rewriter:
         if not self._is_json:
             return as_flow_yaml(value)
         if isinstance(value, dict) and (known := self._written.get(_spelling(value))):
-            return _shifted(known[1], indent or 0)
-        if indent is None or not (isinstance(value, dict | list) and value):
+            # On a line of its own, or the comment would be taken for one about the item before.
+            return ("\n" if known[0] and indent is None else "") + _shifted("".join(known), indent or 0)
+        is_new = self._written.keys().isdisjoint(map(_spelling, _tables(value)))
+        if (indent is None and is_new) or not (isinstance(value, dict | list) and value):
             return json.dumps(value, ensure_ascii=False)
         if isinstance(value, dict):
             ends, items = "{}", [f"{self._flow(key, None)}: {self._flow(each, 0)}" for key, each in value.items()]
         else:
             ends, items = "[]", [self._flow(each, 0) for each in value]
-        return _shifted(_shifted(f"{ends[0]}\n" + ",\n".join(items), 2) + f"\n{ends[1]}", indent)
+        return _shifted(_shifted(f"{ends[0]}\n" + ",\n".join(items), 2) + f"\n{ends[1]}", indent or 0)
 
     def _span(self, node: yaml.Node) -> tuple[int, int]:
         end = self._end_of(node)
@@ -271,6 +288,11 @@ def _comment_on(text: str, entry: _Entry) -> str:
     else:
         rest = text[max(node.end_mark.index, entry.start) : entry.end]
     return rest[rest.index("#") :] if "#" in rest else ""
+
+
+def _after(comment: str, text: str) -> str:
+    """A comment runs to the end of its line."""
+    return f"{comment}\n{text}" if re.search("#|//", comment) and not text.startswith("\n") else comment + text
 
 
 def _shifted(text: str, columns: int) -> str:

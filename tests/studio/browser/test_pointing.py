@@ -258,3 +258,26 @@ def test_actions_and_groups_are_made_in_forms_and_a_rumour_is_traced(open_studio
     expect(page.get_by_role("article").get_by_role("listitem")).to_have_text(heard[2:])
     page.get_by_label("Circle").select_option("private")
     expect(page.get_by_text("Nothing matches.")).to_be_visible()
+
+
+def test_a_step_after_a_question_waits_for_it_and_a_copied_beat_is_its_own(open_studio):
+    nodes = [{"type": "subtree", "data": "part.yaml"}, {"type": "add_scenarios", "data": ["Row\non.\n", "Yawn."]}]
+    files = {"scenarios/part.yaml": "type: set_state\ndata: {wet: true}"}
+    page, studio = open_studio(ScriptedModel(), tree={"type": "sequence", "nodes": nodes}, files=files, view="write")
+    page.get_by_role("treeitem").first.click()
+    for level in "232":
+        page.keyboard.press("ArrowDown")
+        expect(page.locator(":focus")).to_have_attribute("aria-level", level)
+    page.keyboard.press("Enter")
+    answer_dialog(page, "Done", **{"Tell the character": "Row on.\nSigh."})
+    fill(add_step(page, "A beat that happens once"), {"Name": "bell", "Tell the character": "Ring."})
+    answer_dialog(page, "Add")
+    button(page, "Duplicate").click()
+    expect(page.get_by_role("tree")).to_contain_text("bell 2")
+    add_step(page, "When this has happened")
+    answer_dialog(page, "Add", Question="Paid?")
+    add_step(page, "Tell them to")
+    answer_dialog(page, "Add", **{"Tell the character": "Open."})
+    save(page)
+    played = studio.run(studio.engine.send("Well?", player="Ann")).scenario
+    assert [each.strip() for each in played.scenarios] == ["Row\non.", "Sigh.", "Ring.", "Ring."]

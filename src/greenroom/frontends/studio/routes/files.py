@@ -1,6 +1,7 @@
 """Opening, saving, changing and moving files."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,7 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from greenroom import limits
-from greenroom.authoring import drafts, editing, moving
+from greenroom.authoring import audiences, drafts, editing, moving
 from greenroom.authoring.card_parts import Part
 from greenroom.authoring.drafts import Review
 from greenroom.authoring.editing import OpenFile
@@ -67,9 +68,14 @@ async def open_file(
 
 @router.put("/file")
 @large_body
-async def save_file(workspace: CurrentWorkspace, body: SaveFileBody) -> OpenFile:
+async def save_file(engine: CurrentEngine, workspace: CurrentWorkspace, body: SaveFileBody) -> OpenFile:
     """Keeps the version before. 409 if the text was changed elsewhere since it was opened."""
-    return await asyncio.to_thread(editing.save_file, workspace, body.path, body.part, body.text, body.base)
+    saved = await asyncio.to_thread(editing.save_file, workspace, body.path, body.part, body.text, body.base)
+    if body.base is None:
+        # A new file may have brought a limit back into the settings. Models tells of settings that are broken.
+        with suppress(InputError):
+            await engine.reload()
+    return saved
 
 
 @router.get("/versions")
@@ -132,6 +138,8 @@ async def import_file(engine: CurrentEngine, workspace: CurrentWorkspace, reques
         await asyncio.to_thread(file.write_bytes, data)
         report = (await engine.imports.run([file])).to_json()
     for item in report["items"]:
+        if item["status"] == "added" and str(item.get("target")).startswith(("lore/", "knowledge/")):
+            await asyncio.to_thread(audiences.reclaim, workspace, item["target"])
         item |= {key: workspace.shorten(item[key].replace(str(file), name)) for key in ("file", "detail")}
     await engine.reload()
     return report

@@ -87,7 +87,7 @@ function Editing({ message, talk, draft, setDraft }) {
     if (await (how === "branch" ? talk.branch : talk.edit)(message.id, text)) close();
   });
   return html`
-    <form class="stack" onSubmit=${submit} onKeyDown=${(event) => event.key === "Escape" && close()}>
+    <form class="stack" onSubmit=${submit} onKeyDown=${(event) => event.key === "Escape" && draft === message.text && close()}>
       <textarea ref=${box} name="text" aria-label="Message" required value=${draft} onInput=${(event) => setDraft(event.target.value)} />
       <div class="row">
         <button class="button primary" disabled=${busy} title="Later messages stay as they are">Save</button>

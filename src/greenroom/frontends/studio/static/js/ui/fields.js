@@ -8,6 +8,7 @@ const some = (list) => (list.length ? list : undefined);
 const tidied = (pieces) => some((pieces ?? []).map((each) => each.trim()).filter(Boolean));
 // A comma inside a /regex/ is part of it.
 const WORD = /\s*\/(?:\\.|[^\\/])+\/[a-z]*(?=\s*(?:,|$))|[^,]+/g;
+const oneLine = (text) => String(text).trim().replace(/\s*\n\s*/g, " ");
 export const listed = (value) => [value ?? []].flat();
 
 // For each kind that is typed: how a value is shown, and how what was typed is read.
@@ -16,7 +17,11 @@ const TYPED = {
   long: [(value) => listed(value).join("\n"), (text) => text.trim()],
   number: [String, Number],
   value: [written, (text) => parsed(text.trim())],
-  lines: [(value) => listed(value).join("\n"), (text) => tidied(text.split("\n"))],
+  // An item of several lines is shown on one, and stays as it was unless it is changed.
+  lines: [
+    (value) => listed(value).map(oneLine).join("\n"),
+    (text, first) => tidied(text.split("\n"))?.map((line) => listed(first).find((each) => oneLine(each) === line) ?? line),
+  ],
   words: [(value) => listed(value).join(", "), (text) => tidied(text.match(WORD))],
 };
 
@@ -39,12 +44,13 @@ function Typed({ label, hint, ...rest }) {
 }
 
 /** It holds the text as typed, since reading it drops a space or a comma that is only half of a word. */
-function Box({ label, kind = "text", value, onChange, suggest = [], options, ...rest }) {
+function Box({ label, kind = "text", value, onChange, suggest = [], options, problem = "", ...rest }) {
   const [show, read] = TYPED[kind];
   const [text, setText] = useState(value == null ? "" : show(value));
+  const [first] = useState(value);
   const list = useMemo(() => `list-${Math.random()}`, []);
-  const onInput = ({ target }) => (setText(target.value), onChange(target.value.trim() ? read(target.value) : undefined));
-  const shared = { "aria-label": label, value: text, onInput, ...rest };
+  const onInput = ({ target }) => (setText(target.value), onChange(target.value.trim() ? read(target.value, first) : undefined));
+  const shared = { "aria-label": label, value: text, onInput, ref: (box) => box?.setCustomValidity(problem), ...rest };
   if (options) {
     const all = options.some(([each]) => each === text) ? options : [[text, text], ...options];
     return html`<select ...${shared}>${all.map(([each, shown]) => html`<option value=${each}>${shown}</option>`)}</select>`;
@@ -93,7 +99,7 @@ function Rows({ label, hint, add, columns, from, to, value, onChange }) {
       ${rows.map(
         ({ row, key }) => html`
           <div class="cells" key=${key}>
-            ${columns(row).map(({ at, ...cell }) => html`<${Box} key=${at.join()} placeholder=${cell.label} ...${cell} value=${valueAt(row, at)} onChange=${(inner) => edit(key, at, inner)} />`)}
+            ${columns(row, rows.map((each) => each.row)).map(({ at, ...cell }) => html`<${Box} key=${at.join()} placeholder=${cell.label} ...${cell} value=${valueAt(row, at)} onChange=${(inner) => edit(key, at, inner)} />`)}
             <${IconButton} icon="close" label="Remove this row" onClick=${() => set(rows.filter((each) => each.key !== key))} />
           </div>
         `,
@@ -110,8 +116,8 @@ const CONTROLS = { flag: Flag, several: Several, rows: Rows };
 export function namedRows({ name = "Name", suggest, kind = "value", label = "Value", cells, opened = (value) => value }) {
   return {
     kind: "rows",
-    columns: () => [
-      { label: name, at: ["name"], suggest, required: true },
+    columns: (row, rows) => [
+      { label: name, at: ["name"], suggest, required: true, problem: rows.some((other) => other !== row && other.name === row.name) ? "Another row has this name." : "" },
       ...(cells?.map((cell) => ({ ...cell, at: ["value", ...cell.at] })) ?? [{ label, at: ["value"], kind, required: true }]),
     ],
     from: (table) => Object.entries(isTable(table) ? table : {}).map(([key, value]) => ({ name: key, value: opened(value) })),

@@ -62,7 +62,7 @@ export function CheckPane({ project, doc }) {
     ...EXPECTED,
   ];
   const change = (start, at) =>
-    show(ValueDialog, { title: "Change the check", start, fields, draft: projectKey(project, doc.path), onSubmit: (value) => doc.rewrite(() => ({ changes: [{ at, value }] })) });
+    show(ValueDialog, { title: "Change the check", start, fields, draft: projectKey(project, "check"), onSubmit: (value) => doc.rewrite(() => ({ changes: [{ at, value }] })) });
   const facts = (scene) => fields.map(({ label, at }) => [label, listed(valueAt(scene, at))]).filter(([, lines]) => lines.length);
   return html`
     ${scenes.map(

@@ -53,6 +53,8 @@ function OpenDesk({ project, seat, file, Editor, schema, run, wanted, onBrowse }
   const [textInFront, setTextInFront] = useState(false);
   const [textHidden, hideText] = useKept("text-hidden", false);
 
+  const unsaved = useDrafts(project).filter((each) => each.path === file.path).map((each) => each.part);
+
   const isPersona = file.kind === "card" && ["file", "persona"].includes(file.part);
   const isTree = file.kind === "scenario" || file.part === "tree";
   const has = {
@@ -95,7 +97,7 @@ function OpenDesk({ project, seat, file, Editor, schema, run, wanted, onBrowse }
       ${project.folder && doc.disk.digest && html`<${IconButton} icon="more" label="Rename, duplicate or delete" onClick=${() => show(FileMenu, { project, path: file.path, run, show })} />`}
       <span class="desk-state ${doc.dirty ? "dirty" : ""}" role="status">${saving ? "Saving" : doc.dirty ? "Unsaved" : "Saved"}</span>
       ${file.parts.length > 1 &&
-      html`<${Switch} label="Part of the card" value=${file.part} options=${file.parts.map((part) => [part, PARTS[part]])} onChange=${(part) => go("write", { path: file.path, part })} />`}
+      html`<${Switch} label="Part of the card" value=${file.part} options=${file.parts.map((part) => [part, part !== file.part && unsaved.includes(part) ? `${PARTS[part]}, unsaved` : PARTS[part]])} onChange=${(part) => go("write", { path: file.path, part })} />`}
       <span class="grow" />
       <span class="row desk-tools">
         <${IconButton} icon="undo" label="Undo" onClick=${() => editor.current.undo()} />

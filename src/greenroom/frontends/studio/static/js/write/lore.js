@@ -18,7 +18,7 @@ const PAGE = 50;
 function fieldsOf(entry) {
   const spelt = (...names) => [names.find((name) => name in entry) ?? names["key" in entry ? 1 : 0]];
   return [
-    { label: "Keys", at: spelt("keys", "key", "keywords"), kind: "words", hint: "With commas between them. The entry comes on when one is said." },
+    { label: "Keys", at: spelt("keys", "key", "keywords"), kind: typeof entry.key === "string" ? "text" : "words", hint: "With commas between them. The entry comes on when one is said." },
     { label: "What the character is told", at: spelt("content", "content", "text", "entry"), kind: "long", required: true },
     { label: "Title", at: spelt("comment", "comment", "name", "displayName") },
     { label: "Always on", at: spelt("constant", "constant", "alwaysActive", "forceActivation"), kind: "flag" },
@@ -62,7 +62,7 @@ export function LorePane({ project, doc }) {
       // Other programs need the keys to be there, if only as an empty list.
       return put(key, { [fields[0].at[0]]: [], ...value, ...(counts && { selective: true }) });
     }
-    show(ValueDialog, { title, start, onSubmit, fields, draft: projectKey(project, doc.path) });
+    show(ValueDialog, { title, start, onSubmit, fields, draft: projectKey(project, "lore") });
   }
 
   const found = entries.filter((entry) => matches(search, entry.name, entry.content, ...entry.keys));

@@ -6,9 +6,13 @@ import { isTable, valueAt } from "../values.js";
 export class Shape {
   constructor(root) {
     this.root = structuredClone(root);
+    // A lone child may be written without a list.
+    for (const node of this.all()) if (isGroup(node?.type) && isTable(node.nodes)) node.nodes = [node.nodes];
   }
 
-  at = (path) => valueAt(this.root, path);
+  at(path) {
+    return valueAt(this.root, path);
+  }
 
   pathOf(wanted, node = this.root) {
     if (node === wanted) return [];
@@ -55,6 +59,25 @@ export class Shape {
     const index = parent.nodes.indexOf(whole);
     parent.nodes.splice(index, 1);
     return parent.nodes[index] ?? parent.nodes[index - 1] ?? parent;
+  }
+
+  /** What the original remembers under its own name, the copy remembers under another. */
+  copyOf(original) {
+    const nodes = this.all(structuredClone(original)).filter(isTable);
+    const taken = new Set(this.all().map((node) => node?.name));
+    for (const named of nodes.filter(({ name, type }) => name && (type === "query" || nodes.some((each) => each.data?.state === name)))) {
+      const old = named.name;
+      for (let number = 2; taken.has(named.name); number++) named.name = `${old} ${number}`;
+      taken.add(named.name);
+      for (const node of nodes) {
+        if (node.data?.state === old) node.data.state = named.name;
+        for (const set of [node.type === "set_state" && node.data, node.yes?.set_state, node.no?.set_state].filter((each) => isTable(each) && old in each)) {
+          set[named.name] = set[old];
+          delete set[old];
+        }
+      }
+    }
+    return nodes[0];
   }
 
   /** Past one neighbour in its group. */

@@ -23,22 +23,25 @@ export function ChangeStep({ desk, node, onChange, onClose }) {
   return html`<${ValueDialog} ...${{ title, intro, fields, onClose }} draft=${desk.draft} start=${node} onSubmit=${onChange} />`;
 }
 
-/** `onAdd(node, where)`. `where` is a place beside `target`, or "around" it. */
-export function AddStep({ desk, target, parent, onAdd, onClose }) {
+/** `onAdd(node, where, toSelect)`. `where` is a place beside `target`, "around" it, or the "end" of the `top` node. */
+export function AddStep({ desk, top, target, parent, onAdd, onClose }) {
   const places = [
     ...(isGroup(target.type) ? [["inside", `Inside ${called(target)}, at the end`]] : []),
     ["after", `After ${called(target)}${isCondition(target.type) && !["selector", "random"].includes(parent?.type) ? ", if that is yes" : ""}`],
     ["before", `Before ${called(target)}`],
+    ...(parent ? [["end", "At the end of the whole scene"]] : []),
   ];
   const [where, setWhere] = useState(places[0][0]);
   const [step, setStep] = useState(null);
   if (step) {
     // Elsewhere a "no" stops nothing: it is what lets the next step be tried.
-    const holder = where === "inside" ? target : parent;
+    const holder = { inside: target, end: top }[where] ?? parent;
     const stops = (step.waits || isCondition(step.start.type)) && !["selector", "random"].includes(holder?.type);
     function add({ goesOn = true, ...value }) {
       const node = step.make?.(value) ?? value;
-      return onAdd(stops && goesOn ? { type: "succeed", node } : node, step.wraps ? "around" : where);
+      const whole = stops && goesOn ? { type: "succeed", node } : node;
+      // What is added next is mostly meant to follow from a question, but not from a pattern.
+      return onAdd(whole, step.wraps ? "around" : where, step.make || step.wraps ? null : node);
     }
     const fields = withTrials([...(step.fields ?? fieldsOf(step.start.type, desk.known)), ...(stops ? [GOES_ON] : [])], desk);
     const title = step.title ?? wordFor(step.start.type);

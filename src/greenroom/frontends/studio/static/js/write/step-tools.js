@@ -38,7 +38,7 @@ export function useSteps(project, seat, doc) {
   const desk = () => ({
     seat: character === seat.character ? seat : { ...seat, conversation: null },
     character,
-    draft: projectKey(project, doc.path),
+    draft: projectKey(project, "step"),
     known: { ...project, ...review.tree, trees: others.map((file) => file.path.slice(folder.length)) },
   });
 
@@ -51,14 +51,15 @@ export function useSteps(project, seat, doc) {
 
   function add() {
     const [now, target] = shown();
-    function onAdd(node, where) {
+    function onAdd(node, where, toSelect) {
       return reshape((shape, selected) => {
         if (where === "around") shape.replace(selected, (node = { ...node, node: selected }));
+        else if (where === "end") shape.add(node, isGroup(shape.root.type) ? "inside" : "after", shape.root);
         else shape.add(node, where, selected);
-        return node;
+        return toSelect ?? node;
       }, target);
     }
-    show(AddStep, { desk: desk(), target, parent: now.parentOf(target), onAdd });
+    show(AddStep, { desk: desk(), top: now.root, target, parent: now.parentOf(target), onAdd });
   }
 
   function change() {
@@ -84,7 +85,7 @@ export function useSteps(project, seat, doc) {
   const atOnce = (work) => () => attempt(() => reshape(work));
   const shift = (by) => atOnce((shape, node) => (shape.shift(node, by), node));
   const duplicate = atOnce((shape, node) => {
-    const copy = structuredClone(shape.whole(node));
+    const copy = shape.copyOf(shape.whole(node));
     shape.add(copy, "after", shape.whole(node));
     return copy;
   });

@@ -22,7 +22,8 @@ export function TreePane({ project, seat, doc, run, cursor, wanted, onMark, onRe
   const at = (place) => nodes.findLastIndex((node) => own(node) && node.span && notAfter(node.span[0], place) && node.span[1][0] >= place[0]);
 
   function select(node) {
-    if (!own(node)) return go("write", { path: node.file, node: node.id });
+    // A step of another file stands for the one that includes it.
+    if (!own(node)) return select(nodes.slice(0, nodes.indexOf(node)).findLast(own));
     steps.select(pathOf(node));
     if (node.span) onMark(node.span);
   }
@@ -50,7 +51,7 @@ export function TreePane({ project, seat, doc, run, cursor, wanted, onMark, onRe
   const covered = new Set(run?.coverage.flatMap((each) => each.visited));
   const reached = nodes.filter((node) => covered.has(node.id)).length;
   const selected = Math.max(0, nodes.findIndex((node) => own(node) && same(pathOf(node), steps.path)));
-  const open = (node) => (select(node), own(node) && !review.stale && steps.change());
+  const open = (node) => (own(node) ? (select(node), review.stale || steps.change()) : go("write", { path: node.file, node: node.id }));
   function onKeyDown(event) {
     const keys = event.altKey ? { ArrowUp: steps.up, ArrowDown: steps.down } : { Delete: steps.remove, "+": steps.add };
     if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || review.stale) return;

@@ -13,7 +13,8 @@ from support.projects import served_by, write_project
 
 def test_a_group_chat_goes_on_and_is_exported_and_imported_again(tmp_path):
     with FakeOpenAI(lambda body: "Aye.") as model:
-        project = write_project(tmp_path / "project", served_by(model), characters=("odile", "bram"))
+        toml = served_by(model) + "[sentiment]\nenabled = false\n[recall]\nenabled = false\n"
+        project = write_project(tmp_path / "project", toml, characters=("odile", "bram"))
 
         def run(*arguments, stdin=""):
             result = greenroom(*arguments, stdin=stdin, cwd=project)

@@ -73,3 +73,30 @@ def test_the_page_needs_only_files_that_ship_with_it():
         for near, from_top in wanted.findall(file.read_text(encoding="utf-8")):
             used.add((file.parent / near if near else STATIC / from_top).resolve())
     assert used == {file for file in STATIC.rglob("*") if file.is_file()}
+
+
+def test_a_first_visit_makes_a_project_and_the_same_address_then_serves_it(tmp_path):
+    command = [*COMMAND, "studio", "--port", "0", "--no-browser"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "encoding": "utf-8"}
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "greenroom.toml").write_text("# Mine", encoding="utf-8")
+    with ThreadPoolExecutor(1) as reader, subprocess.Popen(command, cwd=tmp_path, **pipes) as process:
+
+        def wait_for(words):
+            return reader.submit(next, (line for line in process.stdout if words in line)).result(PATIENCE)
+
+        try:
+            url, code = wait_for("#code=").strip().split("/#code=")
+            with httpx2.Client(base_url=url, timeout=PATIENCE, trust_env=False) as client:
+                old = bearer(client.post("/studio/sign-in", json={"code": code}).json()["token"])
+                for name in ("taken", "../out", ""):
+                    assert client.post("/v1/authoring/projects", json={"name": name}, headers=old).is_client_error
+                made = client.post("/v1/authoring/projects", json={"name": "my tale"}, headers=old).json()
+            wait_for("The studio is open")
+            with httpx2.Client(base_url=url, timeout=PATIENCE, trust_env=False) as client:
+                project = client.get("/v1/authoring/project", headers=bearer(made["token"])).json()
+                assert (project["name"], project["parent"]) == ("my tale", None)
+                assert client.get("/v1/status", headers=old).status_code == 401
+        finally:
+            process.terminate()
+    assert (tmp_path / "taken" / "greenroom.toml").read_text(encoding="utf-8") == "# Mine"

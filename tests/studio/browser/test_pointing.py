@@ -281,3 +281,22 @@ def test_a_step_after_a_question_waits_for_it_and_a_copied_beat_is_its_own(open_
     save(page)
     played = studio.run(studio.engine.send("Well?", player="Ann")).scenario
     assert [each.strip() for each in played.scenarios] == ["Row\non.", "Sigh.", "Ring.", "Ring."]
+
+
+def test_a_tree_in_a_picture_is_wrapped_and_unwrapped(open_studio):
+    row = {"type": "add_scenarios", "data": ["Row."]}
+    files = {"characters/wren.png": png_card("Wren", extensions={"greenroom": {"scenario": row}})}
+    page, studio = open_studio(ScriptedModel(), files=files, view="write?path=characters/wren.png&part=tree")
+
+    def saved_tree():
+        save(page)
+        card = read_character(studio.engine.folder / "characters" / "wren.png").document.value
+        return card["data"]["extensions"]["greenroom"]["scenario"]
+
+    button(page, "Add a step").click()
+    page.get_by_text("More steps").click()
+    page.get_by_role("button", name="Not too often").click()
+    answer_dialog(page, "Add", **{"Turns to skip": "2"})
+    assert saved_tree() == {"type": "cooldown", "turns": 2, "node": row}
+    button(page, "Unwrap").click()
+    assert saved_tree() == row

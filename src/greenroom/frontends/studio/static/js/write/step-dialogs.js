@@ -23,7 +23,7 @@ export function ChangeStep({ desk, node, onChange, onClose }) {
   return html`<${ValueDialog} ...${{ title, intro, fields, onClose }} draft=${desk.draft} start=${node} onSubmit=${onChange} />`;
 }
 
-/** `onAdd(node, where, toSelect)`. `where` is a place beside `target`, "around" it, or the "end" of the `top` node. */
+/** `onAdd(node, where, next)`. `where` is a place beside `target`, "around" it, or the "end" of the `top` node. `next` gives the node to select. */
 export function AddStep({ desk, top, target, parent, onAdd, onClose }) {
   const places = [
     ...(isGroup(target.type) ? [["inside", `Inside ${called(target)}, at the end`]] : []),
@@ -40,8 +40,9 @@ export function AddStep({ desk, top, target, parent, onAdd, onClose }) {
     function add({ goesOn = true, ...value }) {
       const node = step.make?.(value) ?? value;
       const whole = stops && goesOn ? { type: "succeed", node } : node;
-      // What is added next is mostly meant to follow from a question, but not from a pattern.
-      return onAdd(whole, step.wraps ? "around" : where, step.make || step.wraps ? null : node);
+      // What is added next is mostly meant to follow from a question, and to go beside a pattern.
+      const next = step.make ? (shape) => (isGroup(whole.type) ? shape.parentOf(whole) : whole) : () => node;
+      return onAdd(whole, step.wraps ? "around" : where, next);
     }
     const fields = withTrials([...(step.fields ?? fieldsOf(step.start.type, desk.known)), ...(stops ? [GOES_ON] : [])], desk);
     const title = step.title ?? wordFor(step.start.type);

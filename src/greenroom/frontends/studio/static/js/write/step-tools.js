@@ -51,12 +51,12 @@ export function useSteps(project, seat, doc) {
 
   function add() {
     const [now, target] = shown();
-    function onAdd(node, where, toSelect) {
+    function onAdd(node, where, next) {
       return reshape((shape, selected) => {
-        if (where === "around") shape.replace(selected, (node = { ...node, node: selected }));
+        if (where === "around") shape.replace(selected, Object.assign(node, { node: selected }));
         else if (where === "end") shape.add(node, isGroup(shape.root.type) ? "inside" : "after", shape.root);
         else shape.add(node, where, selected);
-        return toSelect ?? node;
+        return next(shape);
       }, target);
     }
     show(AddStep, { desk: desk(), top: now.root, target, parent: now.parentOf(target), onAdd });

@@ -96,3 +96,33 @@ async def test_files_and_pictures_within_their_limits(stage, sees):
     await s.ann.delete(message)
     assert "trois deniers" not in await s.prompts_for(s.tell(s.ann, "Well?"))
     assert "trois deniers" not in str(await s.engine.messages(world=WORLD, conversation=str(s.general.id)))
+
+
+@pytest.mark.parametrize("way", ["forget", "wipe", "down"])
+async def test_a_first_post_that_was_erased_is_not_fetched_again(stage, way):
+    s = await stage()
+    post = await (s.ann.send(s.general, "It is zanzibar.") if way == "down" else s.tell(s.ann, "It is zanzibar."))
+    thread = s.thread(s.general, s.bob, on=post)
+    assert "zanzibar" in await s.prompts_for(s.tell(s.bob, "Well?", thread))
+    if way == "down":
+        async with s.down():
+            await s.ann.delete(post)
+    else:
+        await (
+            s.confirm(s.ann, "forget") if way == "forget" else s.confirm(s.admin, "server wipe", what="this channel")
+        )
+    assert "zanzibar" not in await s.prompts_for(s.tell(s.bob, "And?", thread))
+
+
+@pytest.mark.parametrize("way", ["delete", "forget"])
+async def test_a_quote_of_the_bots_own_post_loses_what_its_reply_does(stage, way):
+    s = await stage(ScriptedModel(["So it is zanzibar.", *numbered()]))
+    anns = await s.tell(s.ann, "It is zanzibar.")
+    await s.tell(s.bob, "Hello.")
+
+    def pointing():
+        return s.prompts_for(s.bob.send(s.general, f"{s.mention} what?", reply_to=s.posts()[0]))
+
+    assert "> So it is zanzibar" in await pointing()
+    await (s.ann.delete(anns) if way == "delete" else s.confirm(s.ann, "forget"))
+    assert "zanzibar" not in await s.prompts_for(s.tell(s.bob, "And?")) + await pointing()

@@ -208,3 +208,9 @@ async def test_a_draft_grows_into_the_reply_or_is_taken_down(stage, monkeypatch,
     else:
         assert " ".join(s.said()) == "".join(sentences).strip()
         assert [bool(post.components) for post in s.posts()] == [False, False, True]
+
+
+async def test_the_channel_is_told_when_the_second_of_two_cannot_answer(stage):
+    s = await stage(ScriptedModel(["Far.", ModelError("The model is away.")]), characters=("odile", "bram"))
+    await s.tell(s.ann, "Odile and Bram, is it far?")
+    assert s.said() == ["Far.", "Not everyone could answer that. Ask again in a while."]

@@ -125,3 +125,12 @@ async def test_a_burst_does_not_cost_the_second_character_its_answer(stage):
         for text in ("Odile and Bram, is it far?", "Odile, hurry."):
             await s.ann.send(s.general, text)
     assert [post.author.name for post in s.posts()] == ["Odile", "Bram", "Odile"]
+
+
+async def test_whoever_joins_has_the_greetings_variables_and_a_passing_name_takes_nothing_over(stage):
+    odile = "name: Odile\ndescription: 'Route: {{.route}}'\ngreeting: '{{setvar::route::sea}}At sea.'"
+    s = await stage(files={"characters/odile.yaml": odile, "characters/bram.yaml": "name: Bram"})
+    await s.command(s.ann, "story start", character="Odile")
+    (thread,) = s.general.threads
+    assert "Route: sea" in await s.prompts_for(s.bob.send(thread, "I think of Bram and sigh."))
+    assert "Route:" not in await s.prompts_for(s.bob.send(thread, "Bram, row!"))

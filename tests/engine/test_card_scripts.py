@@ -168,3 +168,33 @@ async def test_a_cards_own_word_stays_when_a_player_who_also_said_it_takes_it_ba
     engine, _ = await play(post_history_instructions="{{setvar::mood::angry}}")
     await engine.delete((await engine.send("Angry", **ANN)).message.id)
     assert await state(engine) == {"mood": "angry"}
+
+
+@pytest.mark.parametrize("way", ["delete", "forget"])
+async def test_a_variable_that_copied_a_reply_loses_what_that_quoted(play, way):
+    engine, model = await play(post_history_instructions="{{addvar::log::[{{lastCharMessage}}]}}Log: {{.log}}")
+    model.replies = ["So it is zanzibar.", *numbered()]
+    turn = await engine.send("It is zanzibar.", **ANN)
+    await engine.send("Hello.", player="Bob")
+    assert "Log: [So it is zanzibar.]" in model.prompts()[-1]
+    await (engine.delete(turn.message.id) if way == "delete" else engine.memory.forget("Ann"))
+    await engine.send("And?", player="Bob")
+    assert ("Log: [" in model.prompts()[-1], "zanzibar" in model.prompts()[-1]) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ('<div style="a">Hi.</div><!-- She did it. --><img="smile"><StatusPlaceHolderImpl/>', "Hi."),
+        ("Hi.\n```html\n<body><script>go()</script></body>\n```", "Hi."),
+        ("Hi. ``` <script>go()</script>", "Hi. ```"),
+        ("I <3 you. <a sigh> 1 < 2\n```\n<b>code</b>\n```", "I <3 you. <a sigh> 1 < 2\n```\n<b>code</b>\n```"),
+        ("Hi.{{get_message_variable::stat_data}}", "Hi."),
+        ("<% if (a) { %>Kiss.<% } else if (b) { %>Slap.<% } else { %>Hi.<% } %>", "Hi."),
+        ("{{if .x}}A{{else if .y}}B{{else}}C{{/if}}{{.y = 1}}{{if .x}}A{{else if .y}}B{{else}}C{{/if}}", "CB"),
+        ("{{if .x > 2}}A{{else}}B{{/if}}{{.x = 3}}{{if .x > 2}}A{{else}}B{{/if}}", "BA"),
+    ],
+)
+async def test_a_greeting_shows_one_branch_and_no_markup(play, written, shown):
+    engine, _ = await play(first_mes=written)
+    assert (await engine.greet(**ANN)).text == shown

@@ -58,3 +58,16 @@ async def test_only_the_chosen_swipe_is_remembered(open_engine, tmp_path):
     other, _ = await engine.alternatives((await engine.messages(**place))[2].id, **place)
     await engine.rewind(other.id, **place)
     assert "Walruses." in await recalled() and "Salt." not in await recalled()
+
+
+async def test_an_export_comes_back_after_an_edit_here_and_a_swipe_there(open_engine, tmp_path):
+    engine = await open_engine(ScriptedModel(["So it is zanzibar.", "Aye."]))
+    turn = await engine.send("It is zanzibar.", player="Alex", private=True)
+    await engine.send("Good.", player="Alex")
+    await engine.edit(turn.message.id, "Never mind.")
+    lines = [*map(json.loads, (await engine.imports.export_chat()).data.splitlines())]
+    lines[-1] |= {"swipes": ["Aye.", "Nay."], "swipe_id": 1, "mes": "Nay."}
+    lines += [said("Alex", "Home?"), said("Odile", "Home.")]
+    (tmp_path / "back.jsonl").write_text("\n".join(map(json.dumps, lines)), encoding="utf-8")
+    await engine.imports.run(tmp_path / "back.jsonl")
+    assert [each.text for each in await engine.messages()][-4:] == ["Good.", "Nay.", "Home?", "Home."]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from greenroom.characters.cards import body_of
 from greenroom.characters.character import Character
+from greenroom.characters.markup import without_markup
 from greenroom.errors import counted
 from greenroom.macros import left_out
 from greenroom.project.archives import DAMAGED
@@ -30,6 +31,7 @@ def unused_in_card(card: Character, lore: Iterable[str]) -> list[str]:
     extensions = dig(body_of(card.document.value)[0], "extensions")
     scripts = [what for place, what in _SCRIPTS.items() if dig(extensions, *place)]
     scripts += ["a RisuAI module"] * _has_a_module(Path(card.document.file))
+    scripts += ["HTML in a greeting"] * any(without_markup(each) != each for each in card.greetings)
     said = f"it has {', '.join(dict.fromkeys(scripts))}, which Greenroom does not run."
     return [said] * bool(scripts) + unused_in_texts((*card.texts, *lore), card.default_variables is not None)
 

@@ -3,6 +3,7 @@
 import json
 
 from greenroom.comparisons import show
+from greenroom.importers.chats import mark_of
 from greenroom.importers.exporting import ExportedFile
 from greenroom.project.files import file_name
 from greenroom.storage.database import Transaction
@@ -25,6 +26,7 @@ def export_chat(transaction: Transaction, conversation: Conversation, state: Jso
     variables = {key: show(value) for key, value in state.items() if not key.startswith("$")}
     # The name lets a later import go on in this conversation.
     ours = {"conversation": conversation.name, "player": conversation.private_player or user}
+    ours["mark"] = mark_of([each.said for each in live])
     metadata = {"variables": variables, "greenroom_export": ours}
     lines: list[JsonObject] = [{"user_name": user, "character_name": character, "chat_metadata": metadata}]
     for message in live:

@@ -60,10 +60,10 @@ class _Place:
     is_anothers: bool
 
     def holds(self, chat: _Chat) -> bool:
-        return not self.is_anothers and _mark(chat.texts) in (*self.before, _mark(self.live))
+        return not self.is_anothers and mark_of(chat.texts) in (*self.before, mark_of(self.live))
 
     def has_another_branch(self, chat: _Chat) -> bool:
-        goes_on = _mark(chat.texts[: len(self.live)]) == _mark(self.live)
+        goes_on = mark_of(chat.texts[: len(self.live)]) == mark_of(self.live)
         return bool(self.before) and chat.file_mark not in self.before and not goes_on
 
 
@@ -102,10 +102,10 @@ async def _import_chat(importing: Importing, chat: _Chat, taken: set[str]) -> No
     if place.holds(chat):
         importing.tell(source, "present", detail, character=id)
         return
-    untouched = place.before[-1] == _mark(live) if place.before else not live
-    # One that was exported comes back with all that is here at its start.
+    untouched = place.before[-1] == mark_of(live) if place.before else not live
+    # One that was exported comes back with all that is here at its start, or with the mark of all that is here.
     was_exported = dig(chat.header, "chat_metadata", "greenroom_export")
-    untouched |= bool(was_exported) and _mark(chat.texts[: len(live)]) == _mark(live)
+    untouched |= bool(was_exported) and mark_of(live) in (mark_of(chat.texts[: len(live)]), dig(was_exported, "mark"))
     if not untouched or len(live) >= len(chat.messages):
         importing.tell(source, "skipped", "the project has another version of this chat, which is kept.", character=id)
         return
@@ -114,7 +114,7 @@ async def _import_chat(importing: Importing, chat: _Chat, taken: set[str]) -> No
         await add_swipes(importing, place.name, dict(zip(ids, chat.kept, strict=True)), chat.player)
         variables = dig(chat.header, "chat_metadata", "variables")
         await add_variables(importing, place.name, variables, chat.present, chat.player)
-        await database.write(place.marks.add, [chat.file_mark, _mark(chat.texts)])
+        await database.write(place.marks.add, [chat.file_mark, mark_of(chat.texts)])
     detail += f", {len(chat.messages) - len(live):,} of them new" if live else ""
     importing.tell(source, "added", f"{detail}, recalled in private with {chat.player}", character=id)
 
@@ -198,7 +198,7 @@ def _look_at(transaction: Transaction, world: str, name: str, chat: _Chat) -> _P
     live = messages.live(transaction, opened, messages.SPOKEN) if opened else []
     speakers = {message.speaker_id for message in live if message.kind == "character"}
     is_anothers = opened and (opened.private_player != chat.player or (speakers and not speakers & {*chat.present}))
-    return _Place(name, marks, marks.read(transaction), [message.text for message in live], bool(is_anothers))
+    return _Place(name, marks, marks.read(transaction), [message.said for message in live], bool(is_anothers))
 
 
 def _ours(header: Json, name: str) -> Json:
@@ -206,5 +206,5 @@ def _ours(header: Json, name: str) -> Json:
     return dig(header, "chat_metadata", "greenroom", name) or dig(header, "chat_metadata", "greenroom_export", name)
 
 
-def _mark(texts: Sequence[str]) -> str:
+def mark_of(texts: Sequence[str]) -> str:
     return digest(*(text.split() for text in texts))

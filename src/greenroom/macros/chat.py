@@ -24,7 +24,7 @@ class Said(Protocol):
 class Chat:
     """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first.
 
-    `quoted` collects the players' messages that `last` has given, since a variable may keep their words.
+    `quoted` collects the messages that `last` has given, since a variable may keep their words.
     """
 
     said: Sequence[Said] = ()
@@ -36,7 +36,7 @@ class Chat:
     def last(self, *kinds: str) -> str:
         """On one line, since it may be a player's words within the author's."""
         found = next((each for each in reversed(self.said) if each.kind in kinds), None)
-        if found and found.kind == "player":
+        if found:
             self.quoted.add(found.key)
         return inline(found.text) if found else ""
 

@@ -166,9 +166,16 @@ class Expander:
         is_risus = tag.name != "if" or ("#" in tag.flags and self._macros.risu)
         words = [*map(self._text, tests)] if is_risus else []
         holds = arithmetic.when(words, self._variable) if is_risus else self._holds(tests[0])
-        elses = (place for place, node in enumerate(body) if isinstance(node, Tag) and node.name == "else")
-        middle = next(elses, len(body))
-        text = self._text(body[:middle] if holds else body[middle + 1 :])
+        start, stop = 0, len(body)
+        for place, node in enumerate(body):
+            if isinstance(node, Tag) and node.name == "else":
+                if holds:
+                    stop = place
+                    break
+                start, holds = place + 1, not node.arguments or self._holds(node.arguments[0])
+                if not node.arguments:
+                    break
+        text = self._text(body[start:stop] if holds else ())
         if tag.name == "when":
             return text if "keep" in words else text.strip("\r\n")
         if tag.name == "if" and is_risus:

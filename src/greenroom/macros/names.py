@@ -46,6 +46,7 @@ _FOR_SCRIPTS = """
 """
 _OF_RISU_ITSELF = """
     axmodel charhistory globalnote history jailbreak jb jbtoggled lorebook mainprompt messagedate messageidleduration
+    bc bo cbr decbc decbo unixtime
     messagetime metadata moduleenabled position previouschatlog role triggerid ujb userhistory worldinfo
 """
 _OF_SILLYTAVERN_ITSELF = """
@@ -76,7 +77,9 @@ def treatment(tag: Tag, risu: bool) -> Literal["run", "left out", "text"]:
 
 
 def _is_known(name: str) -> bool:
-    return name in _NOT_RUN or name.startswith("instruct") or _takes(name) is not None
+    # The last are Tavern Helper's.
+    is_theirs = name.startswith("instruct") or (name.startswith(("get", "format")) and name.endswith("variable"))
+    return name in _NOT_RUN or is_theirs or _takes(name) is not None
 
 
 def _takes(name: str) -> range | None:

@@ -20,6 +20,8 @@ _HEAD = re.compile(r"\s*+(?P<flags>(?:/(?!/(?!/))|[#!:~]|\?(?=[a-z]++\s*+$))*+)\
 _AFTER_THE_NAME = re.compile(r"\s*+(?:::|:)|\s|$")
 _SHORTHAND = re.compile(r"\s*+([.$])([a-z](?:-?\w)*+)\s*+(\+\+|--|\|\|=?|\?\?=?|[-+=!<>]?=|[<>]|$)", re.I | re.ASCII)
 _BARE_CONDITION = re.compile(r"(!?)\s*+([.$][a-z][\w-]*+)?", re.IGNORECASE | re.ASCII)
+_ELSE_IF = re.compile(r"\s*+else\s++(?=if\s)", re.IGNORECASE)
+_COMPARED = re.compile(r"[.$][a-z][\w-]*+\s*+(?:[=!]=|[<>])", re.IGNORECASE | re.ASCII)
 _OLD_TIME = re.compile(r"\s*time_(UTC[+-]\d+)\s*", re.IGNORECASE)
 _COMMA = re.compile(r"(?<!\\),")
 _COLONS = re.compile("::")
@@ -53,10 +55,14 @@ class Tag:
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Nodes:
     opened: list[list[str | Tag]] = [[]]
-    in_code = False
-    for index, piece in enumerate(_TOKEN.split(text)):
+    pieces, in_code = _without_script_branches(_TOKEN.split(text)), False
+    fences = pieces[1::2].count("```")
+    for index, piece in enumerate(pieces):
         token = piece if index % 2 else ""
-        in_code ^= token == "```"
+        if token == "```":
+            # One that is never closed begins no code.
+            fences -= 1
+            in_code = not in_code and fences > 0
         if token == "{{" and len(opened) <= limits.MACRO_DEPTH:
             opened.append([])
         elif token == "}}" and len(opened) > 1:
@@ -71,6 +77,22 @@ def parse(text: str) -> Nodes:
         else:
             opened[-1].append(piece)
     return _with_blocks(_joined([node for index, nodes in enumerate(opened) for node in ("{{" * bool(index), *nodes)]))
+
+
+def _without_script_branches(pieces: list[str]) -> list[str]:
+    """Of `<% if (…) { %>A<% } else { %>B<% } %>` only B is left: nothing was run, so nothing holds."""
+    kept, hidden, depth = [*pieces], list[bool](), 0
+    for index, piece in enumerate(pieces):
+        if not (index % 2 and piece.startswith("<%")):
+            kept[index] = "" if depth else piece
+            continue
+        code = piece.strip("<%>_-= \t\r\n")
+        if code.startswith("}") and hidden:
+            depth -= hidden.pop()
+        if code.endswith("{"):
+            hidden.append("".join(code.split()) != "}else{")
+            depth += hidden[-1]
+    return pieces if hidden else kept
 
 
 def tags(nodes: Nodes) -> Iterator[Tag]:
@@ -102,6 +124,8 @@ def _joined(nodes: list[str | Tag]) -> Nodes:
 
 def _tag(written: Nodes) -> Tag:
     first = written[0] if written and isinstance(written[0], str) else ""
+    if otherwise := _ELSE_IF.match(first):
+        return replace(_tag((first[otherwise.end() :], *written[1:])), name="else", written=written)
     if short := _SHORTHAND.match(first):
         return replace(_variable(short, _trimmed((first[short.end() :], *written[1:]))), written=written)
     if old := _OLD_TIME.fullmatch(first):
@@ -127,6 +151,8 @@ def _arguments(name: str, rest: Nodes) -> tuple[Nodes, ...]:
     # `{{if !.flag}}` is short for `{{if !{{.flag}}}}`.
     if name == "if" and (bare := _BARE_CONDITION.fullmatch(plain(found[0]) or "")) and bare[2]:
         found[0] = (*filter(None, [bare[1]]), _tag((bare[2],)))
+    elif name == "if" and found[0] and isinstance(found[0][0], str) and _COMPARED.match(found[0][0]):
+        found[0] = (_tag(found[0]),)
     return tuple(found)
 
 

@@ -1,6 +1,7 @@
-"""Takes a player's retracted words out of the variables that a macro such as `{{lastUserMessage}}` copied them to."""
+"""Takes retracted words out of the variables that a macro such as `{{lastUserMessage}}` copied them to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import regex
 import sqlalchemy as sa
@@ -17,7 +18,7 @@ from greenroom.types import Json
 _QUOTED = table.c.snapshot[("outcome", "quoted")]
 
 
-def take_out(transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> None:
+def take_out(transaction: Transaction, world: int, lost: Sequence[StoredMessage], instead: str = GAP) -> None:
     """From the step that copied them on, live or not: a card may have copied that variable again."""
     steps = sa.select(*records.c["subject", "position"], table.c.changes, _QUOTED).join_from(records, table)
     later = table.c.world == world, table.c.message >= min((each.key for each in lost), default=BEYOND_ANY_KEY)
@@ -26,36 +27,39 @@ def take_out(transaction: Transaction, world: int, lost: Sequence[StoredMessage]
     ).all():
         for text in {inline(each.text) for each in lost if each.key in quoted and says_something(each.text)}:
             words = regex.compile(rf"(?fi)(?<![\w&&\p{{Cased}}]){regex.escape(text)}(?![\w&&\p{{Cased}}])", regex.V1)
-            if _changes_without(changes, words) != changes:
-                _rewrite(transaction, world, subject, position, words)
+            without = partial(_without, words, inline(instead))
+            if _changes_without(changes, without) != changes:
+                _rewrite(transaction, world, subject, position, without)
 
 
-def _rewrite(transaction: Transaction, world: int, subject: str, position: int, words: regex.Pattern[str]) -> None:
+def _rewrite(
+    transaction: Transaction, world: int, subject: str, position: int, without: Callable[[Json], Json]
+) -> None:
     steps = sa.select(*table.c["key", "message", "changes", "snapshot"], records.c.anchor).join_from(records, table)
     since = steps.where(records.c.world == world, records.c.subject == subject, records.c.position >= position)
     for key, message, changes, snapshot, anchor in transaction.execute(since).all():
         run = snapshot["outcome"] or {}
         for story_state in filter(None, (snapshot["standing"], run.get("start"))):
-            story_state["state"] = _without(story_state["state"], words)
-        run |= {part: _without(run[part], words) for part in ("scenarios", "block", "actions", "account") if run}
-        values = {"changes": _changes_without(changes, words), "snapshot": snapshot}
+            story_state["state"] = without(story_state["state"])
+        run |= {part: without(run[part]) for part in ("scenarios", "block", "actions", "account") if run}
+        values = {"changes": _changes_without(changes, without), "snapshot": snapshot}
         transaction.execute(table.update().where(table.c.world == world, table.c.key == key).values(values))
         # A turn keeps the result that it gave.
         its = turns.c.world == world, turns.c.message.in_([message, anchor])
         for turn, outcome in transaction.execute(sa.select(turns.c.key, turns.c.outcome).where(*its)).all():
-            without = outcome | {"scenario": _without(outcome.get("scenario"), words)}
-            transaction.execute(turns.update().where(*its, turns.c.key == turn).values(outcome=without))
+            outcome = outcome | {"scenario": without(outcome.get("scenario"))}
+            transaction.execute(turns.update().where(*its, turns.c.key == turn).values(outcome=outcome))
 
 
-def _changes_without(changes: Json, words: regex.Pattern[str]) -> Json:
-    return changes and [[kind, key, _without(value, words) if kind == "set" else value] for kind, key, value in changes]
+def _changes_without(changes: Json, without: Callable[[Json], Json]) -> Json:
+    return changes and [[kind, key, without(value) if kind == "set" else value] for kind, key, value in changes]
 
 
-def _without(value: Json, words: regex.Pattern[str]) -> Json:
+def _without(words: regex.Pattern[str], instead: str, value: Json) -> Json:
     if isinstance(value, dict):
-        return {name: _without(each, words) for name, each in value.items()}
+        return {name: _without(words, instead, each) for name, each in value.items()}
     if isinstance(value, list):
-        return [_without(each, words) for each in value]
+        return [_without(words, instead, each) for each in value]
     # A PIN or a phone number is stored as a number. A short one is as likely to be the card's own count.
     is_text = isinstance(value, str) or (isinstance(value, int) and value > 999 and words.fullmatch(str(value)))
-    return words.sub(GAP, str(value)) if is_text else value
+    return words.sub(lambda _: instead, str(value)) if is_text else value

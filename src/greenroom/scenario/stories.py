@@ -62,7 +62,7 @@ class RunOutcome:
     """What the tree gave for one message, and what that depended on. `account` is for traces and rehearsals.
 
     The last `by_macros` of the step's changes were made after the run, by the card's and the lore's macros.
-    `quoted` are the players' messages whose words a macro gave.
+    `quoted` are the messages whose words a macro gave.
     """
 
     start: StoryState

@@ -34,9 +34,8 @@ def knows_of(transaction: Transaction, world: int, player: str) -> bool:
 
 
 def all_said(transaction: Transaction, world: int, which: sa.ColumnElement[bool]) -> list[StoredMessage]:
-    """Every text that these messages of players have had, or came with."""
-    said = sa.select(*SELECT.selected_columns).join_from(revisions, messages)
-    said = said.where(messages.c.world == world, which, messages.c.kind == "player")
+    """Every text that these messages have had, or came with."""
+    said = sa.select(*SELECT.selected_columns).join_from(revisions, messages).where(messages.c.world == world, which)
     return [StoredMessage(*row) for row in transaction.execute(said)] + attached(transaction, world, which)
 
 

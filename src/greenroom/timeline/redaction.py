@@ -63,6 +63,8 @@ class Reviser(Protocol):
         unredacted: str | None,
     ) -> StoredMessage: ...
 
+    def taken_back(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage], instead: str) -> None: ...
+
 
 def redact(
     transaction: Transaction,
@@ -226,6 +228,10 @@ def _redact_one(
     if reply and reply.revision == row.revision:
         where = conversations.by_key(transaction, world, row.conversation)
         timeline.revise(transaction, where, reply, text, actions, unredacted=unredacted)
+    if reply and text != row.text:
+        timeline.taken_back(transaction, world, [replace(reply, text=row.text)], text)
+    quotes = attachments.c.world == world, attachments.c.message > row.key, attachments.c.text == row.text
+    transaction.execute(attachments.update().where(*quotes).values(text=text))
     # The old text too, since a revision can be brought back.
     records.delete(transaction, world, records.citing(transaction, world, [row.revision]))
     old = revisions.update().where(revisions.c.world == world, revisions.c.key == row.revision)

@@ -16,7 +16,7 @@ from greenroom.timeline import conversations, messages, records
 from greenroom.timeline.conversations import Conversation
 from greenroom.timeline.messages import NewMessage, StoredMessage, add_revision, append
 from greenroom.timeline.records import Series
-from greenroom.timeline.redaction import attached, redact, unredact, with_attachments
+from greenroom.timeline.redaction import GAP, attached, redact, unredact, with_attachments
 from greenroom.timeline.tables import attachments, sources
 from greenroom.timeline.tables import conversations as conversation_rows
 from greenroom.timeline.tables import messages as rows
@@ -57,7 +57,7 @@ class Feature:
     `on_change` hears whenever one of its records comes or goes. `on_edit` hears only of edits and deletions, which no
     rewind takes back. `on_scene` hears only of events, and of messages with several characters present that are no
     replies. `on_revision` is told a message's key, and the revision that an edit or its undoing is about to give it.
-    `on_taken_back` is told of players' words that were edited away or deleted.
+    `on_taken_back` is told of words that were edited away, deleted or redacted, and what now stands for them.
     `job` runs the background jobs of this kind.
     """
 
@@ -65,7 +65,7 @@ class Feature:
     on_message: MessageHook | None = None
     on_scene: MessageHook | None = None
     on_revision: Callable[[Transaction, int, int, int], None] | None = None
-    on_taken_back: Callable[[Transaction, int, Sequence[StoredMessage]], None] | None = None
+    on_taken_back: Callable[[Transaction, int, Sequence[StoredMessage], str], None] | None = None
     on_answered: Callable[[Transaction, int, str, StoredMessage], None] | None = None
     on_change: ChangeHook | None = None
     on_edit: ChangeHook | None = None
@@ -165,11 +165,14 @@ class Timeline:
                 feature.on_scene(transaction, conversation, message)
         return message
 
-    def _take_back(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> None:
-        redact(transaction, self, world, lost)
+    def taken_back(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage], instead: str) -> None:
         for feature in self.features:
             if feature.on_taken_back:
-                feature.on_taken_back(transaction, world, lost)
+                feature.on_taken_back(transaction, world, lost, instead)
+
+    def _take_back(self, transaction: Transaction, world: int, lost: Sequence[StoredMessage]) -> None:
+        redact(transaction, self, world, lost)
+        self.taken_back(transaction, world, lost, GAP)
 
     def _revising(self, transaction: Transaction, world: int, message: int, revision: int) -> None:
         for feature in self.features:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from greenroom.cast.catalog import LoadedCharacter
+from greenroom.characters.markup import without_markup
 from greenroom.errors import ConflictError
 from greenroom.macros import Chat, Expander
 from greenroom.scenario import stories
@@ -53,11 +54,21 @@ def greet(
     state = stories.newest(transaction, story.series).step.story_state.state
     macros = replace(actor.character.macros(player.name, conversation.seed), chat=Chat(greeting=number))
     expander = Expander(macros.with_tables(state=state, fact=given.get("facts", {})))
-    text = expander.expand(actor.character.greetings[number]).strip()
+    text = without_markup(expander.expand(actor.character.greetings[number])).strip()
     new = NewMessage("character", actor.id, actor.character.name, text, [actor.id], player.id, actor.id, at=at)
     greeting = timeline.append(transaction, conversation, replace(new, extras={"greeting": number}, given=given))
     stories.edit(transaction, story, actor.id, changes_between(state, expander.state), greeting.key)
     return greeting
+
+
+def share_greeting(transaction: Transaction, world: str, name: str, actor: LoadedCharacter, player: str) -> None:
+    """Gives someone who joins a conversation the variables that its greeting set for whoever began it."""
+    conversation = conversations.require(transaction, world, name)
+    story = stories.find(transaction, conversation, actor.id, player, actor.settings)
+    for first in messages.live(transaction, conversation, message_rows.c.parent.is_(None), last=1):
+        edits = stories.edits_at(transaction, conversation.world, first.key) if "greeting" in first.extras else []
+        if edits and all(each.series != story.series for each in edits):
+            stories.edit(transaction, story, actor.id, edits[0].step.changes or (), first.key)
 
 
 def _what_to_redo(

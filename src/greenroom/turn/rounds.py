@@ -19,6 +19,9 @@ from greenroom.turn.run import TurnRunner
 from greenroom.turn.store import turn_of
 from greenroom.types import MessageRef, Turn
 
+# In the warning about each turn that failed after the first.
+DID_NOT_SPEAK = "did not speak."
+
 
 @dataclass(frozen=True)
 class Answering:
@@ -126,7 +129,7 @@ class _Round:
             except GreenroomError as error:
                 if not self.played and isinstance(error, StoppedError) and not isinstance(error, DroppedError):
                     raise
-                self.failures.append(f"'{character}' did not speak. {error}")
+                self.failures.append(f"'{character}' {DID_NOT_SPEAK} {error}")
                 # A cancel, a rewind, a player's next message and lateness hold for those still to come too.
                 self.cut_short = isinstance(error, StoppedError | ConflictError)
 

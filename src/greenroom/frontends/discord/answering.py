@@ -19,6 +19,7 @@ from greenroom.frontends.discord.permissions import to_speak
 from greenroom.frontends.discord.places import Channel, channel_state, find_channel
 from greenroom.frontends.discord.posting import Poster
 from greenroom.models.budget import CapReachedError
+from greenroom.turn.rounds import DID_NOT_SPEAK
 from greenroom.types import Turn
 
 # Discord shows it for ten seconds.
@@ -168,8 +169,10 @@ async def _take_turns(poster: Poster, dialogue: InnerDialogue) -> None:
         while turn := await writing.show_until(ready, partial(poster.draft, len(turns))):
             turns.append(turn)
             await poster.post(len(turns) - 1, turn)
-        answering.result()
+        warnings = answering.result().warnings
         await poster.drop_drafts()
+        if message.several and any(DID_NOT_SPEAK in each for each in warnings):
+            await _tell_once(poster, "Not everyone could answer that. Ask again in a while.")
     except discord.HTTPException as error:
         if not _is_temporary(error):
             answering.cancel()
@@ -195,13 +198,22 @@ async def _post_error(poster: Poster, error: Exception) -> None:
     if isinstance(error, CapReachedError):
         # A spent budget is announced once, until it frees up.
         whose = {"player": message.player, "circle": place.circle}.get(error.scope, "")
-        subject, quiet_seconds = f"budget {place.guild or place.channel} {whose}", error.retry_after
+        await _tell_once(poster, words, f"budget {place.guild or place.channel} {whose}", error.retry_after, "⏳")
     else:
-        subject, quiet_seconds = f"failure {place.channel}", _SECONDS_BETWEEN_ERROR_NOTICES
-    if await bot.notices.is_due(subject, quiet_seconds):
-        await bot.say(poster.channel, words, message.id)
+        await _tell_once(poster, words)
+
+
+async def _tell_once(
+    poster: Poster,
+    words: str,
+    subject: str = "",
+    quiet_seconds: float = _SECONDS_BETWEEN_ERROR_NOTICES,
+    sign: str = "⚠️",
+) -> None:
+    if await poster.bot.notices.is_due(subject or f"failure {poster.message.place.channel}", quiet_seconds):
+        await poster.bot.say(poster.channel, words, poster.message.id)
     else:
-        await poster.react(["⏳" if isinstance(error, CapReachedError) else "⚠️"])
+        await poster.react([sign])
 
 
 @asynccontextmanager

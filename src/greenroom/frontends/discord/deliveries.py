@@ -100,7 +100,11 @@ class Deliveries:
 
     async def recent_channels(self, most: int) -> list[str]:
         latest = self._heard(heard.c.channel).group_by(heard.c.channel).order_by(sa.func.max(heard.c.id).desc())
-        return [channel for (channel,) in await self._rows(latest.limit(most))]
+        quoted = self._attached(attachments.c.source).where(attachments.c.source.is_not(None))
+        sources = await self._rows(quoted.order_by(attachments.c.message.desc()).limit(most))
+        # A thread's first post may lie in a channel where nothing else was heard.
+        found = [*await self._rows(latest.limit(most)), *sources]
+        return [*dict.fromkeys(channel for (each,) in found if (channel := each.partition("/")[0]).isdecimal())]
 
     async def known_in(self, channel: str, most: int) -> list[int]:
         """The channel's messages that are remembered or quoted, the bot's own too, newest first."""
@@ -125,22 +129,43 @@ class Deliveries:
     async def end_story(self, story: HeardMessage) -> None:
         await self._write(self._update().where(heard.c.id == story.id).values(story="ended"))
 
-    async def was_attached(self, place: ChannelPlace, source: str, last: int) -> bool:
-        """Whether it came with one of the conversation's last few messages."""
+    async def is_due_again(self, place: ChannelPlace, source: str, last: int) -> bool:
+        """It goes with the first message that is answered there, and again after `last` more, unless it was erased."""
 
         def read(transaction: Transaction) -> bool:
+            answered = self._heard().where(heard.c.channel == place.channel, heard.c.character.is_not(None))
             conversation = conversations.find(transaction, self.world, place.conversation)
-            keys = [each.key for each in messages.live(transaction, conversation, last=last)] if conversation else []
-            found = self._attached(attachments.c.source).where(
-                attachments.c.source == source, attachments.c.message.in_(keys)
+            if not conversation or not transaction.execute(answered.limit(1)).first():
+                return True
+            carriers = self._attached(attachments.c.message).where(attachments.c.source == source)
+            keys = set(transaction.execute(carriers).scalars())
+            return bool(keys) and keys.isdisjoint(
+                each.key for each in messages.live(transaction, conversation, last=last)
             )
-            return transaction.execute(found).first() is not None
 
         return await self.database.read(read)
 
     async def drop_attachments(self, sources: Collection[str], but: Collection[str] = ()) -> None:
         """What came from these Discord messages, except the files of those names."""
-        gone = attachments.c.source.in_(sources), attachments.c.name.not_in(but)
+        await self._detach(attachments.c.source.in_(sources), attachments.c.name.not_in(but))
+
+    async def drop_quotes_from(self, channels: Collection[str]) -> None:
+        for channel in channels:
+            await self._detach(attachments.c.source.startswith(f"{channel}/"))
+
+    async def reply_in(self, post: Post) -> str | None:
+        """As it is remembered, which is without the words that their speaker has taken back."""
+        answered = await self.find(post.message)
+
+        def read(transaction: Transaction) -> str | None:
+            with suppress(NotFoundError):
+                conversation = answered and conversations.require(transaction, self.world, answered.place.conversation)
+                return messages.by_id(transaction, conversation, post.reply or "").text if conversation else None
+            return None
+
+        return await self.database.read(read)
+
+    async def _detach(self, *gone: sa.ColumnElement[bool]) -> None:
         found = sa.select(attachments.c.world).where(attachments.c.world == self._world_key(), *gone)
         for (world,) in await self._rows(found.limit(1)):
             await self.database.write(self.timeline.detach, world, *gone)

@@ -15,6 +15,7 @@ from greenroom.frontends.discord.places import Channel, ChannelState, channel_st
 from greenroom.frontends.discord.pointing import replied_to
 from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.scenes.names import addressed, named
+from greenroom.turn.regenerate import share_greeting
 
 _MOST_ANSWERERS = 4
 _DAY = 24 * 3600
@@ -38,6 +39,7 @@ class AddressHints:
     following: bool = False
     thread_of: str | None = None
     for_another: bool = False
+    story_of: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,18 @@ def _addressing(hints: AddressHints, here: ChannelState, present: Mapping[str, S
     if not (hints.mentioned or hints.called or by_name or followed_up or here.mode == "everything"):
         return Addressing(reply=False) if here.mode == "overhear" else None
     # Many bots bear the name of their main character, and then a mention is of that one.
-    meant = [hints.replied_to, *in_text, hints.thread_of, *(named(hints.bot_name, present) if hints.mentioned else ())]
+    spoken_to = addressed(hints.text, present)
+    # A story stays with its own character when another is only spoken of.
+    story = [*spoken_to, hints.story_of] if hints.story_of else []
+    meant = [
+        hints.replied_to,
+        *story,
+        *in_text,
+        hints.thread_of,
+        *(named(hints.bot_name, present) if hints.mentioned else ()),
+    ]
     first = [id for id in meant if id and id in present][:1]
-    return Addressing(True, [*dict.fromkeys([*first, *addressed(hints.text, present)])][:_MOST_ANSWERERS])
+    return Addressing(True, [*dict.fromkeys([*first, *spoken_to])][:_MOST_ANSWERERS])
 
 
 def is_from_a_person(message: discord.Message) -> bool:
@@ -169,10 +180,12 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
         return None
     names = await bot.names(place.guild)
     present = {id: names[id] for id in here.present(names)}
-    decision = _addressing(await _hints(bot, message, channel, text), here, present)
+    hints = await _hints(bot, message, channel, text)
+    decision = _addressing(hints, here, present)
     if decision is None:
         return None
-    facts = {"channel": name} if name else {}
+    # The bot's own threads are named for a member, who may since have been forgotten.
+    facts = {"channel": name} if name and getattr(channel, "owner_id", None) != bot.me.id else {}
     # One reply answers a whole burst of messages.
     if decision.reply and await bot.deliveries.count_waiting(place, next(iter(decision.characters), None)):
         facts["waiting"] = _BURST
@@ -194,6 +207,9 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
         )
     except ConflictError:
         return None
+    if hints.story_of in present and not await bot.deliveries.has_addressed(place.channel, player.id):
+        actor = await bot.engine.roster.get(bot.world, hints.story_of)
+        await bot.engine.database.write(share_greeting, bot.world, place.conversation, actor, player.id)
     answerer = next(iter(heard.answerers), None)
     stored = HeardMessage(
         message.id, place, player.id, answerer, "waiting" if answerer else None, len(heard.answerers) > 1
@@ -227,5 +243,6 @@ async def _hints(bot: Bot, message: discord.Message, channel: Channel, text: str
         replied_to=post.character if post else None,
         following=story.story == "open" if story else talking or opener is not None,
         thread_of=opener.character if opener and not talking else None,
+        story_of=story.character if story and story.story == "open" else None,
         for_another=earlier is not None or bool(message.raw_mentions or message.raw_role_mentions),
     )

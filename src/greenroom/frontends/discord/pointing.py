@@ -61,11 +61,19 @@ async def gather(bot: Bot, message: discord.Message, channel: Channel, here: Cha
     ):
         if other and not here.server.blocks(str(other.author.id)):
             author = await _player_behind(bot, other)
-            text = _with_embeds(words_of(other, here.server), other.embeds)
+            text = await _quote(bot, other, here.server)
             called, source = f"{name}, by {other.author.display_name}", source_of(other.channel.id, other.id)
             parts += [(Attachment(called, text, author, source), None)] if text else []
             parts += _parts(other, author)
     return [*await asyncio.gather(*(_opened(*part) for part in parts[: limits.ATTACHMENTS]))]
+
+
+async def _quote(bot: Bot, message: discord.Message, options: ServerOptions) -> str | None:
+    """The bot's own post still shows words that it has been asked to forget, so that is quoted from memory."""
+    if post := await bot.deliveries.post(message.id):
+        return await bot.deliveries.reply_in(post)
+    is_ours = message.author.id == bot.me.id or message.application_id == bot.me.id
+    return None if is_ours else _with_embeds(words_of(message, options), message.embeds)
 
 
 def _parts(message: discord.Message, player: str | None) -> list[tuple[Attachment, discord.Attachment | None]]:
@@ -129,7 +137,7 @@ async def _opener(bot: Bot, message: discord.Message, channel: Channel, here: Ch
         return None
     if await bot.deliveries.story_in(str(channel.id)):
         return None
-    if await bot.deliveries.was_attached(here.place, source_of(holder.id, channel.id), _OPENER_LASTS):
+    if not await bot.deliveries.is_due_again(here.place, source_of(holder.id, channel.id), _OPENER_LASTS):
         return None
     return await _fetched(holder, channel.id)
 

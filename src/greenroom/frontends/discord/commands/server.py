@@ -165,6 +165,7 @@ class ServerCommands(ManagersGroup, name="server", description="Where I talk, as
         async def erase() -> str:
             channels = await bot.deliveries.channels_of(guild) if what == "whole server" else [ctx.place.channel]
             names = [name for id in channels for name in ChannelPlace.shared(guild, id).conversations]
+            await bot.deliveries.drop_quotes_from(channels)
             await bot.engine.memory.forget_conversations(names, world=bot.world)
             await bot.deliveries.drop_channels(channels)
             return "I remember nothing of it."

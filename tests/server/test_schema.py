@@ -1,4 +1,4 @@
-"""Throws seeded, generated requests at every route in the OpenAPI document. None may be a 500, or off its schema."""
+"""Throws seeded, generated requests at the routes in the OpenAPI document. None may be a 500, or off its schema."""
 
 import asyncio
 import json
@@ -15,6 +15,8 @@ from support.server import ADMIN_TOKEN, serving
 pytestmark = pytest.mark.schema
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+# These call servers that no test has started. tests/studio points them at its own.
+REACHING_OUT = "^/v1/authoring/models/(search|choice)"
 # Random ids would only ever find a 404, so most requests are given ones that exist.
 KNOWN = {
     "path.character": ["odile"],
@@ -51,6 +53,7 @@ async def test_generated_requests(open_engine, tmp_path):
         command = [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{client.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {ADMIN_TOKEN}", "--checks", CHECKS),
+            *("--exclude-path-regex", REACHING_OUT),
             *("--seed", "1", "--max-examples", "10", "--phases", "coverage,fuzzing", "--generation-database", "none"),
             *("--request-timeout", "120", "--suppress-health-check", "all", "--no-shrink", "--no-color"),
         ]

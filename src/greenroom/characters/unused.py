@@ -31,7 +31,7 @@ def unused_in_card(card: Character, lore: Iterable[str]) -> list[str]:
     extensions = dig(body_of(card.document.value)[0], "extensions")
     scripts = [what for place, what in _SCRIPTS.items() if dig(extensions, *place)]
     scripts += ["a RisuAI module"] * _has_a_module(Path(card.document.file))
-    scripts += ["HTML in a greeting"] * any(without_markup(each) != each for each in card.greetings)
+    scripts += ["HTML in a greeting"] * any(without_markup(card, each) != each for each in card.greetings)
     said = f"it has {', '.join(dict.fromkeys(scripts))}, which Greenroom does not run."
     return [said] * bool(scripts) + unused_in_texts((*card.texts, *lore), card.default_variables is not None)
 

@@ -54,7 +54,7 @@ def greet(
     state = stories.newest(transaction, story.series).step.story_state.state
     macros = replace(actor.character.macros(player.name, conversation.seed), chat=Chat(greeting=number))
     expander = Expander(macros.with_tables(state=state, fact=given.get("facts", {})))
-    text = without_markup(expander.expand(actor.character.greetings[number])).strip()
+    text = without_markup(actor.character, expander.expand(actor.character.greetings[number])).strip()
     new = NewMessage("character", actor.id, actor.character.name, text, [actor.id], player.id, actor.id, at=at)
     greeting = timeline.append(transaction, conversation, replace(new, extras={"greeting": number}, given=given))
     stories.edit(transaction, story, actor.id, changes_between(state, expander.state), greeting.key)

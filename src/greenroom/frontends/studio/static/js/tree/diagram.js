@@ -1,5 +1,5 @@
 // A behavior tree. With room it is a map, from left to right; without, an indented outline.
-import { html, useEffect } from "../../vendor/preact.js";
+import { html, useLayoutEffect } from "../../vendor/preact.js";
 import { classes } from "../format.js";
 import { useWidth } from "../hooks.js";
 import { NodeFace } from "./face.js";
@@ -21,7 +21,7 @@ export function Diagram({ nodes, path, covered, levels, selected, onSelect, onOp
   const descendants = (number) => nodes[number].children.reduce((sum, child) => sum + 1 + descendants(child), 0);
   const layout = width >= depth(0) * BRANCH_WIDTH + LEAF_WIDTH ? "map" : "outline";
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const face = frame.current.querySelector("[aria-selected=true]");
     face?.scrollIntoView({ block: "nearest" });
     // A node that is moved or deleted takes the keyboard's place with it.

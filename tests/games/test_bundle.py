@@ -26,6 +26,7 @@ from support.systems import Linux, Wine
 TEST_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SECRET = "the-authors-own-secret"
 PATIENCE = 600
+WINE_TRIES = 4
 
 
 @dataclass
@@ -174,17 +175,18 @@ def test_csharp_plays_the_story_against_it(shipped, tmp_path):
     system = shipped.system
     with FakeOpenAI(EagerGuard()) as model:
         project = gatehouse(tmp_path / "game", model)
-        paths = map(system.path, (shipped.folder, tmp_path / "mes données"))
-        command = [
-            *system.dotnet,
-            system.path(build_player(tmp_path)),
-            "story",
-            *paths,
-            "--project",
-            system.path(project),
-        ]
-        with running(*command, env=system.player(shipped.home)) as game:
-            game.until("The end.")
+        player, folder, project = map(system.path, (build_player(tmp_path), shipped.folder, project))
+        # Under Wine, .NET's own runtime often freezes or crashes. An exception of the game's is never tried again.
+        for left in reversed(range(WINE_TRIES if isinstance(system, Wine) else 1)):
+            data = system.path(tmp_path / f"mes données {left}")
+            command = [*system.dotnet, player, "story", folder, data, "--project", project]
+            with running(*command, env=system.player(shipped.home)) as game:
+                try:
+                    game.until("The end.", PATIENCE / 2 if left else PATIENCE)
+                    return
+                except AssertionError:
+                    if not left or re.search(r"System\.Exception|GreenroomException", "".join(game.shown)):
+                        raise
 
 
 def test_a_damaged_bundle_says_what_is_missing(shipped):

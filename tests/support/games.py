@@ -64,12 +64,12 @@ class Program:
         self.process.stdin.write("".join(f"{line}\n" for line in lines))
         self.process.stdin.flush()
 
-    def until(self, text):
+    def until(self, text, patience=PATIENCE):
         """What it prints, up to and including a line with this text."""
         start = len(self.shown)
         while len(self.shown) == start or text not in self.shown[-1]:
             try:
-                line = self._lines.get(timeout=PATIENCE)
+                line = self._lines.get(timeout=patience)
             except queue.Empty:
                 line = None
             assert line is not None, f"No {text!r} came after:\n{''.join(self.shown)}"

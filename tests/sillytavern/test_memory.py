@@ -96,6 +96,8 @@ def test_sharing_a_played_chat_keeps_its_sentiment_and_its_state_through_a_swipe
         tavern.send(text)
     before = tavern.state(), tavern.sentiment()
     tavern.open_panel()
+    # Until the panel has redrawn, it shows the last character's choice.
+    expect(tavern.part("shared")).not_to_be_checked()
     tavern.part("shared").check()
     tavern.until(lambda: tavern.js("return context.extensionSettings.greenroom.shares['character:st:Ysolde']"))
     tavern.settle()

@@ -90,14 +90,22 @@ def test_a_characters_chats_share_memory_and_sentiment_by_choice_until_one_is_de
     assert "roof" not in notes and "toward Ann is 0.5" in notes
 
 
+def test_the_panel_never_shows_the_last_chats_choice_as_this_ones(tavern):
+    tavern.meet("Wystan")
+    tavern.open_panel()
+    tavern.part("shared").check()
+    tavern.until(lambda: tavern.js("return context.extensionSettings.greenroom.shares['character:st:Wystan']"))
+    tavern.close_panel()
+    tavern.meet("Tamsin")
+    assert not tavern.part("shared").is_checked()
+
+
 def test_sharing_a_played_chat_keeps_its_sentiment_and_its_state_through_a_swipe(tavern):
     tavern.meet("Ysolde")
     for text in ("Thank you.", "Here is a coin.", "Row on."):
         tavern.send(text)
     before = tavern.state(), tavern.sentiment()
     tavern.open_panel()
-    # Until the panel has redrawn, it shows the last character's choice.
-    expect(tavern.part("shared")).not_to_be_checked()
     tavern.part("shared").check()
     tavern.until(lambda: tavern.js("return context.extensionSettings.greenroom.shares['character:st:Ysolde']"))
     tavern.settle()

@@ -2,6 +2,7 @@
 // quiet prompt cannot clear notes that are already in place.
 
 import { whenHidden } from './history.js';
+import { announce } from './news.js';
 import { addNotes, clearNotes, stopNotes } from './notes.js';
 import { showPanel } from './panel.js';
 import { keepIdOnRename, retireId } from './scene.js';
@@ -18,6 +19,7 @@ on('CHAT_CHANGED', () => {
     stopNotes();
     clearNotes();
     forgetSentCards();
+    announce('opened');
 });
 on('GROUP_WRAPPER_STARTED', () => setGroupReplying(true));
 on('GROUP_WRAPPER_FINISHED', () => setGroupReplying(false));

@@ -2,7 +2,10 @@
 
 const listeners = new EventTarget();
 
-/** `changed`: what the panel shows is out of date. `progress`: what a generation waits for, or '' when it is done. */
+/**
+ * `changed`: what the panel shows is out of date. `opened`: it is of another chat.
+ * `progress`: what a generation waits for, or '' when it is done.
+ */
 export function announce(kind, detail) {
     listeners.dispatchEvent(new CustomEvent(kind, { detail }));
 }

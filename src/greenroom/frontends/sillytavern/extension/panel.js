@@ -54,6 +54,10 @@ export async function showPanel() {
     const isSeen = () => content.offsetParent && !document.hidden;
     const refreshIfSeen = () => isSeen() && view.refresh();
     listen('changed', refreshIfSeen);
+    listen('opened', () => {
+        view.clear();
+        refreshIfSeen();
+    });
     listen('progress', (text) => view.showProgress(text));
     new ResizeObserver(SillyTavern.libs.lodash.throttle(refreshIfSeen, REFRESH_MS, { trailing: false })).observe(content);
     setInterval(() => isSeen() && view.refreshIfIdle(), REFRESH_MS);

@@ -78,6 +78,15 @@ export class View {
         }
     }
 
+    /** Or a click on the last chat's controls would change this one. */
+    clear() {
+        this.#refreshes++;
+        for (const name of ['chat', 'card', 'sharing', 'no-chat']) this.#part(name).hidden = true;
+        this.#part('shared').checked = false;
+        this.#connection = { mood: 'idle', text: '' };
+        this.#showStatus();
+    }
+
     /** Overtakes no refresh, or with a slow server none would ever be shown. */
     refreshIfIdle() {
         if (!this.#refreshing) this.refresh();

@@ -30,6 +30,9 @@ def watched():
     work, execute = Work(), Transaction.execute
 
     def noted(transaction, statement, *parameters):
+        # A timer writes the tally of model calls, so it lands in whichever turn is under way.
+        if isinstance(statement, Upsert) and statement.by_dialect["sqlite"].table.name == "model_use":
+            return execute(transaction, statement, *parameters)
         work.statements.append(statement)
         if transaction.on_postgresql:
             return execute(transaction, statement, *parameters)

@@ -164,10 +164,94 @@ async def test_words_that_are_taken_back_leave_the_variables_that_copied_them(pl
     assert "marzipan" not in model.prompts()[-1].lower()
 
 
-async def test_a_cards_own_word_stays_when_a_player_who_also_said_it_takes_it_back(play):
-    engine, _ = await play(post_history_instructions="{{setvar::mood::angry}}")
+@pytest.mark.parametrize("way", ["delete", "forget"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "{{.copy = {{reverse::{{lastUserMessage}}}}}}",
+        "{{.copy = {{replace::{{lastUserMessage}}:: ::_}}}}",
+        "{{.copy = {{replace::{{lastUserMessage}}::opens it::}}}}",
+        "{{.copy = {{upper::{{reverse::{{replace::Said {{lastUserMessage}}::it::that}}}}}}}}",
+        "{{.older = {{reverse::{{.old}}}}}}{{.old = {{replace::{{lastUserMessage}}::it::that}}}}",
+        "{{.log ??= Log}}{{addvar::log::{{lastUserMessage}}}}",
+        "{{.list ??= []}}{{addvar::list::{{lastUserMessage}}}}",
+        "{{setvar::said {{lastUserMessage}}::1}}",
+    ],
+)
+async def test_no_macro_keeps_words_that_are_taken_back(play, way, script):
+    tree = {"type": "add_scenarios", "data": ["Answer {{reverse::{{lastUserMessage}}}}"]}
+    kept = "{{.kept += {{replace::{{char}}::d::t}}}}"
+    script = "{{if {{.turns++}}}}{{/if}}{{if .turns < 3}}" + script + "{{/if}}" + kept
+    engine, _ = await play(tree, '[scenario]\nstate = "shared"\n', post_history_instructions=script)
+    await engine.send("Hello there.", player="Bob")
+    turn = await engine.send('Marzipan "quince" opens it', **ANN)
+    await engine.send("Good evening.", player="Bob")
+
+    def has_it(text):
+        return "marzipan" in text.lower() or "napizram" in text.lower()
+
+    assert has_it(str((await engine.scenarios.state(player="Bob")).state))
+    await (engine.delete(turn.message.id) if way == "delete" else engine.memory.forget("Ann"))
+    now = (await engine.scenarios.state(player="Bob")).state
+    assert (has_it(str(now)), now["turns"], now["kept"]) == (False, 3, "Otile" * 3)
+    if way == "forget":
+        assert not any(has_it(each.read_text("latin-1")) for each in engine.project.data.glob("*.db*"))
+
+
+async def test_a_copy_of_a_copy_goes_too(play):
+    script = "{{.older = {{reverse::{{.old}}}}}}{{.old = {{replace::{{lastUserMessage}}::a::4}}}}"
+    engine, _ = await play(post_history_instructions=script)
+    turn = await engine.send("Marzipan opens it.", **ANN)
+    await engine.send("Bad day.", **ANN)
+    assert await state(engine) == {"older": ".ti snepo n4pizr4M", "old": "B4d d4y."}
+    await engine.delete(turn.message.id)
+    assert await state(engine) == {"older": "[…]", "old": "B4d d4y."}
+
+
+async def test_a_variable_that_is_full_stays_as_it_is_and_the_chat_goes_on(play):
+    engine, _ = await play(post_history_instructions="{{.log += " + "x" * 9000 + "}}{{.turns++}}")
+    turns = [await engine.send("Hello.", **ANN) for _ in range(3)]
+    assert [turn.warnings for turn in turns] == [
+        [],
+        [],
+        ["The variable 'log' was not set: it would be over 20,000 characters, the limit."],
+    ]
+    assert await state(engine) == {"log": "x" * 18_000, "turns": 3}
+
+
+@pytest.mark.parametrize("tree", [None, RICH])
+async def test_a_greetings_variables_are_set_once_for_whoever_was_not_greeted(play, tree):
+    engine, model = await play(
+        tree,
+        first_mes="{{.coins = 3}}{{.new = 1}}Hello.",
+        alternate_greetings=["{{.coins = 9}}{{.new = 1}}Well met."],
+        post_history_instructions="Has {{incvar::coins}}{{if .new}}, and is new{{/if}}.{{deletevar::new}}",
+    )
+    await engine.send("Hello.", player="Cy", conversation="ungreeted")
+    assert "Has 4, and is new." in model.prompts()[-1]
+    await engine.greet(**ANN)
+    await engine.regenerate()
+    for player in ("Ann", "Bob"):
+        await engine.send("Hello.", player=player)
+        await engine.regenerate()
+        assert "Has 10, and is new." in model.prompts()[-1]
+        assert ("She is rich." in model.prompts()[-1]) == bool(tree)
+        await engine.send("Hello.", player=player)
+        assert "Has 11." in model.prompts()[-1]
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        {"post_history_instructions": "{{setvar::mood::angry}}"},
+        {"first_mes": "{{.mood = angry}}Hm.", "post_history_instructions": "{{.said = {{lastUserMessage}}}}"},
+    ],
+)
+async def test_a_cards_own_word_stays_when_a_player_who_also_said_it_takes_it_back(play, card):
+    engine, _ = await play(**card)
+    await engine.greet(**ANN)
     await engine.delete((await engine.send("Angry", **ANN)).message.id)
-    assert await state(engine) == {"mood": "angry"}
+    assert (await state(engine))["mood"] == "angry"
 
 
 @pytest.mark.parametrize("way", ["delete", "forget"])

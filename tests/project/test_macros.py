@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,18 +56,23 @@ def test_pick_follows_the_conversation_and_random_the_turn_as_well():
     assert len(outcomes("pick", "turn")) == 1
 
 
+def test_depth_is_bounded():
+    with pytest.raises(InputError, match="more than 48 deep"):
+        MACROS.expand("{{if 1}}" * 5000 + "{{/if}}" * 5000)
+
+
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("text", "expanded", "cause"),
     [
-        ("{{if 1}}" * 5000 + "{{/if}}" * 5000, "more than 48 deep"),
-        ("{{.x = ab}}" + "{{.x += {{.x}}}}" * 50, "'x' is over 20,000 characters"),
-        ("".join(f"{{{{.x{number} = 1}}}}" for number in range(2001)), "more than 2,000 variables"),
+        ("{{.x = ab}}" + "{{.x += {{.x}}}}" * 15 + "{{length::{{.x}}}}", "16384", "over 20,000 characters"),
+        ("".join(f"{{{{.x{number} = 1}}}}" for number in range(2001)) + "{{.x0}}{{.x2000}}", "1", "2,000 variables"),
     ],
-    ids=["depth", "size", "count"],
+    ids=["size", "count"],
 )
-def test_scripts_are_bounded(text, cause):
-    with pytest.raises(InputError, match=cause):
-        MACROS.expand(text)
+def test_variables_are_bounded(text, expanded, cause):
+    warnings = []
+    assert replace(MACROS, warn=warnings.append).expand(text) == expanded
+    assert cause in warnings[0]
 
 
 def test_growth_is_bounded():

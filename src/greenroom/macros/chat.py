@@ -21,23 +21,31 @@ class Said(Protocol):
 
 
 @dataclass(frozen=True)
-class Chat:
-    """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first.
+class Copies:
+    """Where a turn's macros may have put someone's words, so that these can be taken back.
 
-    `quoted` collects the messages that `last` has given, since a variable may keep their words.
+    `quoted` are messages' keys. `rewritten` holds each text that `replace` or `reverse` changed, with the result.
     """
+
+    quoted: set[int] = field(default_factory=set)
+    rewritten: dict[tuple[str, str], None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Chat:
+    """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first."""
 
     said: Sequence[Said] = ()
     count: int = 0
     others: Sequence[str] = ()
     greeting: int = 0
-    quoted: set[int] = field(default_factory=set)
+    copies: Copies = field(default_factory=Copies)
 
     def last(self, *kinds: str) -> str:
         """On one line, since it may be a player's words within the author's."""
         found = next((each for each in reversed(self.said) if each.kind in kinds), None)
         if found:
-            self.quoted.add(found.key)
+            self.copies.quoted.add(found.key)
         return inline(found.text) if found else ""
 
     def idle(self) -> str:

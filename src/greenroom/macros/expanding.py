@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from greenroom import limits
@@ -42,6 +42,7 @@ class Macros:
     name_forms: Mapping[str, str] = field(default_factory=dict)
     risu: bool = False
     for_client: bool = False
+    warn: Callable[[str], None] = lambda warning: None
 
     @property
     def state(self) -> JsonObject:
@@ -134,7 +135,11 @@ class Expander:
         if tag.body is not None:
             arguments.append(self._text(tag.body) if "#" in tag.flags else _dedented(self._text(tag.body)))
         self._spend(sum(map(len, arguments)))
-        return self._call(tag.name, *(each.replace(_TRIM, "") for each in arguments))
+        arguments = [each.replace(_TRIM, "") for each in arguments]
+        result = self._call(tag.name, *arguments)
+        if tag.name in ("replace", "reverse") and plain(tag.parts[0]) is None and result != arguments[0]:
+            self._macros.chat.copies.rewritten[arguments[0], result] = None
+        return result
 
     def _call(self, name: str, *arguments: str) -> str:
         macros = self._macros
@@ -145,7 +150,9 @@ class Expander:
                 function = variables.READING.get(name) or variables.WRITING[name]
                 return disarm(function(self.state, prefix + key, *values))
             except InputError as error:
-                raise self._refusal(error.cause) from None
+                # A log that grows at each turn would otherwise end the chat for good.
+                macros.warn(f"The variable {(prefix + key)[:40]!r} was not set: {error.cause}.")
+                return ""
         if name in WORDS:
             return WORDS[name](macros.chat, speaker(macros.user), macros.char)
         if name == "user":

@@ -29,11 +29,9 @@ def _get(state: JsonObject, key: str) -> str:
 
 def _set(state: JsonObject, key: str, value: str) -> str:
     if len(key) + len(value) > limits.MACRO_VARIABLE_CHARACTERS:
-        raise InputError(
-            f"the variable {key[:40]!r} is over {limits.MACRO_VARIABLE_CHARACTERS:,} characters, the limit"
-        )
+        raise InputError(f"it would be over {limits.MACRO_VARIABLE_CHARACTERS:,} characters, the limit")
     if key not in state and len(state) >= limits.MACRO_VARIABLES:
-        raise InputError(f"macros set more than {limits.MACRO_VARIABLES:,} variables, the limit")
+        raise InputError(f"there are {limits.MACRO_VARIABLES:,} variables already, the limit")
     # The same text must not change the type of a value that a tree or a game has set.
     if key not in state or _get(state, key) != value:
         state[key] = stored(value)

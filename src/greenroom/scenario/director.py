@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from greenroom.errors import ConflictError
+from greenroom.macros import Copies
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario import interpreter, stories
 from greenroom.scenario.interpreter import Ask
@@ -40,7 +41,7 @@ class RunPlan:
     reused: Step | None = None
     position: int = 0
     # Filled as the turn's macros are expanded.
-    quoted: set[int] = field(default_factory=set)
+    copies: Copies = field(default_factory=Copies)
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,15 @@ class Director:
         return RunPlan(found, start, earlier, replace(earlier.step, story_state=now), earlier.position)
 
     async def run(
-        self, plan: RunPlan, inputs: RunInputs, window: Sequence[StoredMessage], ask: Ask, lookahead: int
+        self,
+        plan: RunPlan,
+        unset: list[Change],
+        inputs: RunInputs,
+        window: Sequence[StoredMessage],
+        ask: Ask,
+        lookahead: int,
     ) -> Step:
+        """`unset` gives the card's variables their first values."""
         if plan.reused:
             return await self._with_path(plan.reused, inputs)
         before = plan.start.track(self.character)
@@ -98,7 +106,6 @@ class Director:
             skipped = RunOutcome(plan.start, self._fingerprint(), [self.message.revision], account={"skipped": wait})
             changes = [Change("track", self.character, {"seed": seed, "turn": turn, "wait": wait - 1})]
             return Step(plan.start.changed(changes), skipped, changes)
-        unset = [Change("set", *each) for each in inputs.macros.defaults.items() if each[0] not in plan.start.state]
         start = plan.start.changed(unset)
         run = await self._walk(start, inputs, ask, lookahead)
         account = {
@@ -134,8 +141,12 @@ class Director:
 
     def with_variables(self, step: Step, state: JsonObject) -> Step:
         """The step, with what the prompt's macros have made of its state."""
-        if not (changes := changes_between(step.story_state.state, state)):
+        changes = changes_between(step.story_state.state, state)
+        if not changes and (step.outcome or not step.changes):
             return step
+        if not step.story_state.track(self.character).turn:
+            # With no tree to count turns, the greeting's variables would come back after a macro deleted them.
+            changes.append(Change("track", self.character, {"turn": 1}))
         outcome = step.outcome or RunOutcome(step.story_state, self._fingerprint())
         own = step.changes if step.changes is None else [*step.changes, *changes]
         return Step(step.story_state.changed(changes), replace(outcome, by_macros=len(changes)), own)
@@ -144,7 +155,9 @@ class Director:
         """Call it once the reply is in place. There is none where a client's own model is to write it."""
         if step.outcome is None:
             return
-        step = replace(step, outcome=replace(step.outcome, quoted=sorted({*step.outcome.quoted, *plan.quoted})))
+        run, copies = step.outcome, plan.copies
+        rewritten: list[Sequence[str]] = [*dict.fromkeys([*map(tuple, run.rewritten), *copies.rewritten])]
+        step = replace(step, outcome=replace(run, quoted=sorted({*run.quoted, *copies.quoted}), rewritten=rewritten))
         series, holder, earlier = self.story.series, reply or self.message, plan.earlier
         new = StoredStep(series, step, self.character, self.message.key, holder.key, holder.generation, plan.position)
         if earlier and earlier.is_whole:

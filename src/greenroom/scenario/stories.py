@@ -62,7 +62,7 @@ class RunOutcome:
     """What the tree gave for one message, and what that depended on. `account` is for traces and rehearsals.
 
     The last `by_macros` of the step's changes were made after the run, by the card's and the lore's macros.
-    `quoted` are the messages whose words a macro gave.
+    `quoted` and `rewritten` are the macros' `Copies`.
     """
 
     start: StoryState
@@ -77,6 +77,7 @@ class RunOutcome:
     account: JsonObject = field(default_factory=dict)
     by_macros: int = 0
     quoted: list[int] = field(default_factory=list)
+    rewritten: list[Sequence[str]] = field(default_factory=list)
 
     async def answer_again(self, questions: Sequence[Question]) -> list[Answer]:
         """A question that this run did not ask is answered no, as most are."""

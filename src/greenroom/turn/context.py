@@ -8,7 +8,7 @@ from typing import Any
 
 from greenroom.cast.catalog import LoadedCharacter, Roster
 from greenroom.errors import ConflictError
-from greenroom.macros import Chat, Macros
+from greenroom.macros import Chat, Expander, Macros
 from greenroom.memory.recall import Memory, reading
 from greenroom.memory.recall.reading import Described, Rule
 from greenroom.memory.recall.store import text_of
@@ -149,9 +149,20 @@ class TurnContext:
 
     def macros(self, state: JsonObject, variables: Mapping[str, float] | None = None) -> Macros:
         """`variables` are the tree's vars."""
-        chat = Chat(self.heard, self.message_count, self.inputs.company, self.greeting, self.plan.quoted)
+        chat = Chat(self.heard, self.message_count, self.inputs.company, self.greeting, self.plan.copies)
         tables = {"state": state, "var": variables or {}, "fact": self.request.facts}
-        return replace(self.inputs.macros, chat=chat, tables=tables)
+        return replace(self.inputs.macros, chat=chat, tables=tables, warn=self.trace.warn)
+
+    def greeting_variables(self) -> JsonObject:
+        """Cards set their variables up in a greeting. Someone who joins later, or was never greeted, needs them too."""
+        actor = self.request.actor
+        greetings = actor.character.greetings
+        if self.plan.start.track(actor.id).turn or not greetings:
+            return {}
+        chat = Chat(greeting=self.greeting if self.greeting < len(greetings) else 0)
+        expander = Expander(replace(self.inputs.macros, turn="", chat=chat, tables={"fact": self.request.facts}))
+        expander.expand(greetings[chat.greeting])
+        return expander.state
 
     @property
     def greeting(self) -> int:

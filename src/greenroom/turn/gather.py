@@ -21,6 +21,7 @@ from greenroom.models.registry import Models
 from greenroom.models.tokens import clip
 from greenroom.project.folder import Project
 from greenroom.relationships.ledger import Ledger
+from greenroom.scenario.state import Change
 from greenroom.scenario.stories import RunOutcome, Step
 from greenroom.scenario.tree import RunInputs
 from greenroom.storage.database import Database
@@ -186,16 +187,18 @@ class Gatherer:
 async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> Step:
     request, trace = context.request, context.trace
     trace.details["scenario"] = None
+    plan, defaults = context.plan, {**context.inputs.macros.defaults, **context.greeting_variables()}
+    unset = [Change("set", *each) for each in defaults.items() if each[0] not in plan.start.state]
     if request.actor.tree is None:
-        return Step(context.plan.start)
+        return Step(plan.start.changed(unset), changes=unset)
     window = context.heard[-request.actor.settings.query_length :]
     transcript = [message.line(request.player.id) for message in window]
     now = datetime.fromisoformat(request.message.at).timestamp()
     inputs = RunInputs(context.macros({}), context.sentiment, request.facts, now, context.standings)
     with trace.step("scenario"):
-        step = await context.director.run(context.plan, inputs, window, partial(ask, transcript), lookahead)
+        step = await context.director.run(plan, unset, inputs, window, partial(ask, transcript), lookahead)
     if outcome := step.outcome:
-        shown = {"reused": bool(context.plan.reused), "block": outcome.block, "vars": outcome.vars}
+        shown = {"reused": bool(plan.reused), "block": outcome.block, "vars": outcome.vars}
         trace.details["scenario"] = shown | outcome.account
         for warning in outcome.warnings:
             trace.warn(warning)

@@ -61,16 +61,6 @@ def greet(
     return greeting
 
 
-def share_greeting(transaction: Transaction, world: str, name: str, actor: LoadedCharacter, player: str) -> None:
-    """Gives someone who joins a conversation the variables that its greeting set for whoever began it."""
-    conversation = conversations.require(transaction, world, name)
-    story = stories.find(transaction, conversation, actor.id, player, actor.settings)
-    for first in messages.live(transaction, conversation, message_rows.c.parent.is_(None), last=1):
-        edits = stories.edits_at(transaction, conversation.world, first.key) if "greeting" in first.extras else []
-        if edits and all(each.series != story.series for each in edits):
-            stories.edit(transaction, story, actor.id, edits[0].step.changes or (), first.key)
-
-
 def _what_to_redo(
     transaction: Transaction, conversation: Conversation, id: str | None
 ) -> tuple[StoredMessage, StoredMessage | None]:

@@ -10,7 +10,7 @@ import zlib
 import pytest
 
 from greenroom import Completion, ModelError
-from greenroom.frontends.discord import answering
+from greenroom.frontends.discord import writing
 from greenroom.testing import ScriptedModel
 
 from support.discord_sim import words
@@ -38,6 +38,15 @@ def png(**texts):
     added = b"".join(chunk(b"tEXt", f"{key}\0{text}".encode()) for key, text in texts.items())
     head = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + head + added + chunk(b"IDAT", zlib.compress(b"\0\0")) + chunk(b"IEND", b"")
+
+
+async def shown(s, wanted):
+    # No timer: simcord would hold it back until the turn had ended.
+    for _ in range(1_000_000):
+        if wanted(s.said()):
+            return s.said()
+        await asyncio.sleep(0)
+    raise AssertionError(s.said())
 
 
 def reactions(channel, message):
@@ -182,24 +191,16 @@ async def test_a_draft_grows_into_the_reply_or_is_taken_down(stage, monkeypatch,
     sentences = [f"Log {' '.join(str(number * 1000 + each) for each in range(24))} ends. " for number in range(1, 32)]
     drafts = []
 
-    async def shown(parts):
-        # No timer: simcord would hold it back until the turn had ended.
-        for _ in range(1_000_000):
-            if len(s.said()) == parts:
-                return s.said()
-            await asyncio.sleep(0)
-        raise AssertionError(s.said())
-
     class Slow(ScriptedModel):
         async def complete(self, request, on_text=None):
             for some, parts in [(sentences[:3], 1), (sentences[3:], 3)]:
                 on_text("".join(some))
-                drafts.append(await shown(parts))
+                drafts.append(await shown(s, lambda said, parts=parts: len(said) == parts))
             if fails:
                 raise ModelError("It broke off.")
             return Completion("".join(sentences))
 
-    monkeypatch.setattr(answering, "SECONDS_BETWEEN_EDITS", 0)
+    monkeypatch.setattr(writing, "SECONDS_BETWEEN_EDITS", 0)
     s = await stage(Slow(), "[sentiment]\nenabled = false\n", characters=characters)
     await s.ann.send(s.general, "Odile, tell all.")
     assert [("".join(each).count("▍"), each[-1][-7:]) for each in drafts] == [(1, "ends. ▍")] * 2
@@ -210,7 +211,44 @@ async def test_a_draft_grows_into_the_reply_or_is_taken_down(stage, monkeypatch,
         assert [bool(post.components) for post in s.posts()] == [False, False, True]
 
 
-async def test_the_channel_is_told_when_the_second_of_two_cannot_answer(stage):
+@pytest.mark.parametrize("ends", ["well", "badly", "deleted"])
+@pytest.mark.parametrize("characters", [("odile",), ("odile", "bram")])
+async def test_another_reply_is_shown_as_it_is_written_and_the_old_one_returns_if_it_fails(
+    stage, monkeypatch, characters, ends
+):
+    drafts = []
+
+    class SlowAgain(ScriptedModel):
+        async def complete(self, request, on_text=None):
+            if not s.said():
+                return Completion(LONG)
+            on_text("The tide is out. So we ")
+            drafts.append(await shown(s, lambda said: said[0].endswith("▍") and said[-1] == "..."))
+            if ends == "deleted":
+                await s.env.bot.deliveries.retract([s.posts()[0].id])
+            if ends == "badly":
+                raise ModelError("It broke off.")
+            return Completion("The tide is out. So we wait.")
+
+    s = await stage(SlowAgain(), "[sentiment]\nenabled = false\n", characters=characters)
+    await s.ann.send(s.general, "Odile, tell all.")
+    before = s.said()
+    monkeypatch.setattr(writing, "SECONDS_BETWEEN_EDITS", 0)
+    await s.ann.click(s.posts()[-1], label="Again")
+    assert (drafts[0][0][:16], len(drafts[0])) == ("The tide is out.", len(before))
+    assert s.said() == {"well": ["The tide is out. So we wait."], "badly": before, "deleted": []}[ends]
+    assert all(post.components for post in s.posts()[-1:])
+
+
+async def test_the_channel_is_told_why_the_second_of_two_cannot_answer(stage):
     s = await stage(ScriptedModel(["Far.", ModelError("The model is away.")]), characters=("odile", "bram"))
     await s.tell(s.ann, "Odile and Bram, is it far?")
-    assert s.said() == ["Far.", "Not everyone could answer that. Ask again in a while."]
+    assert s.said() == ["Far.", "Not everyone could answer that. I can't answer just now. Please try again later."]
+
+
+async def test_a_member_whose_cap_stops_the_second_of_two_is_told_of_it(stage):
+    s = await stage(
+        toml="[sentiment]\nenabled = false\n[limits.player]\ncalls_per_hour = 1\n", characters=("odile", "bram")
+    )
+    await s.tell(s.ann, "Odile and Bram, is it far?")
+    assert s.said()[1].startswith("Not everyone could answer that. You have used up your share")

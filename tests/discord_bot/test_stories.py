@@ -134,3 +134,24 @@ async def test_whoever_joins_has_the_greetings_variables_and_a_passing_name_take
     (thread,) = s.general.threads
     assert "Route: sea" in await s.prompts_for(s.bob.send(thread, "I think of Bram and sigh."))
     assert "Route:" not in await s.prompts_for(s.bob.send(thread, "Bram, row!"))
+
+
+async def test_a_story_goes_on_for_the_others_when_its_starter_is_forgotten(stage):
+    s = await stage(files=WITH_A_GREETING)
+    await s.command(s.ann, "story start")
+    (thread,) = s.general.threads
+    await s.ann.send(thread, "I step aboard.")
+    await s.confirm(s.ann, "forget")
+    await s.bob.send(thread, "I follow.")
+    assert s.said(thread) == ["Aboard, Ann.", "Reply 1.", "Reply 2."]
+    assert "Only whoever started" in await s.command(s.bob, "story end", thread)
+    assert "It has ended" in await s.command(s.admin, "story end", thread)
+
+
+async def test_a_story_in_a_direct_message_goes_with_whoever_is_forgotten(stage):
+    s = await stage(files=WITH_A_GREETING)
+    await s.ann.send_dm("Hello.")
+    ann = s.users["Ann"]
+    await ann.click((await ann.slash("story start")).response, label="Start over")
+    await s.confirm(s.ann, "forget")
+    assert "No story was started" in words((await ann.slash("story restart")).response)

@@ -19,6 +19,7 @@ from greenroom.frontends.discord import cast
 from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.servers import Servers
+from greenroom.frontends.discord.stories import Stories
 from greenroom.frontends.openai import relay
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -106,6 +107,8 @@ async def use_the_front_ends(engine):
     await deliveries.put_post(Post(1002, 1001, 0, 0, "odile", turn.reply.id, 2**60))
     await engine.hear("Still there?", player="7", id="1003", **here)
     await deliveries.record(HeardMessage(1003, place, "7", "odile", "waiting"))
+    await deliveries.record(HeardMessage(1000, place, "7", "odile", None, opens_story=True))
+    await Stories(engine.database, "discord").put(place, "odile", open=True)
     overhear = ChannelOptions("overhear", ["odile"])
     await Servers(engine.database, "discord").change(
         "10", lambda now: now.with_channel("20", overhear).with_block("8", True)

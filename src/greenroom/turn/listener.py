@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict, TypeVar
 
-from greenroom.errors import InputError, StoppedError
+from greenroom.errors import GreenroomError, InputError, StoppedError
 from greenroom.types import JsonObject, Lookup, StageOutput, Turn
 
 T = TypeVar("T")
@@ -26,6 +26,8 @@ class Listening(TypedDict, total=False):
     """Gets what each stage comes up with."""
     on_turn: Callable[[Turn], None] | None
     """Gets each character's turn once it is stored."""
+    on_failure: Callable[[GreenroomError], None] | None
+    """Gets the error of each turn that fails without failing the call, such as a second speaker's."""
     on_lookup: Callable[[Lookup], object] | None
     """Returns the game's answer to a look-up that has no function of its own. This one may be async."""
     stop: asyncio.Event | None
@@ -41,10 +43,11 @@ class Listener:
     on_speaker: Callable[[str], None] | None = None
     on_turn: Callable[[Turn], None] | None = None
     on_lookup: Callable[[Lookup], object] | None = None
+    on_failure: Callable[[GreenroomError], None] | None = None
     has_spoken: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("on_heard", "on_speaker", "on_speech", "on_stage", "on_turn"):
+        for name in ("on_heard", "on_speaker", "on_speech", "on_stage", "on_turn", "on_failure"):
             if inspect.iscoroutinefunction(getattr(self, name)):
                 raise InputError(f"{name} is not awaited. Pass a plain function, such as a queue's put_nowait.")
         if self.on_speech and not self.stop:

@@ -19,9 +19,6 @@ from greenroom.turn.run import TurnRunner
 from greenroom.turn.store import turn_of
 from greenroom.types import MessageRef, Turn
 
-# In the warning about each turn that failed after the first.
-DID_NOT_SPEAK = "did not speak."
-
 
 @dataclass(frozen=True)
 class Answering:
@@ -129,9 +126,11 @@ class _Round:
             except GreenroomError as error:
                 if not self.played and isinstance(error, StoppedError) and not isinstance(error, DroppedError):
                     raise
-                self.failures.append(f"'{character}' {DID_NOT_SPEAK} {error}")
+                self.failures.append(f"'{character}' did not speak. {error}")
                 # A cancel, a rewind, a player's next message and lateness hold for those still to come too.
                 self.cut_short = isinstance(error, StoppedError | ConflictError)
+                if (on_failure := self.answering.listener.on_failure) and not self.cut_short:
+                    on_failure(error)
 
     async def chain(self, ids: Sequence[str]) -> None:
         """Characters take up these lines, and then each other's."""

@@ -1,35 +1,27 @@
 """Answers a channel's waiting messages, one turn at a time."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import suppress
 from functools import partial
 
-import aiohttp
 import discord
 
-from greenroom.errors import ConflictError, NotFoundError, StoppedError, StorageError
+from greenroom.errors import ConflictError, GreenroomError, NotFoundError, StoppedError, StorageError
 from greenroom.frontends.discord.bot import Bot
 from greenroom.frontends.discord.cast import guild_of_character
 from greenroom.frontends.discord.deliveries import HeardMessage
-from greenroom.frontends.discord.errors import error_text, is_players_cap
+from greenroom.frontends.discord.errors import UNREACHABLE, error_text, is_players_cap
 from greenroom.frontends.discord.inner_dialogue import InnerDialogue
 from greenroom.frontends.discord.permissions import to_speak
-from greenroom.frontends.discord.places import Channel, channel_state, find_channel
+from greenroom.frontends.discord.places import channel_state, find_channel
 from greenroom.frontends.discord.posting import Poster
+from greenroom.frontends.discord.writing import Writing, typing
 from greenroom.models.budget import CapReachedError
-from greenroom.turn.rounds import DID_NOT_SPEAK
 from greenroom.types import Turn
 
-# Discord shows it for ten seconds.
-_TYPING_SECONDS = 8
-# Discord takes about five edits in five seconds in a channel, and fewer through a webhook.
-SECONDS_BETWEEN_EDITS = 2.0
 _TRIES_WHILE_EDITED = 5
 _SECONDS_BETWEEN_ERROR_NOTICES = 60.0
 _BLOCKED_BY_AUTOMOD = (200000, 200001)
-_UNREACHABLE = (aiohttp.ClientError, OSError)
 
 
 async def answer_owed(bot: Bot, channel: int, known: object = None) -> None:
@@ -67,7 +59,7 @@ def _is_temporary(error: Exception) -> bool:
     """discord.py has already waited and tried again by now."""
     if isinstance(error, discord.HTTPException):
         return error.status >= 500 or error.status == 429
-    return isinstance(error, (*_UNREACHABLE, StorageError))
+    return isinstance(error, (*UNREACHABLE, StorageError))
 
 
 async def _answer(bot: Bot, message: HeardMessage, known: object) -> bool:
@@ -112,40 +104,11 @@ async def poster_for(bot: Bot, message: HeardMessage, character: str | None, kno
     return Poster(bot, channel, message, cast, several=len(present) > 1 or any(map(guild_of_character, present)))
 
 
-@dataclass
-class _Writing:
-    """The reply that is being written."""
-
-    character: str = ""
-    text: str = ""
-
-    def begin(self, character: str) -> None:
-        self.character, self.text = character, ""
-
-    def add(self, piece: str) -> None:
-        self.text += piece
-
-    async def show_until(
-        self, ready: "asyncio.Queue[Turn | None]", show: Callable[[str, str], Awaitable[None]]
-    ) -> Turn | None:
-        """A quick reply gets no draft. After a refused draft, the reply itself may still go through."""
-        shown, refused = "", False
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SECONDS_BETWEEN_EDITS):
-                    return await ready.get()
-            if self.text.strip() and self.text != shown and not refused:
-                try:
-                    await show(self.character, shown := self.text)
-                except (discord.HTTPException, *_UNREACHABLE):
-                    refused = True
-
-
 async def _take_turns(poster: Poster, dialogue: InnerDialogue) -> None:
     """Each reply is shown as it is written, and is whole as soon as it is stored, while the next is being written."""
     bot, message = poster.bot, poster.message
     ready: asyncio.Queue[Turn | None] = asyncio.Queue()
-    writing = _Writing()
+    writing, failures = Writing(), list[GreenroomError]()
 
     def stored(turn: Turn) -> None:
         writing.begin("")
@@ -161,18 +124,19 @@ async def _take_turns(poster: Poster, dialogue: InnerDialogue) -> None:
             on_speech=writing.add if bot.settings.stream else None,
             on_stage=dialogue.note,
             on_turn=stored,
+            on_failure=failures.append,
         )
     )
     answering.add_done_callback(lambda _: ready.put_nowait(None))
     turns: list[Turn] = []
     try:
-        while turn := await writing.show_until(ready, partial(poster.draft, len(turns))):
+        while turn := await writing.show_until(ready.get(), partial(poster.draft, len(turns))):
             turns.append(turn)
             await poster.post(len(turns) - 1, turn)
-        warnings = answering.result().warnings
+        answering.result()
         await poster.drop_drafts()
-        if message.several and any(DID_NOT_SPEAK in each for each in warnings):
-            await _tell_once(poster, "Not everyone could answer that. Ask again in a while.")
+        if message.several and failures:
+            await _post_error(poster, failures[0], "Not everyone could answer that. ")
     except discord.HTTPException as error:
         if not _is_temporary(error):
             answering.cancel()
@@ -185,7 +149,7 @@ async def _take_turns(poster: Poster, dialogue: InnerDialogue) -> None:
         await asyncio.gather(answering, return_exceptions=True)
 
 
-async def _post_error(poster: Poster, error: Exception) -> None:
+async def _post_error(poster: Poster, error: Exception, lead: str = "") -> None:
     """Posts the error once. Later messages that fail get only a reaction."""
     bot, message, place = poster.bot, poster.message, poster.message.place
     if isinstance(error, discord.HTTPException):
@@ -194,7 +158,7 @@ async def _post_error(poster: Poster, error: Exception) -> None:
             return
         words = "This server's AutoMod blocked my reply."
     else:
-        words = error_text(error)
+        words = lead + error_text(error)
     if isinstance(error, CapReachedError):
         # A spent budget is announced once, until it frees up.
         whose = {"player": message.player, "circle": place.circle}.get(error.scope, "")
@@ -214,20 +178,3 @@ async def _tell_once(
         await poster.bot.say(poster.channel, words, poster.message.id)
     else:
         await poster.react([sign])
-
-
-@asynccontextmanager
-async def typing(channel: Channel) -> AsyncIterator[None]:
-    """Unlike discord.py's own, it neither holds up the reply nor fails it."""
-
-    async def keep_typing() -> None:
-        with suppress(discord.HTTPException, *_UNREACHABLE):
-            while True:
-                await channel.typing()
-                await asyncio.sleep(_TYPING_SECONDS)
-
-    task = asyncio.create_task(keep_typing())
-    try:
-        yield
-    finally:
-        task.cancel()

@@ -19,6 +19,7 @@ from greenroom.frontends.discord.deliveries import Deliveries
 from greenroom.frontends.discord.notices import Notices
 from greenroom.frontends.discord.places import DIRECT, Channel, guild_of_circle
 from greenroom.frontends.discord.servers import ServerOptions, Servers
+from greenroom.frontends.discord.stories import Stories
 from greenroom.models.budget import MemberCaps
 from greenroom.project.settings.frontends import DiscordSettings
 from greenroom.project.settings.models import CapSettings
@@ -76,6 +77,10 @@ class Bot(discord.Client):
     @property
     def deliveries(self) -> Deliveries:
         return Deliveries(self.engine.database, self.engine.timeline, self.world)
+
+    @property
+    def stories(self) -> Stories:
+        return Stories(self.engine.database, self.world)
 
     async def cast(self, guild: str | None) -> dict[str, str]:
         """The name of every character that a server can have, by id. Direct messages have only the owner's."""

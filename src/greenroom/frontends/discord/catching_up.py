@@ -2,12 +2,12 @@
 
 from datetime import timedelta
 
-import aiohttp
 import discord
 
 from greenroom import limits
 from greenroom.frontends.discord import listening
 from greenroom.frontends.discord.bot import Bot
+from greenroom.frontends.discord.errors import UNREACHABLE
 from greenroom.frontends.discord.permissions import lacking
 from greenroom.frontends.discord.places import Channel, ServerChannel, find_channel
 
@@ -30,7 +30,7 @@ async def catch_up(bot: Bot, mark: int | None) -> None:
             # Without these Discord gives an empty history, in which every message would look deleted.
             if channel and not lacking(channel, ["view_channel", "read_message_history"]):
                 await _catch_up_in(bot, channel, since, mark or 0)
-        except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
+        except (discord.HTTPException, *UNREACHABLE) as error:
             bot.warn(f"catch up {id}", "What happened in %s while the bot was down could not be read: %s", id, error)
     if mark is None:
         await bot.deliveries.mark(since)

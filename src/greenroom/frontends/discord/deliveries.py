@@ -50,7 +50,7 @@ class HeardMessage:
     character: str | None
     owed: Literal["waiting", "begun"] | None
     several: bool = False
-    story: Literal["open", "ended"] | None = None
+    opens_story: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Deliveries:
         """The channel's messages that are remembered or quoted, the bot's own too, newest first."""
         here = heard.c.channel == channel
         ids = sa.union(
-            self._heard(heard.c.id).where(here, heard.c.story.is_(None)),
+            self._heard(heard.c.id).where(here, ~heard.c.opens_story),
             self._heard(posts.c.id).join(posts).where(here),
         )
         found = {id for (id,) in await self._rows(ids.order_by(sa.text("1 DESC")).limit(most))}
@@ -119,15 +119,6 @@ class Deliveries:
         )
         found |= {int(source.partition("/")[2]) for (source,) in await self._rows(sources.distinct())}
         return sorted(found, reverse=True)[:most]
-
-    async def story_in(self, channel: str) -> HeardMessage | None:
-        """The command that last began a story there."""
-        begun = self._heard().where(heard.c.channel == channel, heard.c.story.is_not(None))
-        rows = await self._rows(begun.order_by(heard.c.id.desc()).limit(1))
-        return _heard_message(rows[0]) if rows else None
-
-    async def end_story(self, story: HeardMessage) -> None:
-        await self._write(self._update().where(heard.c.id == story.id).values(story="ended"))
 
     async def is_due_again(self, place: ChannelPlace, source: str, last: int) -> bool:
         """It goes with the first message that is answered there, and again after `last` more, unless it was erased."""
@@ -328,7 +319,7 @@ class Deliveries:
 
 def _heard_message(row: Any) -> HeardMessage:
     place = ChannelPlace(row.guild, row.channel, row.circle, row.conversation)
-    return HeardMessage(row.id, place, row.player, row.character, row.owed, row.several, row.story)
+    return HeardMessage(row.id, place, row.player, row.character, row.owed, row.several, row.opens_story)
 
 
 def _exists(transaction: Transaction, *conditions: sa.ColumnElement[bool]) -> bool:

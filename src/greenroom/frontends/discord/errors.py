@@ -3,6 +3,7 @@
 import logging
 import time
 
+import aiohttp
 import discord
 
 from greenroom.errors import BudgetError, BusyError, GreenroomError, ModelError, ModelTimeoutError, StorageError
@@ -11,6 +12,8 @@ from greenroom.frontends.discord.embeds import embed, escape
 from greenroom.models.budget import CapReachedError
 
 log = logging.getLogger(__name__)
+
+UNREACHABLE = (aiohttp.ClientError, OSError)
 
 
 class RefusedError(GreenroomError):

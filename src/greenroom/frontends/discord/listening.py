@@ -15,7 +15,6 @@ from greenroom.frontends.discord.places import Channel, ChannelState, channel_st
 from greenroom.frontends.discord.pointing import replied_to
 from greenroom.frontends.discord.servers import ServerOptions
 from greenroom.scenes.names import addressed, named
-from greenroom.turn.regenerate import share_greeting
 
 _MOST_ANSWERERS = 4
 _DAY = 24 * 3600
@@ -207,9 +206,6 @@ async def _hear(bot: Bot, message: discord.Message) -> HeardMessage | None:
         )
     except ConflictError:
         return None
-    if hints.story_of in present and not await bot.deliveries.has_addressed(place.channel, player.id):
-        actor = await bot.engine.roster.get(bot.world, hints.story_of)
-        await bot.engine.database.write(share_greeting, bot.world, place.conversation, actor, player.id)
     answerer = next(iter(heard.answerers), None)
     stored = HeardMessage(
         message.id, place, player.id, answerer, "waiting" if answerer else None, len(heard.answerers) > 1
@@ -234,15 +230,15 @@ async def _hints(bot: Bot, message: discord.Message, channel: Channel, text: str
     talking = isinstance(channel, discord.Thread) and await bot.deliveries.has_addressed(
         str(channel.id), str(message.author.id)
     )
-    story = await bot.deliveries.story_in(str(channel.id)) if isinstance(channel, discord.Thread) else None
+    story = await bot.stories.find(str(channel.id)) if isinstance(channel, discord.Thread) else None
     return AddressHints(
         text,
         bot_name(message, bot.me),
         mentioned=mentioned,
         called=message.guild is None or post is not None or _replies_to_bot(message, bot.me),
         replied_to=post.character if post else None,
-        following=story.story == "open" if story else talking or opener is not None,
+        following=story.open if story else talking or opener is not None,
         thread_of=opener.character if opener and not talking else None,
-        story_of=story.character if story and story.story == "open" else None,
+        story_of=story.character if story and story.open else None,
         for_another=earlier is not None or bool(message.raw_mentions or message.raw_role_mentions),
     )

@@ -135,7 +135,7 @@ async def _opener(bot: Bot, message: discord.Message, channel: Channel, here: Ch
     holder = channel.parent if isinstance(channel.parent, discord.TextChannel) else channel
     if channel_state(holder, here.server).mode == "off" or not _may_read(holder, message.author):
         return None
-    if await bot.deliveries.story_in(str(channel.id)):
+    if await bot.stories.find(str(channel.id)):
         return None
     if not await bot.deliveries.is_due_again(here.place, source_of(holder.id, channel.id), _OPENER_LASTS):
         return None

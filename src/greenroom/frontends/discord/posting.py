@@ -72,6 +72,7 @@ class Poster:
     names: dict[str, str]
     several: bool
     _looked_for: set[int] = field(default_factory=set)
+    _redrafted: dict[int, str] = field(default_factory=dict)
 
     @property
     def _webhooks(self) -> Webhooks:
@@ -85,7 +86,7 @@ class Poster:
         texts = texts_for(turn.reply.text if turn.reply else None, self.bot.settings, self._label(turn.character))
         first = Post(0, self.message.id, number, 0, turn.character, reply, None)
         await self._adopt_unrecorded(first, texts)
-        old = [each for each in await self.bot.deliveries.posts(self.message.id) if each.turn == number]
+        old = await self.posts_of(number)
         await self._show(
             first, texts, old, _buttons() if reply else None, done={each.part for each in old if each.reply != DRAFT}
         )
@@ -93,13 +94,33 @@ class Poster:
 
     async def draft(self, number: int, character: str, text: str) -> None:
         """Shows what has been written so far. Only its last parts can have changed."""
-        texts = texts_for(text, self.bot.settings, self._label(character) + _CURSOR)
-        first = Post(0, self.message.id, number, 0, character, DRAFT, None)
+        first, texts = Post(0, self.message.id, number, 0, character, DRAFT, None), self._draft_parts(character, text)
         await self._adopt_unrecorded(first, texts)
-        old = [each for each in await self.bot.deliveries.posts(self.message.id) if each.turn == number]
-        await self._show(
-            first, [*texts[:-1], *(each + _CURSOR for each in texts[-1:])], old, None, done=range(len(old) - 1)
-        )
+        old = await self.posts_of(number)
+        await self._show(first, texts, old, None, done=range(len(old) - 1))
+
+    async def redraft(self, post: Post, text: str, place: tuple[int, int]) -> None:
+        """Shows a draft over the reply in `post`. That keeps its parts and its buttons, since it may have to stay."""
+        old, texts = await self.posts_of(post.turn), self._draft_parts(post.character, text)
+        texts += [DOTS] * (len(old) - len(texts))
+        same = {part for part, each in enumerate(texts) if self._redrafted.get(part) == each}
+        self._redrafted.update(enumerate(texts))
+        await self._show(post, texts, old, _buttons(*place), done=same)
+
+    async def undo_redraft(self, post: Post, place: tuple[int, int]) -> None:
+        """Shows the old reply again, unless it was deleted meanwhile."""
+        if not self._redrafted:
+            return
+        old, text = await self.posts_of(post.turn), await self.bot.deliveries.reply_in(post)
+        texts = texts_for(text or "", self.bot.settings, self._label(post.character))
+        await self._show(post, texts, old, _buttons(*place))
+
+    def _draft_parts(self, character: str, text: str) -> list[str]:
+        texts = texts_for(text, self.bot.settings, self._label(character) + _CURSOR)
+        return [*texts[:-1], *(each + _CURSOR for each in texts[-1:])]
+
+    async def posts_of(self, turn: int) -> list[Post]:
+        return [each for each in await self.bot.deliveries.posts(self.message.id) if each.turn == turn]
 
     async def drop_drafts(self) -> None:
         """No reply came of them."""
@@ -109,13 +130,11 @@ class Poster:
         for post in posts:
             await self._delete(post)
 
-    async def repost(
-        self, old: Sequence[Post], old_actions: Sequence[Action], turn: Turn, place: tuple[int, int]
-    ) -> None:
-        """`place` says which of how many alternatives it is."""
-        first = replace(old[0], reply=turn.reply.id if turn.reply else None)
+    async def repost(self, post: Post, old_actions: Sequence[Action], turn: Turn, place: tuple[int, int]) -> None:
+        """Takes the place of the reply in `post`. `place` says which of how many alternatives it is."""
+        first = replace(post, reply=turn.reply.id if turn.reply else None)
         texts = texts_for(turn.reply.text if turn.reply else None, self.bot.settings, self._label(first.character))
-        await self._show(first, texts, old, _buttons(*place) if turn.reply else None)
+        await self._show(first, texts, await self.posts_of(post.turn), _buttons(*place) if turn.reply else None)
         shown = reactions_for(turn.reply.actions if turn.reply else (), self.bot.settings)
         for emoji in reactions_for(old_actions, self.bot.settings):
             if emoji not in shown:
@@ -149,7 +168,11 @@ class Poster:
         await self.delete(each for each in old if each not in usable.values())
 
     async def react(self, emoji: Sequence[str]) -> None:
-        if not emoji or self.message.story or not self.bot.may(self.channel, ["add_reactions", "read_message_history"]):
+        if (
+            not emoji
+            or self.message.opens_story
+            or not self.bot.may(self.channel, ["add_reactions", "read_message_history"])
+        ):
             return
         for each in emoji:
             try:
@@ -168,7 +191,7 @@ class Poster:
         view: dict[str, Any] = {"view": buttons} if buttons else {}
         if self.several and (sent := await self._send_as(post.character, text, view)):
             return sent
-        answers = (post.turn, post.part) == (0, 0) and not self.message.story
+        answers = (post.turn, post.part) == (0, 0) and not self.message.opens_story
         reference = reference_to(self.channel, post.message) if answers else {}
         # Discord drops a second send with the same nonce, as when the answer to the first was lost.
         # A reply that is replaced in place keeps its id, so the text counts too.

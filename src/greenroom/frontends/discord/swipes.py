@@ -1,17 +1,19 @@
 """The buttons under a reply: another one in its place, or one of those that were there before."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import discord
 
 from greenroom.errors import ConflictError, ForbiddenError, NotFoundError
 from greenroom.frontends.discord import access
-from greenroom.frontends.discord.answering import poster_for, typing
+from greenroom.frontends.discord.answering import poster_for
 from greenroom.frontends.discord.bot import Bot, Interaction
-from greenroom.frontends.discord.deliveries import HeardMessage
-from greenroom.frontends.discord.errors import RefusedError
+from greenroom.frontends.discord.deliveries import HeardMessage, Post
+from greenroom.frontends.discord.errors import UNREACHABLE, RefusedError
 from greenroom.frontends.discord.inner_dialogue import InnerDialogue
 from greenroom.frontends.discord.posting import AGAIN, EARLIER, LATER, Poster
+from greenroom.frontends.discord.writing import Writing, typing
 from greenroom.types import Message, MessageRef, Reply, Turn
 
 BUTTONS = (AGAIN, EARLIER, LATER)
@@ -33,16 +35,15 @@ async def press(interaction: Interaction, button: str) -> None:
         poster = await poster_for(bot, message, post.character, ctx.channel)
         if not (poster and post.reply):
             raise RefusedError(_TOO_LATE)
-        swipe, dialogue = _Swipe(bot, message, post.character), InnerDialogue()
-        old = [each for each in await bot.deliveries.posts(post.message) if each.turn == post.turn]
+        swipe, dialogue = _Swipe(bot, message, post), InnerDialogue()
         try:
             shown = await swipe.find(post.reply)
             turn = await (swipe.again(poster, shown, dialogue) if button == AGAIN else swipe.step(shown, button))
-            ids = [each.id for each in await swipe.alternatives(turn.reply.id)] if turn.reply else []
+            place = await swipe.place_of(turn.reply.id) if turn.reply else (0, 0)
         except (ConflictError, NotFoundError):
             raise RefusedError(_TOO_LATE) from None
         try:
-            await poster.repost(old, shown.actions, turn, (ids.index(turn.reply.id) + 1 if turn.reply else 0, len(ids)))
+            await poster.repost(post, shown.actions, turn, place)
         except discord.HTTPException:
             if turn.reply:
                 await swipe.put_back(shown, turn.reply.id)
@@ -54,7 +55,7 @@ async def press(interaction: Interaction, button: str) -> None:
 class _Swipe:
     bot: Bot
     message: HeardMessage
-    character: str
+    post: Post
 
     @property
     def _place(self) -> dict[str, str]:
@@ -62,7 +63,7 @@ class _Swipe:
 
     async def alternatives(self, reply: str) -> list[Message]:
         found = await self.bot.engine.alternatives(reply, **self._place)
-        return [each for each in found if each.kind == "character" and each.speaker_id == self.character]
+        return [each for each in found if each.kind == "character" and each.speaker_id == self.post.character]
 
     async def find(self, reply: str) -> Message:
         for each in await self.alternatives(reply):
@@ -70,12 +71,28 @@ class _Swipe:
                 return each
         raise RefusedError(_TOO_LATE)
 
+    async def place_of(self, reply: str) -> tuple[int, int]:
+        """Which of how many alternatives it is."""
+        ids = [each.id for each in await self.alternatives(reply)]
+        return ids.index(reply) + 1, len(ids)
+
     async def again(self, poster: Poster, shown: Message, dialogue: InnerDialogue) -> Turn:
-        bot, conversation = self.bot, self.message.place.conversation
-        async with typing(poster.channel):
-            return await bot.engine.regenerate(
-                shown.id, world=bot.world, conversation=conversation, on_stage=dialogue.note, on_turn=dialogue.end
-            )
+        bot, writing, place = self.bot, Writing(), await self.place_of(shown.id)
+        written = bot.engine.regenerate(
+            shown.id,
+            world=bot.world,
+            conversation=self.message.place.conversation,
+            on_speech=writing.add if bot.settings.stream else None,
+            on_stage=dialogue.note,
+            on_turn=dialogue.end,
+        )
+        try:
+            async with typing(poster.channel):
+                return await writing.show_until(written, lambda _, text: poster.redraft(self.post, text, place))
+        except BaseException:
+            with suppress(discord.HTTPException, *UNREACHABLE):
+                await poster.undo_redraft(self.post, place)
+            raise
 
     async def step(self, shown: Message, button: str) -> Turn:
         engine, conversation = self.bot.engine, self.message.place.conversation

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from greenroom.storage.schema import metadata, world_key
+from greenroom.storage.schema import belongs_to, metadata, world_key
 from greenroom.timeline.tables import players
 
 guild_options = sa.Table(
@@ -57,8 +57,8 @@ guild_messages = sa.Table(
     sa.Column("owed", sa.String),
     # More characters are to answer it too.
     sa.Column("several", sa.Boolean, nullable=False, server_default=sa.false()),
-    # "open" or "ended", for the command that began a story. Discord has no message with such a row's id.
-    sa.Column("story", sa.String),
+    # It is the command that began a story. Discord has no message with such a row's id.
+    sa.Column("opens_story", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.ForeignKeyConstraint(["world", "player"], [players.c.world, players.c.id], ondelete="CASCADE"),
     sa.Index("ix_guild_messages_owed", "world", "owed", "channel"),
     sa.Index("ix_guild_messages_player", "world", "player", "guild"),
@@ -80,4 +80,17 @@ guild_posts = sa.Table(
     sa.Column("webhook", sa.BigInteger),
     sa.ForeignKeyConstraint(["world", "message"], ["guild_messages.world", "guild_messages.id"], ondelete="CASCADE"),
     sa.Index("ix_guild_posts_message", "world", "message"),
+)
+
+# It hangs from the conversation, so it goes on for the others when whoever began it is forgotten.
+guild_stories = sa.Table(
+    "guild_stories",
+    metadata,
+    world_key(),
+    sa.Column("channel", sa.String, primary_key=True),
+    sa.Column("conversation", sa.BigInteger, nullable=False),
+    sa.Column("character", sa.String, nullable=False),
+    sa.Column("open", sa.Boolean, nullable=False),
+    belongs_to("conversation", "conversations"),
+    sa.Index("ix_guild_stories_conversation", "world", "conversation"),
 )

@@ -174,7 +174,8 @@ class ServerCommands(ManagersGroup, name="server", description="Where I talk, as
             interaction,
             f"Wipe {'this channel' if what == 'this channel' else 'the whole server'}?",
             "This erases all that was said there, with my notes, and takes back what it did to feelings and stories. "
-            "It cannot be undone. Settings, characters, `/knowledge` and the messages in Discord itself stay.",
+            "A `/story` there ends. It cannot be undone. "
+            "Settings, characters, `/knowledge` and the messages in Discord itself stay.",
             "Wipe it",
             erase,
         )

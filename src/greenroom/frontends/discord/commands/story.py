@@ -9,7 +9,7 @@ from discord import app_commands
 from greenroom.errors import NotFoundError
 from greenroom.frontends.discord import access
 from greenroom.frontends.discord.access import CommandContext, begin
-from greenroom.frontends.discord.answering import poster_for, typing
+from greenroom.frontends.discord.answering import poster_for
 from greenroom.frontends.discord.bot import Interaction
 from greenroom.frontends.discord.commands.common import Command, complete_character, pick
 from greenroom.frontends.discord.commands.confirming import confirm
@@ -18,6 +18,8 @@ from greenroom.frontends.discord.embeds import cut
 from greenroom.frontends.discord.errors import RefusedError
 from greenroom.frontends.discord.permissions import advice, lacking, to_speak
 from greenroom.frontends.discord.places import Channel, channel_state
+from greenroom.frontends.discord.stories import Story
+from greenroom.frontends.discord.writing import typing
 from greenroom.types import MessageRef, Reply, Turn
 
 _THREAD_NAME_CHARACTERS = 100
@@ -54,7 +56,7 @@ class StoryCommands(app_commands.Group, name="story", description="Start, restar
     @app_commands.command(description="Start this story over, from the greeting.")
     async def restart(self, interaction: Interaction) -> None:
         ctx = await begin(interaction)
-        await _ask_to_start_over(ctx, (await _story(ctx)).character or "")
+        await _ask_to_start_over(ctx, (await _story(ctx)).character)
 
     @app_commands.command(description="Take back the last exchange, and what it did to the story.")
     async def undo(self, interaction: Interaction) -> None:
@@ -77,7 +79,7 @@ class StoryCommands(app_commands.Group, name="story", description="Start, restar
         ctx = await begin(interaction)
         story = await _story(ctx)
         await _require_theirs(ctx)
-        await ctx.bot.deliveries.end_story(story)
+        await ctx.bot.stories.put(ctx.place, story.character, open=False)
         await ctx.show("Story", "It has ended. `/story start` begins another.")
         await ctx.bot.say(ctx.channel, "*The end.*")
         if isinstance(ctx.channel, discord.Thread) and ctx.channel.owner_id == ctx.bot.me.id:
@@ -85,8 +87,8 @@ class StoryCommands(app_commands.Group, name="story", description="Start, restar
                 await ctx.channel.edit(archived=True)
 
 
-async def _story(ctx: CommandContext) -> HeardMessage:
-    story = await ctx.bot.deliveries.story_in(ctx.place.channel)
+async def _story(ctx: CommandContext) -> Story:
+    story = await ctx.bot.stories.find(ctx.place.channel)
     if story is None:
         raise RefusedError("No story was started here. `/story start` begins one.")
     return story
@@ -94,8 +96,8 @@ async def _story(ctx: CommandContext) -> HeardMessage:
 
 async def _require_theirs(ctx: CommandContext) -> None:
     """In a thread with no story, whoever made the thread stands for its starter."""
-    story = await ctx.bot.deliveries.story_in(ctx.place.channel)
-    starter = story.player if story else str(getattr(ctx.channel, "owner_id", ""))
+    story = await ctx.bot.stories.find(ctx.place.channel)
+    starter = story.starter if story else str(getattr(ctx.channel, "owner_id", ""))
     if not (ctx.place.private or starter == ctx.player.id or access.manages(ctx.interaction)):
         raise RefusedError("Only whoever started this, or an admin, can do that.")
 
@@ -128,7 +130,7 @@ async def _ask_to_start_over(ctx: CommandContext, character: str) -> None:
 
 async def _open(ctx: CommandContext, channel: Channel, character: str, anew: bool = False) -> None:
     bot, place = ctx.bot, channel_state(channel, ctx.options).place
-    message = HeardMessage(ctx.interaction.id, place, ctx.player.id, character, None, story="open")
+    message = HeardMessage(ctx.interaction.id, place, ctx.player.id, character, None, opens_story=True)
     if missing := lacking(channel, to_speak(channel)):
         raise RefusedError(advice(missing))
     async with bot.lock("speaking", channel.id):
@@ -147,6 +149,7 @@ async def _open(ctx: CommandContext, channel: Channel, character: str, anew: boo
                 await bot.deliveries.drop_channels([place.channel])
             greeting = await bot.engine.greet(player=ctx.player, character=character, fresh=True, **where)
             await bot.deliveries.record(message)
+            await bot.stories.put(place, character, open=True)
         if greeting:
             turn = Turn(MessageRef(""), Reply(greeting.id, greeting.text, [], []), character=character)
         else:

@@ -27,7 +27,24 @@ def upgrade() -> None:
     op.create_index("ix_attachments_source", "attachments", ["world", "source"])
 
     op.add_column("guild_messages", sa.Column("several", sa.Boolean, nullable=False, server_default=sa.false()))
-    op.add_column("guild_messages", sa.Column("story", sa.String))
+    op.add_column("guild_messages", sa.Column("opens_story", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.create_table(
+        "guild_stories",
+        sa.Column("world", sa.BigInteger, nullable=False),
+        sa.Column("channel", sa.String, nullable=False),
+        sa.Column("conversation", sa.BigInteger, nullable=False),
+        sa.Column("character", sa.String, nullable=False),
+        sa.Column("open", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("world", "channel", name="pk_guild_stories"),
+        sa.ForeignKeyConstraint(["world"], ["worlds.key"], "fk_guild_stories_world", ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["world", "conversation"],
+            ["conversations.world", "conversations.key"],
+            "fk_guild_stories_world_conversation",
+            ondelete="CASCADE",
+        ),
+    )
+    op.create_index("ix_guild_stories_conversation", "guild_stories", ["world", "conversation"])
     op.create_table(
         "guild_pictures",
         sa.Column("world_name", sa.String, nullable=False),

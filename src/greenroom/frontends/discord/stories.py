@@ -1,0 +1,50 @@
+"""Which threads and direct messages hold a story, and with which character."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from greenroom.frontends.discord.places import ChannelPlace
+from greenroom.frontends.discord.tables import guild_messages as heard
+from greenroom.frontends.discord.tables import guild_stories as stories
+from greenroom.storage.database import Database, Transaction
+from greenroom.storage.schema import worlds
+from greenroom.timeline import conversations
+
+_STARTER = (
+    sa.select(heard.c.player)
+    .where(heard.c.world == stories.c.world, heard.c.channel == stories.c.channel, heard.c.opens_story)
+    .order_by(heard.c.id.desc())
+    .limit(1)
+)
+_STORY = sa.select(*stories.c["character", "open"], _STARTER.scalar_subquery()).join_from(stories, worlds)
+
+
+@dataclass(frozen=True)
+class Story:
+    """`starter` is None once they have been forgotten."""
+
+    character: str
+    open: bool
+    starter: str | None
+
+
+@dataclass(frozen=True)
+class Stories:
+    database: Database
+    world: str
+
+    async def find(self, channel: str) -> Story | None:
+        select = _STORY.where(worlds.c.name == self.world, stories.c.channel == channel)
+        row = await self.database.read(lambda transaction: transaction.execute(select).first())
+        return Story(*row) if row else None
+
+    async def put(self, place: ChannelPlace, character: str, *, open: bool) -> None:
+        def write(transaction: Transaction) -> None:
+            world = conversations.open_world(transaction, self.world)
+            transaction.execute(stories.delete().where(stories.c.world == world, stories.c.channel == place.channel))
+            if conversation := conversations.find(transaction, self.world, place.conversation):
+                row = {"channel": place.channel, "conversation": conversation.key, "character": character, "open": open}
+                transaction.execute(stories.insert().values(world=world, **row))
+
+        await self.database.write(write)

@@ -71,6 +71,27 @@ async def test_a_renamed_tree_is_still_played_included_and_rehearsed(studio):
     assert (await studio.get("versions", params={"path": "scenarios/ferry.yaml"})).json()["items"]
 
 
+async def test_a_tree_outside_the_usual_folders_moves_too_and_its_neighbours_stay_closed(studio):
+    (studio.root / "plot.yaml").write_text("type: subtree\ndata: scenarios/parts/rain.yaml\n")
+    (studio.root / "keys.yaml").write_text("key: hunter2")
+    (studio.root / "greenroom.toml").write_text(TOML.replace("main.yaml", "plot.yaml"))
+    await studio.engine.reload()
+    assert "There is a file keys.yaml" in await move(studio, "rename", "plot.yaml", "keys")
+    assert "already means scenarios/main.yaml" in await move(studio, "duplicate", "plot.yaml", "main")
+    assert await move(studio, "rename", "plot.yaml", "story") == "story.yaml"
+    assert await move(studio, "duplicate", "story.yaml", "copy") == "copy.yaml"
+    await move(studio, "rename", "scenarios/parts/rain.yaml", "wet")
+    assert "wet.yaml" in text_of(studio, "copy.yaml") and "It is raining." in await studio.prompt("odile")
+
+    await move(studio, "delete", "story.yaml")
+    assert "raining" not in await studio.prompt("odile")
+    assert (await studio.get("project")).json()["deleted"] == ["story.yaml"]
+    await move(studio, "restore", "story.yaml")
+    assert "It is raining." in await studio.prompt("odile")
+    opened = [await studio.get("file", params={"path": name}) for name in ("copy.yaml", "keys.yaml", "plot.yaml")]
+    assert [each.status_code for each in opened] == [200, 422, 422]
+
+
 async def test_a_renamed_character_keeps_its_memories_and_its_copy_has_only_its_settings(studio):
     await studio.prompt("odile", "My name is Marzipan.")
     await move(studio, "rename", "characters/odile.yaml", "ferrywoman")

@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from greenroom.authoring import audiences, editing
 from greenroom.authoring.card_parts import with_part
 from greenroom.authoring.drafts import kind_by_folder
 from greenroom.authoring.settings import edited_settings, table_of
-from greenroom.authoring.workspace import FOLDERS, PACKED, PROSE, Workspace
+from greenroom.authoring.workspace import PACKED, PROSE, Workspace
 from greenroom.cast.catalog import character_files, scenario_file
 from greenroom.errors import ConflictError, InputError, NotFoundError
 from greenroom.project.documents import parse_documents
@@ -27,7 +28,7 @@ _NOTE = "settings.json"
 def rename(workspace: Workspace, name: str, stem: str) -> str:
     """Within its folder, so that the paths inside it still hold. A character keeps its id."""
     with workspace.changing():
-        new = _beside(workspace, name, stem, but=name)
+        workspace, new = _beside(workspace, name, stem, but=name)
         old_path = workspace.path(name)
         texts = {each: text for each in workspace.names() if (text := _redirected(workspace, each, old_path, new))}
         with edited_settings(workspace) as settings:
@@ -54,7 +55,7 @@ def rename(workspace: Workspace, name: str, stem: str) -> str:
 def duplicate(workspace: Workspace, name: str, stem: str) -> str:
     """A copy of a secret is as secret, and a copy of a character has its settings."""
     with workspace.changing():
-        new = _beside(workspace, name, stem)
+        workspace, new = _beside(workspace, name, stem)
         with edited_settings(workspace) as settings:
             for table in _tables_of(workspace, settings, name).values():
                 table_of(settings, "characters", stem_of(new)).update(
@@ -67,7 +68,7 @@ def duplicate(workspace: Workspace, name: str, stem: str) -> str:
 
 def delete(workspace: Workspace, name: str) -> None:
     with workspace.changing():
-        _require_movable(workspace, name)
+        workspace.read(name)
         if trees := [each for each in named_by(workspace, name) if kind_by_folder(each) == "scenario"]:
             raise ConflictError(f"{trees[0]} includes this tree. Take that step out of it first.")
         with edited_settings(workspace) as settings:
@@ -115,23 +116,19 @@ def named_by(workspace: Workspace, name: str) -> list[str]:
     ]
 
 
-def _require_movable(workspace: Workspace, name: str) -> None:
+def _beside(workspace: Workspace, name: str, stem: str, but: str | None = None) -> tuple[Workspace, str]:
+    """A free name in the file's folder, and a workspace that admits it."""
     workspace.read(name)
-    if name.partition("/")[0] not in FOLDERS:
-        raise InputError(
-            "the studio renames, copies and deletes a tree only within scenarios/. Move it there first.", name
-        )
-
-
-def _beside(workspace: Workspace, name: str, stem: str, but: str | None = None) -> str:
-    _require_movable(workspace, name)
     if "/" in stem or not stem.strip():
         raise InputError(f"{stem!r:.80} cannot be a file's name.")
     old = PurePosixPath(name)
-    editing.require_free(workspace, new := str(old.parent / f"{stem.strip()}{old.suffix}"), but)
+    new = str(old.parent / f"{stem.strip()}{old.suffix}")
+    editing.require_free(workspace := replace(workspace, new_tree=new), new, but)
     if new == name:
         raise ConflictError("That is its name already.")
-    return new
+    if (other := scenario_file(workspace.project, new)) not in (workspace.path(new), workspace.path(name)):
+        raise ConflictError(f"In greenroom.toml, that name already means {workspace.name_of(other)}. Choose another.")
+    return workspace, new
 
 
 def _id_of(workspace: Workspace, name: str) -> str | None:

@@ -34,9 +34,13 @@ class Version:
 
 @dataclass(frozen=True)
 class Workspace:
-    """A file's `name` is its path from the project's folder, with forward slashes."""
+    """A file's `name` is its path from the project's folder, with forward slashes.
+
+    `new_tree` is a name outside the usual folders that a tree there is about to get.
+    """
 
     project: Project
+    new_tree: str | None = None
 
     def require_writable(self) -> None:
         if self.project.root == EXAMPLE:
@@ -48,7 +52,7 @@ class Workspace:
     def names(self) -> list[str]:
         listed = [f"{folder}/{name}" for folder in FOLDERS for name in list_files(self.project.root / folder)[0]]
         found = []
-        for name in dict.fromkeys([*listed, *self.named_trees()]):
+        for name in dict.fromkeys([*listed, *self.named_trees(), *self._with_versions()]):
             with suppress(InputError):
                 found += [name] if self.path(name).is_file() else []
         return found
@@ -68,7 +72,7 @@ class Workspace:
         if len(name) > limits.PATH_CHARACTERS or not all(map(is_plain_name, steps)):
             raise InputError(f"{name!r:.80} cannot be a file's name. Write one like scenarios/ferry.yaml.")
         path = self.project.root.joinpath(*steps)
-        if path.suffix.lower() not in _SUFFIXES or (steps[0] not in FOLDERS and name not in self.named_trees()):
+        if path.suffix.lower() not in _SUFFIXES or not (steps[0] in FOLDERS or self._is_a_tree(name)):
             raise InputError(f"only cards, YAML, JSON and text in {', '.join(FOLDERS)} can be edited here.", name)
         try:
             linked = path.resolve() != path
@@ -139,8 +143,8 @@ class Workspace:
 
     def deleted(self) -> list[str]:
         """The files that are gone, but have versions."""
-        folder, found = self.project.data / "versions", []
-        for name in sorted({file.parent.relative_to(folder).as_posix() for file in folder.rglob("*Z.*")}):
+        found = []
+        for name in self._with_versions():
             with suppress(InputError):
                 found += [] if self.path(name).exists() else [name]
         return found
@@ -149,6 +153,14 @@ class Workspace:
         """The trees that the settings name, which may lie in any folder."""
         tables = self.project.settings.characters.values()
         return [self.name_of(scenario_file(self.project, table.scenario)) for table in tables if table.scenario]
+
+    def _is_a_tree(self, name: str) -> bool:
+        """Of a file outside the usual folders. One with versions stays the studio's when no character plays it."""
+        return name == self.new_tree or name in self.named_trees() or bool(self._kept(name))
+
+    def _with_versions(self) -> list[str]:
+        folder = self.project.data / "versions"
+        return sorted({file.parent.relative_to(folder).as_posix() for file in folder.rglob("*Z.*")})
 
     def _keep_version(self, path: Path) -> None:
         name = self.name_of(path)

@@ -192,6 +192,15 @@ async def test_characters_who_name_each_other_stop_at_the_cap_until_a_player_spe
     assert model.rated == ["Odile?"]
 
 
+async def test_a_character_who_takes_up_a_line_copies_no_sentence_but_may_repeat_itself_to_a_player(open_engine):
+    goose, honey = "I hope the goose does not get too angry.", "Two jars of honey is a fair trade."
+    model = ScriptedModel([goose, f"{honey} Bram, fetch it.", f"{honey} On my way. {goose}", f"As I said. {goose}"])
+    engine = await open_engine(model, characters=ALL[:2])
+    for text in ("Bram?", "Odile, I pay in honey.", "Bram, what was that?"):
+        await engine.send(text, player="Ann", present=ALL[:2])
+    assert [text for _, text in await lines(engine)][-3::2] == ["On my way.", f"As I said. {goose}"]
+
+
 async def test_a_chain_by_chance_and_a_player_who_cuts_it_short(open_engine):
     gate = Gate()
     script = iter(["One.", gate, "Three.", "Four."])

@@ -102,7 +102,7 @@ class ReplyContext:
     """What a reader needs to know of the turn. `character` and `others` are names.
 
     `private` holds the lines of the stage notes. `thoughts` are such lines too, but a character may go on to say a
-    sentence of one. `previous` is a reply that must not be said again.
+    sentence of one. `previous` is a reply that must not be said again, and `said` are lines whose sentences must not.
     """
 
     character: Sequence[str] = ()
@@ -112,6 +112,7 @@ class ReplyContext:
     thoughts: Sequence[str] = ()
     emotes: Sequence[str] = ()
     previous: str = ""
+    said: Sequence[str] = ()
 
 
 class ReplyReader:
@@ -173,7 +174,7 @@ class ReplyReader:
             self._escaped_sections,
             *([self._emotes] if context.emotes else []),
             SpeakerFilter(context.character, context.others if settings.trim_other_speakers else ()),
-            EchoFilter(context.private),
+            EchoFilter([*context.private, *context.said]),
             *([EchoFilter(context.thoughts, whole_lines_only=True)] if context.thoughts else []),
             *([BareWordsFilter()] if settings.bare_words else []),
             self._loops,

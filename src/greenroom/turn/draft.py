@@ -19,6 +19,8 @@ from greenroom.types import JsonObject
 _MORE_ROOM = 4
 # "No." and "Very well." may fairly be said twice running.
 _SHORT_REPLY_CHARACTERS = 10
+_LINES_NOT_TO_COPY = 6
+_LONG_LINE_CHARACTERS = 30
 # Small models echo these notes. Facts, lore and memories are not listed, as a character may well repeat one.
 _PRIVATE = ("sentiment", "occasion", "direction", "withheld", "decision", "closing")
 _THOUGHTS = ("thought", "theory", "silence")
@@ -98,11 +100,11 @@ class Drafter:
                     capacity.context, max(learnt.output, min(capacity.output * _MORE_ROOM, capacity.context // 2))
                 )
                 request = replace(request, max_tokens=capacity.output)
-            if first.repeated:
+            if first.repeated or context.said:
                 inputs = inputs.noting(task=inputs.render("repeated"))
             # Half a sentence that was streamed cannot be taken back, so the second try is not added to it.
             hearer = Listener(stop=listener.stop) if listener.has_spoken else listener
-            read = partial(self._read, replace(context, previous=""), hearer)
+            read = partial(self._read, replace(context, previous="", said=()), hearer)
             prompt, (reading, finish) = await ask(inputs, capacity, request, read)
             if hearer is not listener and reading.speech.startswith(first.speech):
                 listener.say(reading.speech.removeprefix(first.speech))
@@ -125,6 +127,7 @@ class Drafter:
             thoughts=_lines(inputs, _THOUGHTS),
             emotes=inputs.emotes or (),
             previous=_previous_reply(inputs),
+            said=_said_already(inputs),
         )
 
     async def _read(self, context: ReplyContext, listener: Listener, request: Request) -> tuple[ParsedReply, str]:
@@ -180,6 +183,14 @@ class Drafter:
 
 def _lines(inputs: PromptInputs, notes: Collection[str]) -> list[str]:
     return [line for name in notes for line in inputs.notes.get(name, "").splitlines() if line]
+
+
+def _said_already(inputs: PromptInputs) -> list[str]:
+    """With another character's line to take up and no question, a small model strings the last replies together."""
+    if inputs.message.kind != "character":
+        return []
+    lines = [each.text for each in (*inputs.history, inputs.message) if each.kind == "character"]
+    return [text for text in lines[-_LINES_NOT_TO_COPY:] if len(text) >= _LONG_LINE_CHARACTERS]
 
 
 def _previous_reply(inputs: PromptInputs) -> str:

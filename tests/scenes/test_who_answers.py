@@ -201,6 +201,13 @@ async def test_a_character_who_takes_up_a_line_copies_no_sentence_but_may_repeat
     assert [text for _, text in await lines(engine)][-3::2] == ["On my way.", f"As I said. {goose}"]
 
 
+async def test_a_second_answerer_does_not_copy_the_first(open_engine):
+    fare = "You owe seven coins for the crossing."
+    engine = await open_engine(ScriptedModel([fare, f"{fare} And a tip."]), characters=ALL[:2])
+    turn = await engine.send("What do we owe?", player="Ann", character=ALL[:2])
+    assert (turn.reply.text, turn.others[0].reply.text) == (fare, "And a tip.")
+
+
 async def test_a_chain_by_chance_and_a_player_who_cuts_it_short(open_engine):
     gate = Gate()
     script = iter(["One.", gate, "Three.", "Four."])

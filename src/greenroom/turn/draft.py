@@ -186,10 +186,9 @@ def _lines(inputs: PromptInputs, notes: Collection[str]) -> list[str]:
 
 
 def _said_already(inputs: PromptInputs) -> list[str]:
-    """With another character's line to take up and no question, a small model strings the last replies together."""
-    if inputs.message.kind != "character":
-        return []
-    lines = [each.text for each in (*inputs.history, inputs.message) if each.kind == "character"]
+    """A small model copies whoever has just answered. With no question to answer, it copies its own replies too."""
+    earlier = (*inputs.history, inputs.message) if inputs.message.kind == "character" else ()
+    lines = [each.text for each in (*earlier, *inputs.others_answers) if each.kind == "character"]
     return [text for text in lines[-_LINES_NOT_TO_COPY:] if len(text) >= _LONG_LINE_CHARACTERS]
 
 

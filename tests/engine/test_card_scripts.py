@@ -175,6 +175,7 @@ async def test_words_that_are_taken_back_leave_the_variables_that_copied_them(pl
         "{{.older = {{reverse::{{.old}}}}}}{{.old = {{replace::{{lastUserMessage}}::it::that}}}}",
         "{{.log ??= Log}}{{addvar::log::{{lastUserMessage}}}}",
         "{{.list ??= []}}{{addvar::list::{{lastUserMessage}}}}",
+        "{{.list ??= []}}{{.lists ??= []}}{{addvar::list::{{lastUserMessage}}}}{{addvar::lists::{{.list}}}}",
         "{{setvar::said {{lastUserMessage}}::1}}",
     ],
 )
@@ -198,6 +199,47 @@ async def test_no_macro_keeps_words_that_are_taken_back(play, way, script):
         assert not any(has_it(each.read_text("latin-1")) for each in engine.project.data.glob("*.db*"))
 
 
+async def test_a_message_leaves_a_variable_whole_after_a_shorter_one_within_it_has(play):
+    engine, _ = await play(post_history_instructions="{{.log += [{{lastUserMessage}}]}}")
+    turns = [await engine.send(text, **ANN) for text in ("Hello", "Hello, it is marzipan", "Hello again")]
+    await engine.delete(turns[0].message.id)
+    assert await state(engine) == {"log": "[[…]][Hello, it is marzipan][Hello again]"}
+    await engine.delete(turns[1].message.id)
+    assert await state(engine) == {"log": "[[…]][[…]][Hello again]"}
+
+
+@pytest.mark.parametrize(
+    ("text", "script", "left"),
+    [
+        ('["Marzipan opens it", 2]', "{{.all = {{lastUserMessage}}}}{{.copy = {{getvarkey::all::0}}}}", "[…]"),
+        ("Zip", "{{.copy = Log{{lastUserMessage}}}}", "Log[…]"),
+        ("4821", "{{.copy = {{lastUserMessage}}}}", "[…]"),
+    ],
+)
+async def test_an_item_a_short_word_and_a_number_leave_a_variable(play, text, script, left):
+    engine, _ = await play(post_history_instructions=script)
+    await engine.delete((await engine.send(text, **ANN)).message.id)
+    assert (await state(engine))["copy"] == left
+
+
+async def test_a_list_of_replies_is_still_a_list_when_one_has_lost_a_quotation(play):
+    engine, model = await play(post_history_instructions="{{.list ??= []}}{{addvar::list::{{lastCharMessage}}}}")
+    model.replies = ['"So" it is zanzibar.', *numbered()]
+    turn = await engine.send("It is zanzibar.", **ANN)
+    await engine.send("Hello.", **ANN)
+    await engine.delete(turn.message.id)
+    assert json.loads((await state(engine))["list"]) == ["", '"So" it is […].']
+
+
+async def test_a_question_that_quoted_a_player_is_forgotten_with_its_answer(play):
+    tree = {"type": "query", "data": "Is {{lastUserMessage}} rude?", "cacheNo": True}
+    engine, _ = await play(tree, '[scenario]\nstate = "shared"\n')
+    turn = await engine.send("Marzipan", **ANN)
+    assert await state(engine) == {"Is Marzipan rude?": "NO"}
+    await engine.delete(turn.message.id)
+    assert await state(engine) == {"Is […] rude?": "NO"}
+
+
 async def test_a_copy_of_a_copy_goes_too(play):
     script = "{{.older = {{reverse::{{.old}}}}}}{{.old = {{replace::{{lastUserMessage}}::a::4}}}}"
     engine, _ = await play(post_history_instructions=script)
@@ -211,11 +253,8 @@ async def test_a_copy_of_a_copy_goes_too(play):
 async def test_a_variable_that_is_full_stays_as_it_is_and_the_chat_goes_on(play):
     engine, _ = await play(post_history_instructions="{{.log += " + "x" * 9000 + "}}{{.turns++}}")
     turns = [await engine.send("Hello.", **ANN) for _ in range(3)]
-    assert [turn.warnings for turn in turns] == [
-        [],
-        [],
-        ["The variable 'log' was not set: it would be over 20,000 characters, the limit."],
-    ]
+    assert [len(turn.warnings) for turn in turns] == [0, 0, 1]
+    assert "over 20,000 characters, the limit, in the text that begins '{{.log += xx" in turns[2].warnings[0]
     assert await state(engine) == {"log": "x" * 18_000, "turns": 3}
 
 
@@ -240,11 +279,31 @@ async def test_a_greetings_variables_are_set_once_for_whoever_was_not_greeted(pl
         assert "Has 11." in model.prompts()[-1]
 
 
+@pytest.mark.parametrize("tree", [None, RICH])
+async def test_whoever_was_greeted_gets_no_other_greetings_variables_and_none_again(play, tree):
+    engine, _ = await play(
+        tree, first_mes="{{.sailor = 1}}Sea.", alternate_greetings=["{{.farmer = 1}}{{.hoe = 1}}Land."]
+    )
+    await engine.greet(**ANN)
+    await engine.regenerate()
+    await engine.scenarios.edit(remove=["hoe"], **ANN)
+    await engine.send("Hello.", **ANN, conversation="elsewhere")
+    assert await state(engine) == {"farmer": 1}
+
+
+async def test_a_synced_chat_has_the_variables_of_the_greeting_that_it_opens_with(play):
+    engine, _ = await play(first_mes="{{.route = sea}}At sea.", alternate_greetings=["{{.route = land}}On land."])
+    await engine.sync([{"kind": "character", "text": "On land."}], **ANN, character="odile")
+    await engine.send("Hello.", **ANN)
+    assert await state(engine) == {"route": "land"}
+
+
 @pytest.mark.parametrize(
     "card",
     [
         {"post_history_instructions": "{{setvar::mood::angry}}"},
         {"first_mes": "{{.mood = angry}}Hm.", "post_history_instructions": "{{.said = {{lastUserMessage}}}}"},
+        {"post_history_instructions": "{{.said = {{lastUserMessage}}}}{{.mood = {{if {{.said}}}}angry{{/if}}}}"},
     ],
 )
 async def test_a_cards_own_word_stays_when_a_player_who_also_said_it_takes_it_back(play, card):

@@ -3,8 +3,9 @@
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from greenroom.macros import Macros
+from greenroom.macros import Macros, variables_written
 from greenroom.project.documents import Document, Location
 from greenroom.project.settings import CardSettings
 from greenroom.project.settings.scenes import PersonalitySettings
@@ -69,6 +70,10 @@ class Character:
         """All whose macros are expanded."""
         persona = (self.system_prompt, self.description, self.personality, self.setting, self.location, self.objective)
         return (*persona, *self.greetings, *self.examples, self.note, self.post_history)
+
+    @cached_property
+    def greetings_set_variables(self) -> bool:
+        return any(map(variables_written, self.greetings))
 
     def macros(self, player_name: str, seed: str = "", turn: str = "") -> Macros:
         texts = {

@@ -1,7 +1,7 @@
 """The macros that tell of the chat so far, and of who is there."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
@@ -21,31 +21,23 @@ class Said(Protocol):
 
 
 @dataclass(frozen=True)
-class Copies:
-    """Where a turn's macros may have put someone's words, so that these can be taken back.
-
-    `quoted` are messages' keys. `rewritten` holds each text that `replace` or `reverse` changed, with the result.
-    """
-
-    quoted: set[int] = field(default_factory=set)
-    rewritten: dict[tuple[str, str], None] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
 class Chat:
-    """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first."""
+    """`said` are the latest of `count` messages. `others` are the other characters. `greeting` 0 is the first.
+
+    `on_quote` gets the key of each message that `last` gives.
+    """
 
     said: Sequence[Said] = ()
     count: int = 0
     others: Sequence[str] = ()
     greeting: int = 0
-    copies: Copies = field(default_factory=Copies)
+    on_quote: Callable[[int], None] = lambda key: None
 
     def last(self, *kinds: str) -> str:
         """On one line, since it may be a player's words within the author's."""
         found = next((each for each in reversed(self.said) if each.kind in kinds), None)
         if found:
-            self.copies.quoted.add(found.key)
+            self.on_quote(found.key)
         return inline(found.text) if found else ""
 
     def idle(self) -> str:

@@ -10,6 +10,7 @@ from greenroom.comparisons import show, show_fact
 from greenroom.errors import InputError
 from greenroom.macros import arithmetic, names, variables
 from greenroom.macros.chat import WORDS, Chat
+from greenroom.macros.copies import Copy, Source, note_call
 from greenroom.macros.functions import FUNCTIONS, result_of
 from greenroom.macros.syntax import Nodes, Tag, parse, plain
 from greenroom.quoting import disarm, speaker
@@ -29,6 +30,7 @@ class Macros:
     may hold a player's words, so they never do. Variables are the table `state`, and begin as `defaults`.
     `pick` follows `seed`, and `random` and `roll` also follow `turn`, so that a swipe gets the same prompt.
     `risu` marks a card from RisuAI. With `for_client`, SillyTavern's macros are left for it to expand.
+    `copies` is filled as they are expanded. `in_a_run` means that what they give is stored with a tree's run.
     """
 
     user: str
@@ -42,6 +44,8 @@ class Macros:
     name_forms: Mapping[str, str] = field(default_factory=dict)
     risu: bool = False
     for_client: bool = False
+    in_a_run: bool = False
+    copies: dict[Copy, None] = field(default_factory=dict)
     warn: Callable[[str], None] = lambda warning: None
 
     @property
@@ -70,16 +74,28 @@ class Expander:
         self._depth = 0
         self._within: list[str] = []
         self._dice: dict[str, random.Random] = {}
+        # Of the text that is being put together.
+        self._sources: list[Source] = []
 
     def expand(self, text: str) -> str:
         if "{" not in text and "<" not in text:
             return text
         self._source, self._dice, self._depth, self._within = text, {}, 0, []
         self._spend(cost(text))
-        pieces = self._text(parse(text)).split(_TRIM)
+        expanded, sources = self._apart(parse(text))
+        if self._macros.in_a_run:
+            self._macros.copies.update(dict.fromkeys(Copy("run", "", source) for source in sources))
+        pieces = expanded.split(_TRIM)
         pieces[1:] = [piece.lstrip("\r\n") for piece in pieces[1:]]
         pieces[:-1] = [piece.rstrip("\r\n") for piece in pieces[:-1]]
         return "".join(pieces)
+
+    def _apart(self, nodes: Nodes) -> tuple[str, list[Source]]:
+        """A text and its sources, which do not count for the text around it."""
+        outer, self._sources = self._sources, []
+        text = self._text(nodes)
+        sources, self._sources = self._sources, outer
+        return text, sources
 
     def _text(self, nodes: Nodes) -> str:
         self._depth += 1
@@ -131,14 +147,14 @@ class Expander:
             formula = "".join(each if isinstance(each, str) else self._text((each,)) or "0" for each in tag.parts[0])
             self._spend(len(formula))
             return result_of(arithmetic.calculate, formula, self._variable)
-        arguments = [*map(self._text, tag.arguments)]
-        if tag.body is not None:
-            arguments.append(self._text(tag.body) if "#" in tag.flags else _dedented(self._text(tag.body)))
+        parts = [*map(self._apart, tag.parts)]
+        arguments = [text for text, _ in parts]
+        if tag.body is not None and "#" not in tag.flags:
+            arguments[-1] = _dedented(arguments[-1])
         self._spend(sum(map(len, arguments)))
         arguments = [each.replace(_TRIM, "") for each in arguments]
-        result = self._call(tag.name, *arguments)
-        if tag.name in ("replace", "reverse") and plain(tag.parts[0]) is None and result != arguments[0]:
-            self._macros.chat.copies.rewritten[arguments[0], result] = None
+        result, sources = self._call(tag.name, *arguments), [each for _, each in parts]
+        self._sources += note_call(self._macros.copies, self.state, tag.name, arguments, sources, result)
         return result
 
     def _call(self, name: str, *arguments: str) -> str:
@@ -151,10 +167,10 @@ class Expander:
                 return disarm(function(self.state, prefix + key, *values))
             except InputError as error:
                 # A log that grows at each turn would otherwise end the chat for good.
-                macros.warn(f"The variable {(prefix + key)[:40]!r} was not set: {error.cause}.")
+                macros.warn(f"A variable was not set: {self._refusal(error.cause)}")
                 return ""
         if name in WORDS:
-            return WORDS[name](macros.chat, speaker(macros.user), macros.char)
+            return WORDS[name](replace(macros.chat, on_quote=self._sources.append), speaker(macros.user), macros.char)
         if name == "user":
             forms = macros.tables.get("fact", {}).get("name_forms")
             return speaker(show((isinstance(forms, dict) and forms.get(arguments[0])) or macros.user))
@@ -171,7 +187,7 @@ class Expander:
     def _branch(self, tag: Tag) -> str:
         *tests, body = tag.parts
         is_risus = tag.name != "if" or ("#" in tag.flags and self._macros.risu)
-        words = [*map(self._text, tests)] if is_risus else []
+        words = [self._apart(test)[0] for test in tests] if is_risus else []
         holds = arithmetic.when(words, self._variable) if is_risus else self._holds(tests[0])
         start, stop = 0, len(body)
         for place, node in enumerate(body):
@@ -196,7 +212,7 @@ class Expander:
         test = (first[1:].lstrip(), *test[1:]) if negated else test
         if (word := plain(test) or "").isalpha() and names.treatment(Tag(word.lower()), risu=False) != "text":
             test = (Tag(word.lower()),)
-        return (self._text(test).strip().lower() in _FALSE) == negated
+        return (self._apart(test)[0].strip().lower() in _FALSE) == negated
 
     def _card_text(self, name: str) -> str:
         text = "" if name in self._within else self._macros.texts[name]
@@ -209,6 +225,8 @@ class Expander:
 
     def _from_table(self, name: str, key: str) -> str:
         table = self.state if name == "state" else self._macros.tables.get(name, {})
+        if name == "state" and key in table:
+            self._sources.append(key)
         return show_fact(table, key) if name == "fact" else disarm(show(table.get(key, "")))
 
     def _variable(self, key: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from greenroom.errors import ConflictError
-from greenroom.macros import Copies
+from greenroom.macros import Copy
 from greenroom.project.settings.scenario import ScenarioSettings
 from greenroom.scenario import interpreter, stories
 from greenroom.scenario.interpreter import Ask
@@ -41,7 +41,7 @@ class RunPlan:
     reused: Step | None = None
     position: int = 0
     # Filled as the turn's macros are expanded.
-    copies: Copies = field(default_factory=Copies)
+    copies: dict[Copy, None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -144,9 +144,6 @@ class Director:
         changes = changes_between(step.story_state.state, state)
         if not changes and (step.outcome or not step.changes):
             return step
-        if not step.story_state.track(self.character).turn:
-            # With no tree to count turns, the greeting's variables would come back after a macro deleted them.
-            changes.append(Change("track", self.character, {"turn": 1}))
         outcome = step.outcome or RunOutcome(step.story_state, self._fingerprint())
         own = step.changes if step.changes is None else [*step.changes, *changes]
         return Step(step.story_state.changed(changes), replace(outcome, by_macros=len(changes)), own)
@@ -155,9 +152,10 @@ class Director:
         """Call it once the reply is in place. There is none where a client's own model is to write it."""
         if step.outcome is None:
             return
-        run, copies = step.outcome, plan.copies
-        rewritten: list[Sequence[str]] = [*dict.fromkeys([*map(tuple, run.rewritten), *copies.rewritten])]
-        step = replace(step, outcome=replace(run, quoted=sorted({*run.quoted, *copies.quoted}), rewritten=rewritten))
+        # A run that is reused has its own, as they were stored.
+        copies = [*{json.dumps(each): each for each in (*step.outcome.copies, *plan.copies)}.values()]
+        quoted = sorted({source for *_, source in copies if isinstance(source, int)})
+        step = replace(step, outcome=replace(step.outcome, quoted=quoted, copies=copies))
         series, holder, earlier = self.story.series, reply or self.message, plan.earlier
         new = StoredStep(series, step, self.character, self.message.key, holder.key, holder.generation, plan.position)
         if earlier and earlier.is_whole:
@@ -187,7 +185,7 @@ class Director:
         assert self.tree is not None
         before, (seed, turn) = start.track(self.character), self._seed_and_turn(start)
         # Seeded as a rehearsal can seed them, so that a recording plays back.
-        inputs = replace(inputs, macros=replace(inputs.macros, seed=seed, turn=str(turn)))
+        inputs = replace(inputs, macros=replace(inputs.macros, seed=seed, turn=str(turn), in_a_run=True))
         tree_state = TreeState(start.state, before.cooldowns, seed, before.rolled, turn)
         return await interpreter.run(self.tree, tree_state, inputs, self.settings, ask, lookahead)
 

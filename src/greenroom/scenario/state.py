@@ -23,13 +23,17 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class RunState:
-    """What one character carries from turn to turn besides the state. `wait` counts turns to sit out."""
+    """What one character carries from turn to turn besides the state. `wait` counts turns to sit out.
+
+    `greeted` means that a greeting has set its variables.
+    """
 
     cooldowns: JsonObject = field(default_factory=dict)
     seed: str = ""
     rolled: int = 0
     turn: int = 0
     wait: int = 0
+    greeted: bool = False
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from greenroom.timeline.messages import StoredMessage
 from greenroom.timeline.records import Series
 from greenroom.timeline.tables import conversations
 from greenroom.timeline.tables import records as record_rows
-from greenroom.types import Action, Answer, JsonObject, Question, ScenarioResult
+from greenroom.types import Action, Answer, Json, JsonObject, Question, ScenarioResult
 
 KIND = "scenario"
 
@@ -62,7 +62,7 @@ class RunOutcome:
     """What the tree gave for one message, and what that depended on. `account` is for traces and rehearsals.
 
     The last `by_macros` of the step's changes were made after the run, by the card's and the lore's macros.
-    `quoted` and `rewritten` are the macros' `Copies`.
+    Each of `copies` is a `Copy`, and `quoted` are the messages among their sources.
     """
 
     start: StoryState
@@ -77,7 +77,7 @@ class RunOutcome:
     account: JsonObject = field(default_factory=dict)
     by_macros: int = 0
     quoted: list[int] = field(default_factory=list)
-    rewritten: list[Sequence[str]] = field(default_factory=list)
+    copies: list[Sequence[Json]] = field(default_factory=list)
 
     async def answer_again(self, questions: Sequence[Question]) -> list[Answer]:
         """A question that this run did not ask is answered no, as most are."""

@@ -97,7 +97,7 @@ def redact(
     sharing, written = [], dict[Piece, str]()
     telling = {word for piece in pieces for word in piece} - STOPS
     for reply in transaction.execute(replies).all():
-        said = " . ".join([reply.said, *(_prose(reply.actions, ["type"]) if erase else ())])
+        said = " . ".join([reply.said, *(prose(reply.actions, ["type"]) if erase else ())])
         # A large world has many later replies, and few share a word. ASCII folds by case alone, so this is quick.
         if said.isascii() and telling.isdisjoint(_ASCII_WORD.findall(said.lower())):
             continue
@@ -161,7 +161,7 @@ def redact_trace(transaction: Transaction, where: Conversation, reply: StoredMes
     lost += attached(transaction, world, rows.c.scope.in_(known_in), rows.c.revision.is_(None))
     if not lost:
         return trace
-    shown = {piece: text[start:stop] for text in _prose(trace, _NOT_PROSE) for start, stop, piece in _pieces(text)}
+    shown = {piece: text[start:stop] for text in prose(trace, _NOT_PROSE) for start, stop, piece in _pieces(text)}
     personas = (call["prompt"][0]["text"] for call in trace["calls"] if call["role"] == "reply")
     authors = {piece for text in personas for _, _, piece in _pieces(text)}
     theirs = {piece for message in lost for _, _, piece in _pieces(message.text)}
@@ -175,12 +175,13 @@ def says_something(text: str) -> bool:
     return any(_pieces(text))
 
 
-def _prose(value: Json, but: Collection[str]) -> Iterator[str]:
+def prose(value: Json, but: Collection[str] = ()) -> Iterator[str]:
+    """Each text within it, except under these keys."""
     if isinstance(value, str):
         yield value
     elif isinstance(value, dict | list):
         for name, each in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from () if name in but else _prose(each, but)
+            yield from () if name in but else prose(each, but)
 
 
 def _without_in(value: Json, quoted: Collection[Piece], but: Collection[str]) -> Json:

@@ -19,6 +19,7 @@ from greenroom.relationships.ledger import Ledger
 from greenroom.replies.actions import ActionContext, ActionSpec, from_request, permitted
 from greenroom.scenario import stories
 from greenroom.scenario.director import Director, RunPlan
+from greenroom.scenario.state import Change
 from greenroom.scenes.answerers import player_spoke_after
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY
@@ -149,20 +150,32 @@ class TurnContext:
 
     def macros(self, state: JsonObject, variables: Mapping[str, float] | None = None) -> Macros:
         """`variables` are the tree's vars."""
-        chat = Chat(self.heard, self.message_count, self.inputs.company, self.greeting, self.plan.copies)
+        chat = Chat(self.heard, self.message_count, self.inputs.company, self.greeting)
         tables = {"state": state, "var": variables or {}, "fact": self.request.facts}
-        return replace(self.inputs.macros, chat=chat, tables=tables, warn=self.trace.warn)
+        return replace(self.inputs.macros, chat=chat, tables=tables, copies=self.plan.copies, warn=self.trace.warn)
 
-    def greeting_variables(self) -> JsonObject:
-        """Cards set their variables up in a greeting. Someone who joins later, or was never greeted, needs them too."""
-        actor = self.request.actor
-        greetings = actor.character.greetings
-        if self.plan.start.track(actor.id).turn or not greetings:
-            return {}
-        chat = Chat(greeting=self.greeting if self.greeting < len(greetings) else 0)
-        expander = Expander(replace(self.inputs.macros, turn="", chat=chat, tables={"fact": self.request.facts}))
-        expander.expand(greetings[chat.greeting])
-        return expander.state
+    def first_values(self) -> list[Change]:
+        """For the card's variables that are unset. Someone who was not greeted needs the greeting's too."""
+        actor, start, values = self.request.actor, self.plan.start, self.inputs.macros.defaults
+        ungreeted = actor.character.greetings_set_variables and not start.track(actor.id).greeted
+        unset = [
+            Change("set", key, value)
+            for key, value in (self._set_by_greeting() if ungreeted else values).items()
+            if key not in start.state
+        ]
+        return [*unset, Change("track", actor.id, {"greeted": True})] if ungreeted else unset
+
+    def _set_by_greeting(self) -> JsonObject:
+        """A client's history does not say which greeting it opens with, so its words decide."""
+        opening = [each for each in self.inputs.history[:1] if "greeting" in each.extras]
+        macros, states = replace(self.inputs.macros, turn="", tables={"fact": self.request.facts}), list[JsonObject]()
+        for number, greeting in enumerate(self.request.actor.character.greetings):
+            expander = Expander(replace(macros, chat=Chat(greeting=number)))
+            if [expander.expand(greeting).strip()] == [each.text for each in opening]:
+                return expander.state
+            states.append(expander.state)
+        is_its_own = all(map(self.inputs.is_own, opening)) and self.greeting < len(states)
+        return states[self.greeting if is_its_own else 0]
 
     @property
     def greeting(self) -> int:

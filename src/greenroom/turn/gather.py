@@ -21,7 +21,6 @@ from greenroom.models.registry import Models
 from greenroom.models.tokens import clip
 from greenroom.project.folder import Project
 from greenroom.relationships.ledger import Ledger
-from greenroom.scenario.state import Change
 from greenroom.scenario.stories import RunOutcome, Step
 from greenroom.scenario.tree import RunInputs
 from greenroom.storage.database import Database
@@ -187,8 +186,7 @@ class Gatherer:
 async def run_scenario(context: TurnContext, ask: AskAbout, lookahead: int) -> Step:
     request, trace = context.request, context.trace
     trace.details["scenario"] = None
-    plan, defaults = context.plan, {**context.inputs.macros.defaults, **context.greeting_variables()}
-    unset = [Change("set", *each) for each in defaults.items() if each[0] not in plan.start.state]
+    plan, unset = context.plan, context.first_values()
     if request.actor.tree is None:
         return Step(plan.start.changed(unset), changes=unset)
     window = context.heard[-request.actor.settings.query_length :]

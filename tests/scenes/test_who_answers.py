@@ -201,11 +201,23 @@ async def test_a_character_who_takes_up_a_line_copies_no_sentence_but_may_repeat
     assert [text for _, text in await lines(engine)][-3::2] == ["On my way.", f"As I said. {goose}"]
 
 
-async def test_a_second_answerer_does_not_copy_the_first(open_engine):
-    fare = "You owe seven coins for the crossing."
-    engine = await open_engine(ScriptedModel([fare, f"{fare} And a tip."]), characters=ALL[:2])
-    turn = await engine.send("What do we owe?", player="Ann", character=ALL[:2])
-    assert (turn.reply.text, turn.others[0].reply.text) == (fare, "And a tip.")
+@pytest.mark.parametrize(
+    ("written", "said"),
+    [
+        ("The ferry leaves at dawn tomorrow. And a tip.", "And a tip."),
+        ("Aye! The ferry leaves at dawn tomorrow.\nPack.", "Aye! Pack."),
+        ("Aye. It can be a little... choppy out there.", "Aye."),
+        ("I doubt the ferry leaves at dawn tomorrow.", None),
+        ("The ferry leaves at dawn tomorrow, she says.", None),
+        ('You heard her: "The ferry leaves at dawn tomorrow." Pack.', None),
+        ("Yes.", None),
+    ],
+)
+async def test_a_second_answerer_copies_no_whole_sentence_but_may_quote_or_deny_it(open_engine, written, said):
+    first = "The ferry leaves at dawn tomorrow. It can be a little... choppy out there.\nYes."
+    engine = await open_engine(ScriptedModel([first, written]), characters=ALL[:2])
+    turn = await engine.send("When?", player="Ann", character=ALL[:2])
+    assert (turn.reply.text, turn.others[0].reply.text) == (first, said or written)
 
 
 async def test_a_chain_by_chance_and_a_player_who_cuts_it_short(open_engine):

@@ -21,6 +21,8 @@ _LONGEST_DECORATION = 8
 _OPENERS = '(["“*'
 _CLOSERS = '.")]”'
 _SENTENCE_END = re.compile(r"(?<=[.!?}])\s+|(?<=[。！？])")
+_BEFORE_A_SENTENCE = re.compile(r"(?<=[.!?] )(?=[^\sa-z])|(?<=[.!?][\"”*] )(?=[^\sa-z])|(?<=[。！？])(?=[^\s」”])")
+_SENTENCE_TAIL = 3
 _QUOTE = re.compile('["“”「」]')
 _WORD = pattern(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]+")
 
@@ -196,7 +198,7 @@ class EchoFilter(Scanner):
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.strip(_DECORATION).casefold().split())
+    return " ".join(text.casefold().split()).strip(_DECORATION)
 
 
 def _unquoted_sentences(line: str) -> Iterator[str]:
@@ -206,6 +208,32 @@ def _unquoted_sentences(line: str) -> Iterator[str]:
         if quotes % 2 == 0 and not _QUOTE.search(sentence):
             yield sentence
         quotes += len(_QUOTE.findall(sentence))
+
+
+class CopyFilter(Scanner):
+    """Drops each long sentence that is, whole, one of those in `said`. Part of one may be quoted or denied."""
+
+    def __init__(self, said: Iterable[str]) -> None:
+        super().__init__()
+        sentences = (each for text in said for line in text.splitlines() for each in _BEFORE_A_SENTENCE.split(line))
+        self._said = [_plain(each) for each in sentences if len(_plain(each)) >= _TELLING_LENGTH]
+
+    def parse(self) -> Step[None]:
+        sentence, sent = "", 0
+        while char := (yield from self.peek()):
+            # Only the next character can show that a sentence has ended.
+            if sentence.endswith("\n") or _BEFORE_A_SENTENCE.match(sentence + char, len(sentence)):
+                self._end(sentence, sent)
+                sentence, sent = "", 0
+            sentence += self.take()
+            if sent or not any(each.startswith(_plain(sentence)) for each in self._said):
+                self.emit(sentence[sent:])
+                sentence, sent = sentence[-_SENTENCE_TAIL:], len(sentence[-_SENTENCE_TAIL:])
+        self._end(sentence, sent)
+
+    def _end(self, sentence: str, sent: int) -> None:
+        if sent or _plain(sentence) not in self._said:
+            self.emit(sentence[sent:])
 
 
 class EmoteFilter(Scanner):

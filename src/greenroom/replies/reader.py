@@ -8,7 +8,15 @@ from greenroom.project.files import storable
 from greenroom.project.settings.replies import ReplySettings
 from greenroom.replies.actions.spec import EMOTE, LONE_VALUE
 from greenroom.replies.chunks import SENTENCE_END
-from greenroom.replies.filters import BareWordsFilter, EchoFilter, EmoteFilter, LoopFilter, RepeatFilter, SpeakerFilter
+from greenroom.replies.filters import (
+    BareWordsFilter,
+    CopyFilter,
+    EchoFilter,
+    EmoteFilter,
+    LoopFilter,
+    RepeatFilter,
+    SpeakerFilter,
+)
 from greenroom.replies.unwrap import CommandFinder, Unwrapper
 from greenroom.types import JsonObject
 
@@ -174,7 +182,8 @@ class ReplyReader:
             self._escaped_sections,
             *([self._emotes] if context.emotes else []),
             SpeakerFilter(context.character, context.others if settings.trim_other_speakers else ()),
-            EchoFilter([*context.private, *context.said]),
+            EchoFilter(context.private),
+            *([CopyFilter(context.said)] if context.said else []),
             *([EchoFilter(context.thoughts, whole_lines_only=True)] if context.thoughts else []),
             *([BareWordsFilter()] if settings.bare_words else []),
             self._loops,

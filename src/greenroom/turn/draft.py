@@ -20,7 +20,6 @@ _MORE_ROOM = 4
 # "No." and "Very well." may fairly be said twice running.
 _SHORT_REPLY_CHARACTERS = 10
 _LINES_NOT_TO_COPY = 6
-_LONG_LINE_CHARACTERS = 30
 # Small models echo these notes. Facts, lore and memories are not listed, as a character may well repeat one.
 _PRIVATE = ("sentiment", "occasion", "direction", "withheld", "decision", "closing")
 _THOUGHTS = ("thought", "theory", "silence")
@@ -189,7 +188,7 @@ def _said_already(inputs: PromptInputs) -> list[str]:
     """A small model copies whoever has just answered. With no question to answer, it copies its own replies too."""
     earlier = (*inputs.history, inputs.message) if inputs.message.kind == "character" else ()
     lines = [each.text for each in (*earlier, *inputs.others_answers) if each.kind == "character"]
-    return [text for text in lines[-_LINES_NOT_TO_COPY:] if len(text) >= _LONG_LINE_CHARACTERS]
+    return lines[-_LINES_NOT_TO_COPY:]
 
 
 def _previous_reply(inputs: PromptInputs) -> str:

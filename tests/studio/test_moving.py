@@ -91,6 +91,12 @@ async def test_a_tree_outside_the_usual_folders_moves_too_and_its_neighbours_sta
     opened = [await studio.get("file", params={"path": name}) for name in ("copy.yaml", "keys.yaml", "plot.yaml")]
     assert [each.status_code for each in opened] == [200, 422, 422]
 
+    await move(studio, "delete", "story.yaml")
+    await move(studio, "rename", "scenarios/main.yaml", "story")
+    assert "already means scenarios/story.yaml" in await move(studio, "restore", "story.yaml")
+    (studio.root / "story.yaml").write_text("key: hunter2")
+    assert (await studio.get("file", params={"path": "story.yaml"})).status_code == 422
+
 
 async def test_a_renamed_character_keeps_its_memories_and_its_copy_has_only_its_settings(studio):
     await studio.prompt("odile", "My name is Marzipan.")

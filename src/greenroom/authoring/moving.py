@@ -86,6 +86,7 @@ def restore(workspace: Workspace, name: str) -> None:
     """Brings a deleted file back as it last was, with what the settings said of it that still holds."""
     with workspace.changing():
         editing.require_free(workspace, name)
+        _require_unambiguous(workspace, name)
         if not (versions := workspace.versions(name)):
             raise NotFoundError(f"History has nothing of {name}.")
         project, note = workspace.project, _note(workspace, name)
@@ -126,9 +127,14 @@ def _beside(workspace: Workspace, name: str, stem: str, but: str | None = None) 
     editing.require_free(workspace := replace(workspace, new_tree=new), new, but)
     if new == name:
         raise ConflictError("That is its name already.")
-    if (other := scenario_file(workspace.project, new)) not in (workspace.path(new), workspace.path(name)):
-        raise ConflictError(f"In greenroom.toml, that name already means {workspace.name_of(other)}. Choose another.")
+    _require_unambiguous(workspace, new, name)
     return workspace, new
+
+
+def _require_unambiguous(workspace: Workspace, name: str, but: str | None = None) -> None:
+    """A setting names a tree from the project's folder, or else from scenarios/. The first would hide the second."""
+    if (other := workspace.name_of(scenario_file(workspace.project, name))) not in (name, but):
+        raise ConflictError(f"In greenroom.toml, {name} already means {other}. Rename one of them.")
 
 
 def _id_of(workspace: Workspace, name: str) -> str | None:

@@ -95,7 +95,7 @@ class Workspace:
     def versions(self, name: str) -> list[Version]:
         """The newest first, without what the file holds now."""
         path, kept, found = self.path(name), self._kept(name), []
-        is_current = kept and path.is_file() and kept[0].read_bytes() == path.read_bytes()
+        is_current = kept and _same(kept[0], path)
         for file in kept[1:] if is_current else kept:
             with suppress(ValueError):
                 found.append(Version(file.stem, datetime.strptime(file.stem, _STAMP).replace(tzinfo=UTC).isoformat()))
@@ -155,8 +155,11 @@ class Workspace:
         return [self.name_of(scenario_file(self.project, table.scenario)) for table in tables if table.scenario]
 
     def _is_a_tree(self, name: str) -> bool:
-        """Of a file outside the usual folders. One with versions stays the studio's when no character plays it."""
-        return name == self.new_tree or name in self.named_trees() or bool(self._kept(name))
+        """Of a file outside the usual folders. One that no character plays counts while it is as the studio left it."""
+        if name == self.new_tree or name in self.named_trees():
+            return True
+        path = self.project.root / name
+        return any(not path.exists() or _same(newest, path) for newest in self._kept(name)[:1])
 
     def _with_versions(self) -> list[str]:
         folder = self.project.data / "versions"
@@ -164,7 +167,7 @@ class Workspace:
 
     def _keep_version(self, path: Path) -> None:
         name = self.name_of(path)
-        if any(newest.read_bytes() == path.read_bytes() for newest in self._kept(name)[:1]):
+        if any(_same(newest, path) for newest in self._kept(name)[:1]):
             return
         history, at = self.history(name), datetime.now(UTC)
         history.mkdir(parents=True, exist_ok=True)
@@ -178,3 +181,7 @@ class Workspace:
 
     def history(self, name: str) -> Path:
         return self.project.data / "versions" / name
+
+
+def _same(version: Path, path: Path) -> bool:
+    return path.is_file() and version.read_bytes() == path.read_bytes()

@@ -5,6 +5,7 @@ import base64
 import json
 import re
 import struct
+import time
 import zlib
 
 import pytest
@@ -13,7 +14,7 @@ from greenroom import Completion, ModelError
 from greenroom.frontends.discord import writing
 from greenroom.testing import ScriptedModel
 
-from support.discord_sim import words
+from support.discord_sim import WORLD, words
 
 TWO = {"characters": ("odile", "bram")}
 LONG = "".join(
@@ -42,9 +43,10 @@ def png(**texts):
 
 async def shown(s, wanted):
     # No timer: simcord would hold it back until the turn had ended.
-    for _ in range(1_000_000):
+    for _ in range(60_000):
         if wanted(s.said()):
             return s.said()
+        time.sleep(0.001)
         await asyncio.sleep(0)
     raise AssertionError(s.said())
 
@@ -211,12 +213,17 @@ async def test_a_draft_grows_into_the_reply_or_is_taken_down(stage, monkeypatch,
         assert [bool(post.components) for post in s.posts()] == [False, False, True]
 
 
-@pytest.mark.parametrize("ends", ["well", "badly", "deleted"])
+@pytest.mark.parametrize("ends", ["well", "badly", "deleted", "forgotten"])
 @pytest.mark.parametrize("characters", [("odile",), ("odile", "bram")])
 async def test_another_reply_is_shown_as_it_is_written_and_the_old_one_returns_if_it_fails(
     stage, monkeypatch, characters, ends
 ):
     drafts = []
+
+    async def meanwhile(work):
+        task = asyncio.create_task(work)
+        await shown(s, lambda _: task.done())
+        await task
 
     class SlowAgain(ScriptedModel):
         async def complete(self, request, on_text=None):
@@ -225,7 +232,11 @@ async def test_another_reply_is_shown_as_it_is_written_and_the_old_one_returns_i
             on_text("The tide is out. So we ")
             drafts.append(await shown(s, lambda said: said[0].endswith("▍") and said[-1] == "..."))
             if ends == "deleted":
-                await s.env.bot.deliveries.retract([s.posts()[0].id])
+                await meanwhile(s.env.bot.deliveries.retract([s.posts()[0].id]))
+            if ends == "forgotten":
+                await meanwhile(s.engine.memory.forget(str(s.ann.id), world=WORLD))
+                on_text("wait. And ")
+                await shown(s, lambda said: "wait." in said[0])
             if ends == "badly":
                 raise ModelError("It broke off.")
             return Completion("The tide is out. So we wait.")
@@ -236,7 +247,7 @@ async def test_another_reply_is_shown_as_it_is_written_and_the_old_one_returns_i
     monkeypatch.setattr(writing, "SECONDS_BETWEEN_EDITS", 0)
     await s.ann.click(s.posts()[-1], label="Again")
     assert (drafts[0][0][:16], len(drafts[0])) == ("The tide is out.", len(before))
-    assert s.said() == {"well": ["The tide is out. So we wait."], "badly": before, "deleted": []}[ends]
+    assert s.said() == {"well": ["The tide is out. So we wait."], "badly": before}.get(ends, [])
     assert all(post.components for post in s.posts()[-1:])
 
 

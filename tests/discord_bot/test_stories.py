@@ -155,3 +155,21 @@ async def test_a_story_in_a_direct_message_goes_with_whoever_is_forgotten(stage)
     await ann.click((await ann.slash("story start")).response, label="Start over")
     await s.confirm(s.ann, "forget")
     assert "No story was started" in words((await ann.slash("story restart")).response)
+
+
+@pytest.mark.parametrize("way", ["wiped with its starter forgotten", "ended in a channel that has closed"])
+async def test_a_story_that_has_ended_answers_nobody(stage, way):
+    s = await stage(files=WITH_A_GREETING)
+    await s.command(s.ann, "story start")
+    (thread,) = s.general.threads
+    if way.startswith("wiped"):
+        await s.confirm(s.ann, "forget")
+        await s.confirm(s.admin, "server wipe", what="whole server")
+    else:
+        await s.bob.send(thread, "Hello.")
+        s.overwrite(s.general, s.admin, read_message_history=False)
+        await s.env.settle()
+        await s.command(s.ann, "story end", thread)
+    before = s.said(thread)
+    await s.bob.send(thread, "Anyone here?")
+    assert s.said(thread) == before

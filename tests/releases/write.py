@@ -108,7 +108,7 @@ async def use_the_front_ends(engine):
     await engine.hear("Still there?", player="7", id="1003", **here)
     await deliveries.record(HeardMessage(1003, place, "7", "odile", "waiting"))
     await deliveries.record(HeardMessage(1000, place, "7", "odile", None, opens_story=True))
-    await Stories(engine.database, "discord").put(place, "odile", open=True)
+    await Stories(engine.database, "discord").begin(place, "odile")
     overhear = ChannelOptions("overhear", ["odile"])
     await Servers(engine.database, "discord").change(
         "10", lambda now: now.with_channel("20", overhear).with_block("8", True)

@@ -15,6 +15,7 @@ from greenroom.frontends.discord.places import ChannelPlace
 from greenroom.frontends.discord.tables import guild_marks as marks
 from greenroom.frontends.discord.tables import guild_messages as heard
 from greenroom.frontends.discord.tables import guild_posts as posts
+from greenroom.frontends.discord.tables import guild_stories as stories
 from greenroom.storage.database import Database, Transaction, Upsert
 from greenroom.storage.schema import worlds
 from greenroom.timeline import conversations, messages, records
@@ -170,8 +171,12 @@ class Deliveries:
         return await self._distinct(heard.c.channel, _IS_OWED)
 
     async def channels_of(self, guild: str) -> list[str]:
-        """Those in which anything was heard, threads too."""
-        return await self._distinct(heard.c.channel, heard.c.guild == guild)
+        """Those in which anything was heard or a story begun, threads too."""
+        begun = sa.select(stories.c.channel).where(stories.c.world == self._world_key(), stories.c.guild == guild)
+        return [
+            each
+            for (each,) in await self._rows(begun.union(self._heard(heard.c.channel).where(heard.c.guild == guild)))
+        ]
 
     async def begin_next(self, channel: str) -> HeardMessage | None:
         """Marks the next message as "begun", and returns it as it was: one begun before may be partly answered.
@@ -235,7 +240,8 @@ class Deliveries:
         await self.drop_channels([channel])
 
     async def drop_channels(self, channels: Collection[str]) -> None:
-        await self._write(heard.delete().where(heard.c.world == self._world_key(), heard.c.channel.in_(channels)))
+        for table in (stories, heard):
+            await self._write(table.delete().where(table.c.world == self._world_key(), table.c.channel.in_(channels)))
 
     async def take_back(self, message: HeardMessage, replies: Collection[str]) -> None:
         """Unlike a deletion in Discord, it also takes back what the exchange did to the story."""

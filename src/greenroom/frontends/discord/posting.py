@@ -72,6 +72,7 @@ class Poster:
     names: dict[str, str]
     several: bool
     _looked_for: set[int] = field(default_factory=set)
+    _shown: dict[int, Post] = field(default_factory=dict)
     _redrafted: dict[int, str] = field(default_factory=dict)
 
     @property
@@ -102,6 +103,8 @@ class Poster:
     async def redraft(self, post: Post, text: str, place: tuple[int, int]) -> None:
         """Shows a draft over the reply in `post`. That keeps its parts and its buttons, since it may have to stay."""
         old, texts = await self.posts_of(post.turn), self._draft_parts(post.character, text)
+        if not old:
+            return
         texts += [DOTS] * (len(old) - len(texts))
         same = {part for part, each in enumerate(texts) if self._redrafted.get(part) == each}
         self._redrafted.update(enumerate(texts))
@@ -120,11 +123,15 @@ class Poster:
         return [*texts[:-1], *(each + _CURSOR for each in texts[-1:])]
 
     async def posts_of(self, turn: int) -> list[Post]:
-        return [each for each in await self.bot.deliveries.posts(self.message.id) if each.turn == turn]
+        return [each for each in await self._posts() if each.turn == turn]
+
+    async def _posts(self) -> list[Post]:
+        """If the message is forgotten or wiped meanwhile, its posts are no longer stored, but are still there."""
+        return await self.bot.deliveries.posts(self.message.id) or [*self._shown.values()]
 
     async def drop_drafts(self) -> None:
         """No reply came of them."""
-        await self.delete([each for each in await self.bot.deliveries.posts(self.message.id) if each.reply == DRAFT])
+        await self.delete([each for each in await self._posts() if each.reply == DRAFT])
 
     async def delete(self, posts: Iterable[Post]) -> None:
         for post in posts:
@@ -164,6 +171,7 @@ class Poster:
                 sent = await self._send(post, text, view)
                 post = replace(post, id=sent.id, webhook=sent.webhook_id)
                 usable.pop(part, None)
+            self._shown[post.id] = post
             await self.bot.deliveries.put_post(post)
         await self.delete(each for each in old if each not in usable.values())
 
@@ -235,6 +243,7 @@ class Poster:
         return webhook is not None or post.webhook is None
 
     async def _delete(self, post: Post) -> None:
+        self._shown.pop(post.id, None)
         await self.bot.deliveries.drop_post(post)
         with suppress(discord.NotFound):
             if post.webhook is None:

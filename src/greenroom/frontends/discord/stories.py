@@ -39,12 +39,19 @@ class Stories:
         row = await self.database.read(lambda transaction: transaction.execute(select).first())
         return Story(*row) if row else None
 
-    async def put(self, place: ChannelPlace, character: str, *, open: bool) -> None:
+    async def begin(self, place: ChannelPlace, character: str) -> None:
+        def write(transaction: Transaction) -> None:
+            found = conversations.require(transaction, self.world, place.conversation)
+            key = {"world": found.world, "channel": place.channel}
+            transaction.execute(stories.delete().filter_by(**key))
+            row = {"guild": place.guild, "conversation": found.key, "character": character, "open": True}
+            transaction.execute(stories.insert().values(**key, **row))
+
+        await self.database.write(write)
+
+    async def end(self, channel: str) -> None:
         def write(transaction: Transaction) -> None:
             world = conversations.open_world(transaction, self.world)
-            transaction.execute(stories.delete().where(stories.c.world == world, stories.c.channel == place.channel))
-            if conversation := conversations.find(transaction, self.world, place.conversation):
-                row = {"channel": place.channel, "conversation": conversation.key, "character": character, "open": open}
-                transaction.execute(stories.insert().values(world=world, **row))
+            transaction.execute(stories.update().filter_by(world=world, channel=channel).values(open=False))
 
         await self.database.write(write)

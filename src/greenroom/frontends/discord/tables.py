@@ -88,6 +88,7 @@ guild_stories = sa.Table(
     metadata,
     world_key(),
     sa.Column("channel", sa.String, primary_key=True),
+    sa.Column("guild", sa.String),
     sa.Column("conversation", sa.BigInteger, nullable=False),
     sa.Column("character", sa.String, nullable=False),
     sa.Column("open", sa.Boolean, nullable=False),

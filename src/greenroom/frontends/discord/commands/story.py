@@ -77,9 +77,9 @@ class StoryCommands(app_commands.Group, name="story", description="Start, restar
     @app_commands.command(description="End this story. I remember it, and no longer answer everything here.")
     async def end(self, interaction: Interaction) -> None:
         ctx = await begin(interaction)
-        story = await _story(ctx)
+        await _story(ctx)
         await _require_theirs(ctx)
-        await ctx.bot.stories.put(ctx.place, story.character, open=False)
+        await ctx.bot.stories.end(ctx.place.channel)
         await ctx.show("Story", "It has ended. `/story start` begins another.")
         await ctx.bot.say(ctx.channel, "*The end.*")
         if isinstance(ctx.channel, discord.Thread) and ctx.channel.owner_id == ctx.bot.me.id:
@@ -149,7 +149,7 @@ async def _open(ctx: CommandContext, channel: Channel, character: str, anew: boo
                 await bot.deliveries.drop_channels([place.channel])
             greeting = await bot.engine.greet(player=ctx.player, character=character, fresh=True, **where)
             await bot.deliveries.record(message)
-            await bot.stories.put(place, character, open=True)
+            await bot.stories.begin(place, character)
         if greeting:
             turn = Turn(MessageRef(""), Reply(greeting.id, greeting.text, [], []), character=character)
         else:

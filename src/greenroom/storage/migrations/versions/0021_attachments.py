@@ -32,6 +32,7 @@ def upgrade() -> None:
         "guild_stories",
         sa.Column("world", sa.BigInteger, nullable=False),
         sa.Column("channel", sa.String, nullable=False),
+        sa.Column("guild", sa.String),
         sa.Column("conversation", sa.BigInteger, nullable=False),
         sa.Column("character", sa.String, nullable=False),
         sa.Column("open", sa.Boolean, nullable=False),

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from greenroom.models.output import Scanner
+from greenroom.project.settings.replies import ReplySettings
+from greenroom.replies.reader import ReplyContext, ReplyReader
 
 from support.replies import NOTES, read, stream
 
@@ -41,6 +43,22 @@ def test_any_pieces_give_the_result_of_the_whole(reply, cuts, cut, hold_back, on
     if hold_back or "</think>" not in reply.replace("\0", ""):
         assert shown + reading.tail == reading.speech
     assert reading.speech.encode("utf-8").decode("utf-8") == reading.speech.strip()
+
+
+SAID = "The ferry leaves at dawn tomorrow."
+
+
+@given(st.lists(st.sampled_from([SAID, SAID[:-1], "The ferry", " ", "\n", ". ", '"', "*", "No", "。"]), max_size=12))
+def test_copied_sentences_go_alike_from_any_pieces_and_nothing_else_does(parts):
+    def speech(pieces, said):
+        reader = ReplyReader(ReplySettings(), ReplyContext(said=said))
+        for piece in pieces:
+            reader.feed(piece)
+        return reader.finish().speech
+
+    reply = "".join(parts)
+    assert speech(reply, [SAID]) == speech([reply], [SAID])
+    assert speech(reply, [SAID.replace("tomorrow", "today")]) == speech(reply, [])
 
 
 words = st.lists(st.sampled_from([*"{}[]\"',:\\é😀 ", "a", "\nb", '", "', "null"])).map("".join)

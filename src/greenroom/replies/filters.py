@@ -21,7 +21,9 @@ _LONGEST_DECORATION = 8
 _OPENERS = '(["“*'
 _CLOSERS = '.")]”'
 _SENTENCE_END = re.compile(r"(?<=[.!?}])\s+|(?<=[。！？])")
+# Not before a small letter, so that "quite... rude" stays one sentence.
 _BEFORE_A_SENTENCE = re.compile(r"(?<=[.!?] )(?=[^\sa-z])|(?<=[.!?][\"”*] )(?=[^\sa-z])|(?<=[。！？])(?=[^\s」”])")
+# As much as that pattern looks back.
 _SENTENCE_TAIL = 3
 _QUOTE = re.compile('["“”「」]')
 _WORD = pattern(r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]+")

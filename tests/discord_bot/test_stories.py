@@ -173,3 +173,12 @@ async def test_a_story_that_has_ended_answers_nobody(stage, way):
     before = s.said(thread)
     await s.bob.send(thread, "Anyone here?")
     assert s.said(thread) == before
+
+
+async def test_a_story_that_an_admin_restarts_stays_its_starters(stage):
+    s = await stage(files=WITH_A_GREETING)
+    await s.command(s.ann, "story start")
+    (thread,) = s.general.threads
+    await s.confirm(s.admin, "story restart", thread)
+    assert s.said(thread) == ["Aboard, Ann."] * 2
+    assert "It has ended" in await s.command(s.ann, "story end", thread)

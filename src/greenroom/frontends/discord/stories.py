@@ -10,6 +10,7 @@ from greenroom.frontends.discord.tables import guild_stories as stories
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.schema import worlds
 from greenroom.timeline import conversations
+from greenroom.types import Player
 
 _STARTER = (
     sa.select(heard.c.player)
@@ -17,7 +18,7 @@ _STARTER = (
     .order_by(heard.c.id.desc())
     .limit(1)
 )
-_STORY = sa.select(*stories.c["character", "open"], _STARTER.scalar_subquery()).join_from(stories, worlds)
+_STORY = sa.select(*stories.c["world", "character", "open"], _STARTER.scalar_subquery()).join_from(stories, worlds)
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Story:
 
     character: str
     open: bool
-    starter: str | None
+    starter: Player | None
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,16 @@ class Stories:
     world: str
 
     async def find(self, channel: str) -> Story | None:
-        select = _STORY.where(worlds.c.name == self.world, stories.c.channel == channel)
-        row = await self.database.read(lambda transaction: transaction.execute(select).first())
-        return Story(*row) if row else None
+        def read(transaction: Transaction) -> Story | None:
+            select = _STORY.where(worlds.c.name == self.world, stories.c.channel == channel)
+            if not (row := transaction.execute(select).first()):
+                return None
+            world, character, is_open, starter = row
+            return Story(
+                character, is_open, conversations.find_player(transaction, world, starter) if starter else None
+            )
+
+        return await self.database.read(read)
 
     async def begin(self, place: ChannelPlace, character: str) -> None:
         def write(transaction: Transaction) -> None:

@@ -20,7 +20,7 @@ from greenroom.frontends.discord.permissions import advice, lacking, to_speak
 from greenroom.frontends.discord.places import Channel, channel_state
 from greenroom.frontends.discord.stories import Story
 from greenroom.frontends.discord.writing import typing
-from greenroom.types import MessageRef, Reply, Turn
+from greenroom.types import MessageRef, Player, Reply, Turn
 
 _THREAD_NAME_CHARACTERS = 100
 _MESSAGES_SEARCHED = 100
@@ -45,18 +45,20 @@ class StoryCommands(app_commands.Group, name="story", description="Start, restar
         id = pick(character, present) if character else next(iter(present))
         if not isinstance(ctx.channel, discord.Thread | discord.DMChannel):
             thread = await _new_thread(ctx, present[id])
-            await _open(ctx, thread, id)
+            await _open(ctx, thread, id, ctx.player)
             await ctx.show("Story", f"It begins in {thread.mention}.")
         elif await ctx.bot.engine.messages(world=ctx.bot.world, conversation=ctx.place.conversation, last=1):
-            await _ask_to_start_over(ctx, id)
+            await _ask_to_start_over(ctx, id, ctx.player)
         else:
-            await _open(ctx, ctx.channel, id)
+            await _open(ctx, ctx.channel, id, ctx.player)
             await ctx.show("Story", "It begins here.")
 
     @app_commands.command(description="Start this story over, from the greeting.")
     async def restart(self, interaction: Interaction) -> None:
         ctx = await begin(interaction)
-        await _ask_to_start_over(ctx, (await _story(ctx)).character)
+        story = await _story(ctx)
+        # It stays its starter's when an admin restarts it.
+        await _ask_to_start_over(ctx, story.character, story.starter or ctx.player)
 
     @app_commands.command(description="Take back the last exchange, and what it did to the story.")
     async def undo(self, interaction: Interaction) -> None:
@@ -97,7 +99,7 @@ async def _story(ctx: CommandContext) -> Story:
 async def _require_theirs(ctx: CommandContext) -> None:
     """In a thread with no story, whoever made the thread stands for its starter."""
     story = await ctx.bot.stories.find(ctx.place.channel)
-    starter = story.starter if story else str(getattr(ctx.channel, "owner_id", ""))
+    starter = (story.starter and story.starter.id) if story else str(getattr(ctx.channel, "owner_id", ""))
     if not (ctx.place.private or starter == ctx.player.id or access.manages(ctx.interaction)):
         raise RefusedError("Only whoever started this, or an admin, can do that.")
 
@@ -117,20 +119,20 @@ async def _new_thread(ctx: CommandContext, name: str) -> discord.Thread:
     return thread
 
 
-async def _ask_to_start_over(ctx: CommandContext, character: str) -> None:
+async def _ask_to_start_over(ctx: CommandContext, character: str, starter: Player) -> None:
     await _require_theirs(ctx)
 
     async def start_over() -> str:
-        await _open(ctx, ctx.channel, character, anew=True)
+        await _open(ctx, ctx.channel, character, starter, anew=True)
         return "It begins again."
 
     warning = "I forget all that was said here, and what it did to the story and my feelings. It cannot be undone."
     await confirm(ctx.interaction, "Start over?", warning, "Start over", start_over)
 
 
-async def _open(ctx: CommandContext, channel: Channel, character: str, anew: bool = False) -> None:
+async def _open(ctx: CommandContext, channel: Channel, character: str, starter: Player, anew: bool = False) -> None:
     bot, place = ctx.bot, channel_state(channel, ctx.options).place
-    message = HeardMessage(ctx.interaction.id, place, ctx.player.id, character, None, opens_story=True)
+    message = HeardMessage(ctx.interaction.id, place, starter.id, character, None, opens_story=True)
     if missing := lacking(channel, to_speak(channel)):
         raise RefusedError(advice(missing))
     async with bot.lock("speaking", channel.id):
@@ -147,14 +149,14 @@ async def _open(ctx: CommandContext, channel: Channel, character: str, anew: boo
             if anew:
                 await bot.engine.memory.forget_conversations(place.conversations, world=bot.world)
                 await bot.deliveries.drop_channels([place.channel])
-            greeting = await bot.engine.greet(player=ctx.player, character=character, fresh=True, **where)
+            greeting = await bot.engine.greet(player=starter, character=character, fresh=True, **where)
             await bot.deliveries.record(message)
             await bot.stories.begin(place, character)
         if greeting:
             turn = Turn(MessageRef(""), Reply(greeting.id, greeting.text, [], []), character=character)
         else:
             async with typing(channel):
-                turn = await bot.engine.scenes.speak(player=ctx.player, character=character, **where)
+                turn = await bot.engine.scenes.speak(player=starter, character=character, **where)
         await poster.post(0, turn)
 
 

@@ -169,7 +169,7 @@ async def test_words_that_are_taken_back_leave_the_variables_that_copied_them(pl
     "script",
     [
         "{{.copy = {{reverse::{{lastUserMessage}}}}}}",
-        "{{.copy = {{replace::{{lastUserMessage}}:: ::_}}}}",
+        "{{.copy = {{replace::{{lastUserMessage}}::{{space}}::_}}}}",
         "{{.copy = {{replace::{{lastUserMessage}}::opens it::}}}}",
         "{{.copy = {{upper::{{reverse::{{replace::Said {{lastUserMessage}}::it::that}}}}}}}}",
         "{{.older = {{reverse::{{.old}}}}}}{{.old = {{replace::{{lastUserMessage}}::it::that}}}}",

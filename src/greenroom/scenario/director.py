@@ -142,6 +142,7 @@ class Director:
     def with_variables(self, step: Step, state: JsonObject) -> Step:
         """The step, with what the prompt's macros have made of its state."""
         changes = changes_between(step.story_state.state, state)
+        # With no tree, a step has no outcome yet, and its first values would not be kept.
         if not changes and (step.outcome or not step.changes):
             return step
         outcome = step.outcome or RunOutcome(step.story_state, self._fingerprint())

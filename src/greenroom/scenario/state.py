@@ -73,6 +73,11 @@ class StoryState:
         ]
 
 
+def greeted(character: str) -> Change:
+    """Goes with the variables that a greeting sets, so that they are set only once."""
+    return Change("track", character, {"greeted": True})
+
+
 def apply(change: Change, state: JsonObject) -> None:
     """To add to a value that is no number leaves it alone."""
     operation, key, value = change

@@ -19,7 +19,7 @@ from greenroom.relationships.ledger import Ledger
 from greenroom.replies.actions import ActionContext, ActionSpec, from_request, permitted
 from greenroom.scenario import stories
 from greenroom.scenario.director import Director, RunPlan
-from greenroom.scenario.state import Change
+from greenroom.scenario.state import Change, greeted
 from greenroom.scenes.answerers import player_spoke_after
 from greenroom.storage.database import Database, Transaction
 from greenroom.storage.schema import BEYOND_ANY_KEY
@@ -163,7 +163,7 @@ class TurnContext:
             for key, value in (self._set_by_greeting() if ungreeted else values).items()
             if key not in start.state
         ]
-        return [*unset, Change("track", actor.id, {"greeted": True})] if ungreeted else unset
+        return [*unset, greeted(actor.id)] if ungreeted else unset
 
     def _set_by_greeting(self) -> JsonObject:
         """A client's history does not say which greeting it opens with, so its words decide."""

@@ -7,7 +7,7 @@ from greenroom.characters.markup import without_markup
 from greenroom.errors import ConflictError
 from greenroom.macros import Chat, Expander
 from greenroom.scenario import stories
-from greenroom.scenario.state import Change, changes_between
+from greenroom.scenario.state import changes_between, greeted
 from greenroom.storage.database import Transaction
 from greenroom.timeline import conversations, messages
 from greenroom.timeline.conversations import Conversation
@@ -57,8 +57,8 @@ def greet(
     text = without_markup(actor.character, expander.expand(actor.character.greetings[number])).strip()
     new = NewMessage("character", actor.id, actor.character.name, text, [actor.id], player.id, actor.id, at=at)
     greeting = timeline.append(transaction, conversation, replace(new, extras={"greeting": number}, given=given))
-    greeted = [Change("track", actor.id, {"greeted": True})] if actor.character.greetings_set_variables else []
-    stories.edit(transaction, story, actor.id, [*changes_between(state, expander.state), *greeted], greeting.key)
+    mark = [greeted(actor.id)] if actor.character.greetings_set_variables else []
+    stories.edit(transaction, story, actor.id, [*changes_between(state, expander.state), *mark], greeting.key)
     return greeting
 
 
